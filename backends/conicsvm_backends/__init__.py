@@ -1,0 +1,1 @@
+"""Solvers behind the `conicsvm.conic.Backend` protocol, one module each."""

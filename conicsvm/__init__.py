@@ -1,0 +1,1 @@
+"""Conic modelling for margin classifiers."""
