@@ -1,0 +1,28 @@
+"""The error for a user's mistake, and wording shared by its messages."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+
+class DataFileError(ValueError):
+    """A data file cannot be read as asked. The message says where, and what settles it."""
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Start every message with the file it is about."""
+    try:
+        yield
+    except DataFileError as error:
+        raise DataFileError(f"{source}: {error}") from error
+
+
+def listing(items: Sequence[object], limit: int = 6) -> str:
+    """Join the first few items, so that a wide file does not flood the terminal."""
+    shown = ", ".join(str(item) for item in items[:limit])
+    return shown if len(items) <= limit else f"{shown} and {len(items) - limit} more"
+
+
+def quoted(cell: str, limit: int = 40) -> str:
+    """Show a cell on one line, with control characters made visible."""
+    return repr(cell if len(cell) <= limit else cell[:limit] + "...")
