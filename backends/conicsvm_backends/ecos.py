@@ -1,0 +1,70 @@
+"""ECOS, an interior-point solver for linear and second-order cones. ECOS is under GPLv3."""
+
+import threading
+
+import ecos
+import numpy as np
+from scipy import sparse
+
+from conicsvm.conic import Answer, BackendError, Claim, Program, Settings
+
+_CLAIMS = {
+    0: Claim.SOLVED,
+    1: Claim.INFEASIBLE,
+    2: Claim.UNBOUNDED,
+    10: Claim.STALLED,
+    11: Claim.INFEASIBLE,
+    12: Claim.UNBOUNDED,
+    -1: Claim.LIMIT,
+    -2: Claim.STALLED,
+    -3: Claim.STALLED,
+}
+_INTERRUPTED = -4
+
+# ECOS swaps the process's Ctrl-C handler in and out; overlapping solves would lose the original.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+class EcosBackend:
+    """`options` are the keywords of `ecos.solve`."""
+
+    name = "ecos"
+    capabilities = frozenset({"zero", "nonneg", "soc", "max_iter"})
+
+    def solve(self, program: Program, settings: Settings) -> Answer:
+        cones, rows, b = program.cones, program.A.tocsr(), program.b
+        # ECOS refuses a block of rows with no stored entry, so each block gets one for a spare
+        # variable, which is held at 0 by the first equality and is free in the first inequality.
+        spare = sparse.csr_array([[1.0]])
+        equalities = sparse.block_diag([spare, rows[: cones.zero]], format="csc")
+        inequalities = sparse.block_diag([spare, rows[cones.zero :]], format="csc")
+        options = {
+            **dict.fromkeys(("feastol", "abstol", "reltol"), settings.accuracy / 10),
+            "max_iters": min(settings.max_iter or 200, 200),
+            "verbose": settings.verbose,
+            **settings.options,
+        }
+        try:
+            with _ONE_AT_A_TIME:
+                result = ecos.solve(
+                    np.append(0.0, program.c),
+                    sparse.csc_matrix(inequalities),
+                    np.append(1.0, b[cones.zero :]),
+                    {"l": 1 + cones.nonneg, "q": list(cones.soc)},
+                    sparse.csc_matrix(equalities),
+                    np.append(0.0, b[: cones.zero]),
+                    **options,
+                )
+        except TypeError as error:
+            raise BackendError(f"ECOS refused its options: {error}") from error
+        info = result["info"]
+        if info["exitFlag"] == _INTERRUPTED:
+            raise KeyboardInterrupt
+        return Answer(
+            _CLAIMS.get(info["exitFlag"], Claim.FAILED),
+            x=result["x"][1:],
+            y=np.concatenate([result["y"][1:], result["z"][1:]]),
+            s=np.concatenate([np.zeros(cones.zero), result["s"][1:]]),
+            iterations=info["iter"],
+            message=info["infostring"],
+        )

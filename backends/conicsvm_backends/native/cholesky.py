@@ -1,0 +1,28 @@
+"""A Cholesky factor that tolerates the near-singular matrices of late iterations."""
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from conicsvm.conic.arrays import Floats
+
+
+class Cholesky:
+    """Factors a symmetric matrix with the least relative ridge that makes it definite."""
+
+    def __init__(self, matrix: Floats) -> None:
+        diagonal = np.abs(matrix.diagonal())
+        diagonal[diagonal == 0] = 1.0  # a variable that nothing involves
+        for ridge in (1e-15, 1e-13, 1e-11, 1e-8, 1e-5):
+            matrix.flat[:: len(matrix) + 1] += ridge * diagonal
+            # The transpose is the same matrix in the order that LAPACK wants.
+            self._factor, failed = lapack.dpotrf(matrix.T, lower=True, clean=False)
+            if not failed:
+                return
+        raise np.linalg.LinAlgError("The Newton system is not positive definite.")
+
+    def solve(self, rhs: Floats) -> Floats:
+        """The matrix's inverse times a vector or a matrix."""
+        if rhs.ndim > 1:
+            return np.asarray(lapack.dpotrs(self._factor, rhs, lower=True)[0])
+        half = blas.dtrsv(self._factor, rhs, lower=True)
+        return np.asarray(blas.dtrsv(self._factor, half, lower=True, trans=1, overwrite_x=True))

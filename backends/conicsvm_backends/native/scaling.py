@@ -1,0 +1,70 @@
+"""The scaling of all the cones at one iterate."""
+
+import numpy as np
+
+from conicsvm.conic import Cones
+from conicsvm.conic.arrays import Floats
+
+from .second_order import SecondOrderCones, SecondOrderScaling
+
+
+class Layout:
+    """Where each kind of cone lies in a vector over the rows."""
+
+    def __init__(self, cones: Cones) -> None:
+        self.zero, self.nonneg = slice(cones.zero), slice(cones.zero, cones.linear)
+        self.soc = slice(cones.linear, cones.size)
+        self.second_order = SecondOrderCones(cones.soc) if cones.soc else None
+        self.degree = cones.nonneg + len(cones.soc)
+        self.identity = np.zeros(cones.size)
+        self.identity[self.nonneg] = 1.0
+        if self.second_order:
+            self.identity[self.soc][self.second_order.heads] = 1.0
+
+    def depths(self, v: Floats) -> Floats:
+        """How far inside its cone each row or block of v lies."""
+        if not (cones := self.second_order):
+            return v[self.nonneg]
+        blocks = v[self.soc][cones.heads] - cones.tail_norms(v[self.soc])
+        return np.concatenate([v[self.nonneg], blocks])
+
+
+class Scaling:
+    """The matrix H with Hy = s, which linearises complementarity as ds + H dy."""
+
+    def __init__(self, layout: Layout, s: Floats, y: Floats) -> None:
+        self.layout = layout
+        self._s, self._y = s[layout.nonneg], y[layout.nonneg]
+        # H⁻¹ on the non-negative rows, its diagonal part on the cones, and 0 on the equalities.
+        self.weights = np.zeros(s.size)
+        self.weights[layout.nonneg] = self._y / self._s
+        self.second_order = None
+        if layout.second_order:
+            self.second_order = SecondOrderScaling(
+                layout.second_order, s[layout.soc], y[layout.soc]
+            )
+            self.weights[layout.soc] = self.second_order.diagonal
+
+    def inverse(self, v: Floats) -> Floats:
+        """H⁻¹v, with 0 on the equalities."""
+        result = self.weights * v
+        if self.second_order:
+            result[self.layout.soc] = self.second_order.inverse_squared(v[self.layout.soc])
+        return result
+
+    def overshoot(self, ds: Floats, dy: Floats) -> float:
+        """1 / the largest step along (ds, dy) that stays in the cones, or 0 if any does."""
+        nonneg, soc = self.layout.nonneg, self.layout.soc
+        worst = -min((ds[nonneg] / self._s).min(initial=0), (dy[nonneg] / self._y).min(initial=0))
+        if cones := self.second_order:
+            worst = max(worst, *map(cones.overshoot, cones.scaled(ds[soc], dy[soc])))
+        return float(worst)
+
+    def correction(self, ds: Floats, dy: Floats, target: float) -> Floats:
+        """What to add to s in the right side, to aim at s ∘ y = target after the step (ds, dy)."""
+        nonneg, soc = self.layout.nonneg, self.layout.soc
+        result = np.zeros(ds.size)
+        result[nonneg] = (ds[nonneg] * dy[nonneg] - target) / self._y
+        if cones := self.second_order:
+            result[soc] = cones.correction(*cones.scaled(ds[soc], dy[soc]), target)
+        return result

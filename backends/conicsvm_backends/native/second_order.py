@@ -1,0 +1,90 @@
+"""The algebra of many second-order cones at once, stored end to end in one vector."""
+
+import numpy as np
+
+from conicsvm.conic.arrays import Floats
+
+
+class SecondOrderCones:
+    """The layout of the cones. J is diag(1, −1, …, −1) on each, and e is (1, 0, …, 0)."""
+
+    def __init__(self, sizes: tuple[int, ...]) -> None:
+        self.sizes = np.array(sizes, dtype=int)
+        self.heads = np.cumsum(self.sizes) - self.sizes
+        self.cone = np.repeat(np.arange(len(sizes)), self.sizes)
+        self.J = -np.ones(self.cone.size)
+        self.J[self.heads] = 1.0
+        self._tails = (1 - self.J) / 2
+
+    def dots(self, u: Floats, v: Floats) -> Floats:
+        """uᵀv on each cone."""
+        return np.add.reduceat(u * v, self.heads)
+
+    def tail_norms(self, v: Floats) -> Floats:
+        """‖v₁‖ on each cone."""
+        return np.sqrt(self.dots(v * self._tails, v))
+
+    def lengths(self, v: Floats) -> Floats:
+        """√(vᵀJv) on each cone, factored to keep its digits near the boundary."""
+        head, norm = v[self.heads], self.tail_norms(v)
+        return np.sqrt((head - norm) * (head + norm))
+
+    def boost(self, w: Floats, v: Floats) -> Floats:
+        """Apply to v the hyperbolic rotation that takes e to w, where wᵀJw = 1."""
+        total, v0 = self.dots(w, v), v[self.heads]
+        result = v + ((total + v0) / (1 + w[self.heads]))[self.cone] * w
+        result[self.heads] = total
+        return result
+
+    def product(self, u: Floats, v: Floats) -> Floats:
+        """The Jordan product u ∘ v."""
+        result = u[self.heads][self.cone] * v + v[self.heads][self.cone] * u
+        result[self.heads] = self.dots(u, v)
+        return result
+
+
+class SecondOrderScaling:
+    """The Nesterov-Todd scaling W = η · boost(w) at (s, y), for which Wy = W⁻¹s = λ."""
+
+    def __init__(self, cones: SecondOrderCones, s: Floats, y: Floats) -> None:
+        self.cones = cones
+        s_length, y_length = cones.lengths(s), cones.lengths(y)
+        s_unit, y_unit = s / s_length[cones.cone], y / y_length[cones.cone]
+        twice_gamma = np.sqrt(2 + 2 * cones.dots(s_unit, y_unit))
+        self._w = (s_unit + cones.J * y_unit) / twice_gamma[cones.cone]
+        self._w_reflected = cones.J * self._w
+        self._eta = np.sqrt(s_length / y_length)[cones.cone]
+        self._length = np.sqrt(s_length * y_length)
+        self._point = self._scale(y)
+        self._point_reflected = cones.J * self._point / self._length[cones.cone]
+        # W⁻² = diag(diagonal) + Σ over the cones of spike spikeᵀ.
+        self.diagonal = -cones.J / self._eta**2
+        self.spike = np.sqrt(2.0) * self._w_reflected / self._eta
+
+    def _scale(self, v: Floats) -> Floats:
+        return self._eta * self.cones.boost(self._w, v)
+
+    def inverse_squared(self, v: Floats) -> Floats:
+        """W⁻²v."""
+        return self.diagonal * v + self.cones.dots(self.spike, v)[self.cones.cone] * self.spike
+
+    def scaled(self, ds: Floats, dy: Floats) -> tuple[Floats, Floats]:
+        """W⁻¹ds and W dy."""
+        return self.cones.boost(self._w_reflected, ds) / self._eta, self._scale(dy)
+
+    def correction(self, ds: Floats, dy: Floats, target: float) -> Floats:
+        """W(λ \\ (ds ∘ dy − target · e)) for scaled steps: Mehrotra's second-order term."""
+        cones, point = self.cones, self._point
+        v = cones.product(ds, dy)
+        v[cones.heads] -= target
+        head = cones.dots(self._point_reflected, v) / self._length
+        quotient = (v - head[cones.cone] * point) / point[cones.heads][cones.cone]
+        quotient[cones.heads] = head
+        return self._scale(quotient)
+
+    def overshoot(self, step: Floats) -> float:
+        """1 / the largest α for which λ + α · step is in the cones."""
+        moved = self.cones.boost(self._point_reflected, step)
+        return float(
+            ((self.cones.tail_norms(moved) - moved[self.cones.heads]) / self._length).max()
+        )

@@ -1,0 +1,42 @@
+"""Cone programs: assembling them, solving them on any backend, and checking the answer."""
+
+from .affine import Affine
+from .assembler import Assembler
+from .backend import Answer, Backend, BackendError, Claim, Settings
+from .cones import Cones
+from .epigraph import conic_form
+from .factored import FactoredProgram
+from .features import Features
+from .kkt import KKTReport, check_infeasibility, check_ray, check_solution
+from .program import ConeProgram, ConicForm, Program
+from .registry import available_backends, get_backend
+from .solution import Outcome, Solution, Status
+from .solver import Solver, solve
+
+__all__ = [
+    "Affine",
+    "Answer",
+    "Assembler",
+    "Backend",
+    "BackendError",
+    "Claim",
+    "ConeProgram",
+    "Cones",
+    "ConicForm",
+    "FactoredProgram",
+    "Features",
+    "KKTReport",
+    "Outcome",
+    "Program",
+    "Settings",
+    "Solution",
+    "Solver",
+    "Status",
+    "available_backends",
+    "check_infeasibility",
+    "check_ray",
+    "check_solution",
+    "conic_form",
+    "get_backend",
+    "solve",
+]

@@ -1,0 +1,51 @@
+"""Array types, and the few operations that must treat dense and sparse matrices alike."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+Matrix: TypeAlias = Any  # a 2-D NumPy array or a SciPy sparse array; SciPy ships no types
+
+# Below this many entries a dense product beats the call overhead of a sparse one.
+_SMALL = 30_000
+
+
+def dense(matrix: Matrix) -> Floats:
+    """The matrix as a NumPy array."""
+    array: Floats = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+    return array
+
+
+def compact(matrix: Matrix) -> Matrix:
+    """A sparse matrix in whichever form multiplies faster."""
+    entries = matrix.shape[0] * matrix.shape[1]
+    return matrix.toarray() if entries <= max(_SMALL, 3 * matrix.nnz) else matrix
+
+
+def scale_rows(matrix: Matrix, factors: Floats) -> Matrix:
+    """diag(factors) @ matrix."""
+    if isinstance(matrix, np.ndarray):
+        return matrix * factors[:, None]
+    rows = matrix.tocsr()
+    data = rows.data * np.repeat(factors, np.diff(rows.indptr))
+    return sparse.csr_array((data, rows.indices, rows.indptr), shape=rows.shape)
+
+
+def largest(values: Floats) -> float:
+    """The largest magnitude, or 0 for an empty array."""
+    return float(max(values.max(), -values.min())) if values.size else 0.0
+
+
+def column_maxima(matrix: Matrix) -> Floats:
+    """The largest magnitude in each column."""
+    maxima = np.zeros(matrix.shape[1])
+    if isinstance(matrix, np.ndarray):
+        return np.abs(matrix).max(axis=0, initial=0.0, out=maxima)  # type: ignore[no-any-return]
+    rows = matrix.tocsr()
+    np.maximum.at(maxima, rows.indices, np.abs(rows.data))
+    return maxima

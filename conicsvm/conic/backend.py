@@ -1,0 +1,76 @@
+"""The contract between conicsvm and a solver."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Protocol
+
+from .arrays import Floats
+from .program import Program
+
+
+class Claim(StrEnum):
+    """Why a solver says it stopped. The checker decides what the answer is worth."""
+
+    SOLVED = "solved"
+    INFEASIBLE = "infeasible"
+    UNBOUNDED = "unbounded"
+    STALLED = "stalled"
+    LIMIT = "limit"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """What a solver returned.
+
+    x, y and s satisfy Px + Aᵀy + c = 0 and Ax + s = b as well as the solver managed. If the claim
+    is `INFEASIBLE`, y is the certificate; if it is `UNBOUNDED`, x is the ray; either may have any
+    length, and the other vectors are ignored. `message` is the status in the solver's own words.
+    """
+
+    claim: Claim
+    x: Floats | None = None
+    y: Floats | None = None
+    s: Floats | None = None
+    iterations: int = 0
+    message: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Settings:
+    """What one call asks of a solver.
+
+    `accuracy` is the relative accuracy to aim for. `options` are the solver's own settings, which
+    override the rest. `start` is a nearby answer, which a solver may ignore.
+    """
+
+    accuracy: float = 1e-8
+    time_limit: float | None = None
+    max_iter: int | None = None
+    verbose: bool = False
+    options: Mapping[str, Any] = field(default_factory=dict)
+    start: Answer | None = None
+
+
+class Backend(Protocol):
+    """A cone solver.
+
+    `capabilities` holds the cones that it takes ("zero", "nonneg", "soc", "psd"), "quadratic" if
+    it takes P, and "time_limit" and "max_iter" if it honours them. A backend without "quadratic"
+    is handed the objective as a second-order cone.
+    """
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def capabilities(self) -> frozenset[str]: ...
+
+    def solve(self, program: Program, settings: Settings) -> Answer:
+        """Solve the program given by `program.A`, `.b`, `.c`, `.cones` and `.P`."""
+        ...
+
+
+class BackendError(ValueError):
+    """The backend is unknown, is not installed, lacks a cone, or refuses an option."""

@@ -1,0 +1,63 @@
+"""A quadratic objective as a second-order cone, for solvers that take no P."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from .arrays import Floats
+from .backend import Answer, Claim
+from .program import ConeProgram, ConicForm, Program
+from .quadratic import square_root
+
+
+class Epigraph:
+    """`program` with a linear objective, one more variable (the last) and one more cone.
+
+    With RᵀR = P, a purely quadratic objective becomes the norm ‖Rx‖, which has the same minimiser
+    and is far better conditioned than its square. Otherwise ½‖Rx‖² ≤ ρt is a rotated cone, and
+    `near`, a rough solution, sets ρ ≈ ‖Rx‖ so that the cone's entries are of one size.
+    """
+
+    def __init__(self, program: Program, near: Floats | None = None) -> None:
+        root, cones = square_root(program.P), program.cones
+        self._is_norm = not program.c.any()
+        if self._is_norm:
+            heads, cost = np.zeros(1), 1.0
+        else:
+            cost = 1.0 if near is None else float(np.linalg.norm(root @ near[: root.shape[1]]))
+            cost = cost if cost > 1e-8 else 1.0
+            heads = np.array([cost, -cost]) / 2
+        start = cones.linear + sum(cones.soc)
+        self._added = slice(start, start + heads.size + root.shape[0])
+        rows = program.A.tocsr()
+        A = sparse.block_array(
+            [
+                [rows[:start], None],
+                [None, sparse.csr_array(-np.ones((heads.size, 1)))],
+                [-root, None],
+                [rows[start:], None],
+            ],
+            format="csc",
+        )
+        b = np.concatenate([program.b[:start], heads, np.zeros(root.shape[0]), program.b[start:]])
+        cones = replace(cones, soc=(*cones.soc, heads.size + root.shape[0]))
+        self.program = ConeProgram.unchecked(A, b, np.append(program.c, cost), cones, None)
+
+    def restore(self, answer: Answer) -> Answer:
+        """The answer in the original program's variables and rows."""
+        if answer.x is None or answer.y is None or answer.s is None:
+            return answer
+        y = np.delete(answer.y, self._added)
+        if self._is_norm and answer.claim != Claim.INFEASIBLE:
+            y *= answer.x[-1]  # the gradient of ½‖Rx‖² is ‖Rx‖ times that of the norm
+        return replace(answer, x=answer.x[:-1], y=y, s=np.delete(answer.s, self._added))
+
+
+def conic_form(program: Program) -> ConicForm:
+    """The program as a plain (A, b, c, K); its first variables are the program's own."""
+    linear = program if program.P is None else Epigraph(program).program
+    # ECOS takes the matrix class only.
+    return ConicForm(
+        sparse.csc_matrix(linear.A, copy=True), linear.b.copy(), linear.c.copy(), linear.cones
+    )

@@ -1,0 +1,159 @@
+"""A cone program that keeps its sample rows in factored form."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from .arrays import Floats, Matrix, column_maxima
+from .cones import Cones
+from .features import Features
+from .program import ConeProgram, Program
+from .rows import GatheredRows, Heads, SampleRows
+from .slacks import Slacks
+
+
+@dataclass(frozen=True, eq=False)
+class FactoredProgram(Program):
+    """A `core` program in u, plus the sample rows Gu + ξ ≥ `at_least` and ξ ≥ 0.
+
+    The variables are u and then ξ. The rows are the core's zero rows, the sample rows, the bounds
+    on ξ, and the rest of the core's. `guess` is a rough u, which tells what rows may bind.
+    `gathered`, if given, is the rows' faster form for repeated products.
+    """
+
+    core: ConeProgram
+    rows: SampleRows
+    at_least: Floats
+    slacks: Slacks
+    objective_unit: float | None = None
+    guess: Floats | None = None
+    gathered: GatheredRows | None = None
+
+    @classmethod
+    def of(cls, program: Program) -> FactoredProgram:
+        """Any program in this form; a plain one has no sample rows."""
+        if isinstance(program, FactoredProgram):
+            return program
+        core = ConeProgram.unchecked(program.A, program.b, program.c, program.cones, program.P)
+        heads = Heads(np.zeros((0, 0)), sparse.csr_array((0, core.c.size)))
+        values, indices = np.zeros(0), np.zeros(0, dtype=int)
+        rows = SampleRows(Features(np.zeros((1, 0))), heads, np.zeros(1, dtype=int), indices)
+        slacks = Slacks(indices, values, values, indices)
+        return cls(core, rows, values, slacks, program.objective_unit)
+
+    @property
+    def core_size(self) -> int:
+        """The number of core variables."""
+        return self.core.c.size
+
+    def split(self, vector: Floats) -> tuple[Floats, Floats, Floats]:
+        """A vector over all rows, as its core rows, sample rows and slack bounds."""
+        first = self.core.cones.zero
+        second = first + len(self.rows)
+        third = second + len(self.slacks)
+        core = np.concatenate([vector[:first], vector[third:]]) if first else vector[third:]
+        return core, vector[first:second], vector[second:third]
+
+    def join(self, core: Floats, rows: Floats, bounds: Floats) -> Floats:
+        """The inverse of `split`."""
+        zero = self.core.cones.zero
+        return np.concatenate([core[:zero], rows, bounds, core[zero:]])
+
+    @cached_property
+    def cones(self) -> Cones:  # type: ignore[override]
+        added = len(self.rows) + len(self.slacks)
+        return replace(self.core.cones, nonneg=self.core.cones.nonneg + added)
+
+    @cached_property
+    def b(self) -> Floats:  # type: ignore[override]
+        return self.join(self.core.b, -self.at_least, np.zeros(len(self.slacks)))
+
+    @cached_property
+    def c(self) -> Floats:  # type: ignore[override]
+        return np.concatenate([self.core.c, self.slacks.cost])
+
+    @cached_property
+    def P(self) -> Matrix | None:  # type: ignore[override]
+        if (P := self.core.P) is None:
+            return None
+        starts = np.pad(P.indptr, (0, len(self.slacks)), mode="edge")
+        return sparse.csc_array((P.data, P.indices, starts), shape=(self.c.size,) * 2)
+
+    @cached_property
+    def A(self) -> Matrix:
+        """The expanded matrix, built only for a solver that asks for it."""
+        slacks, zero, size = self.slacks, self.core.cones.zero, self.core_size
+        core, G = self.core.A.tocoo(), (self.gathered or self.rows.gather()).to_sparse().tocoo()
+        place = np.arange(self.core.b.size)
+        place[zero:] += len(self.rows) + len(slacks)
+        soft, budgeted = np.flatnonzero(slacks.of_row >= 0), np.flatnonzero(slacks.budget >= 0)
+        each = np.arange(len(slacks))
+        parts = [
+            (core.data, place[core.row], core.col),
+            (-G.data, zero + G.row, G.col),
+            (-np.ones(soft.size), zero + soft, size + slacks.of_row[soft]),
+            (-np.ones(each.size), zero + len(self.rows) + each, size + each),
+            (slacks.weight[budgeted], place[slacks.budget[budgeted]], size + budgeted),
+        ]
+        values, rows, columns = map(np.concatenate, zip(*parts, strict=True))
+        return sparse.csc_array((values, (rows, columns)), shape=(self.b.size, self.c.size))
+
+    def times(self, x: Floats) -> Floats:
+        u, xi = x[: self.core_size], x[self.core_size :]
+        core, values = self.core.times(u), (self.gathered or self.rows).times(u)
+        if xi.size:
+            core += self.slacks.spent(xi, core.size)
+            values += self.slacks.spread(xi)
+        return self.join(core, np.negative(values, out=values), -xi)
+
+    def transposed_times(self, y: Floats) -> Floats:
+        core, rows, bounds = self.split(y)
+        u = self.core.transposed_times(core) - (self.gathered or self.rows).transposed_times(rows)
+        if not bounds.size:
+            return u
+        return np.concatenate([u, self.slacks.charged(core) - self.slacks.collect(rows) - bounds])
+
+    def quadratic_times(self, x: Floats) -> Floats:
+        return self._padded(self.core.quadratic_times(x[: self.core_size]))
+
+    def quadratic_diagonal(self) -> Floats:
+        return self._padded(self.core.quadratic_diagonal())
+
+    # The next three take each feature at its typical size, which spares a scan of the data.
+
+    def row_terms(self, x: Floats) -> Floats:
+        u, xi = np.abs(x[: self.core_size]), np.abs(x[self.core_size :])
+        weights, offsets = self._magnitudes.split(u)
+        per_head = self._magnitudes.mix @ (weights @ self.rows.features.sizes) + offsets
+        rows = np.repeat(per_head, self.rows.counts)
+        rows += self.slacks.spread(xi)
+        return self.join(self.core.row_terms(u) + self.slacks.spent(xi, self.core.b.size), rows, xi)
+
+    def column_terms(self, y: Floats) -> Floats:
+        core, rows, bounds = self.split(np.abs(y))
+        totals = self.rows.head_totals(rows)
+        weights = np.outer(totals @ self._magnitudes.mix, self.rows.features.sizes).ravel()
+        u = np.concatenate([weights, self._magnitudes.fast_offset_transposed @ totals])
+        xi = self.slacks.charged(core) + self.slacks.collect(rows) + bounds
+        return np.concatenate([u + self.core.column_terms(core), xi])
+
+    def column_sizes(self) -> Floats:
+        heads = self.rows.heads
+        weights = np.outer(column_maxima(heads.mix), self.rows.features.sizes).ravel()
+        u = np.concatenate([weights, column_maxima(heads.fast_offset)])
+        return np.concatenate([np.maximum(u, self.core.column_sizes()), np.ones(len(self.slacks))])
+
+    def without_objective(self) -> FactoredProgram:
+        free = replace(self.slacks, price=np.zeros(len(self.slacks)))
+        return replace(self, core=self.core.without_objective(), slacks=free, objective_unit=None)
+
+    @cached_property
+    def _magnitudes(self) -> Heads:
+        return Heads(np.abs(self.rows.heads.mix), abs(self.rows.heads.offset))
+
+    def _padded(self, u: Floats) -> Floats:
+        return np.concatenate([u, np.zeros(len(self.slacks))]) if len(self.slacks) else u

@@ -1,0 +1,96 @@
+"""The samples' features, shifted and scaled on the fly so that a large X is never copied."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from .arrays import Floats, Indices, Matrix
+
+_CHUNK_ENTRIES = 1 << 18  # a converted chunk stays in the processor's cache
+_COPY_ENTRIES = 1 << 22  # up to here one converted copy is cheaper than converting at each scan
+_SURVEY_ROWS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """The m × n matrix Z = (X − shift) · scale.
+
+    X is a CSR array, or an array of any real type, which may be memory-mapped.
+    """
+
+    X: Matrix
+    shift: Floats | None = None
+    scale: float = 1.0
+
+    @classmethod
+    def of(cls, X: Matrix, shift: Floats | None = None) -> Features:
+        """Wrap X, converting it once if it is small."""
+        if sparse.issparse(X):
+            return cls(sparse.csr_array(X, dtype=float))
+        features = cls(np.asarray(X), shift)
+        return cls(features.take(slice(None))) if X.size <= _COPY_ENTRIES else features
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of samples and of features."""
+        return self.X.shape[0], self.X.shape[1]
+
+    def scaled(self, factor: float) -> Features:
+        """The same features times `factor`."""
+        scaled = replace(self, scale=self.scale * factor)
+        vars(scaled)["sizes"] = self.sizes * factor
+        return scaled
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """Each column's root mean square, over an even sample of the rows of a large dense X."""
+        if sparse.issparse(self.X):
+            squares = np.bincount(self.X.indices, self.X.data**2, self.shape[1]) / self.shape[0]
+        else:
+            block = self._shifted(survey(self.shape[0]))
+            squares = np.einsum("ij,ij->j", block, block) / len(block)
+        return np.sqrt(squares) * self.scale
+
+    def take(self, samples: Indices | slice) -> Matrix:
+        """The given rows of Z."""
+        block = self._shifted(samples)
+        return block if self.scale == 1.0 else block * self.scale
+
+    def scores(self, weights: Floats) -> Floats:
+        """weights @ Zᵀ: one row of scores for each row of weights."""
+        weights = weights * self.scale
+        if sparse.issparse(self.X):
+            return np.ascontiguousarray((self.X @ weights.T).T)
+        scores = np.empty((len(weights), self.shape[0]))
+        for rows in self._chunks():
+            np.matmul(weights, self._shifted(rows).T, out=scores[:, rows])
+        return scores
+
+    def combine(self, amounts: Matrix) -> Matrix:
+        """amounts @ Z: one weighted sum of the samples for each row of amounts."""
+        chunks = list(self._chunks())
+        if len(chunks) == 1:
+            return (amounts @ self._shifted(slice(None))) * self.scale
+        amounts = amounts.tocsc() if sparse.issparse(amounts) else amounts
+        return sum(amounts[:, rows] @ self._shifted(rows) for rows in chunks) * self.scale
+
+    def _chunks(self) -> Iterator[slice]:
+        samples, columns = self.shape
+        whole = sparse.issparse(self.X) or samples * columns <= _COPY_ENTRIES
+        step = samples if whole else _CHUNK_ENTRIES // columns
+        return (slice(start, start + step + 1) for start in range(0, samples + 1, step + 1))
+
+    def _shifted(self, samples: Indices | slice) -> Matrix:
+        everything = isinstance(samples, slice) and samples == slice(None)
+        block = (self.X if everything else self.X[samples]).astype(float, copy=False)
+        return block if self.shift is None else block - self.shift
+
+
+def survey(count: int) -> slice:
+    """An evenly spread sample of rows, enough to choose a centre and a scale."""
+    return slice(None, None, 1 + count // _SURVEY_ROWS)

@@ -1,0 +1,190 @@
+"""The standard form: minimise ½xᵀPx + cᵀx subject to Ax + s = b, s ∈ K."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from .arrays import Floats, Matrix, column_maxima, compact, largest
+from .cones import Cones
+from .quadratic import square_root
+
+if TYPE_CHECKING:
+    from .solution import Solution
+    from .solver import Solver
+
+# Clarabel reads anything from 1e20 up as infinite, and would solve another program.
+_LARGEST_ENTRY = 1e19
+
+
+class ConicForm(NamedTuple):
+    """Minimise cᵀx subject to Ax + s = b, s ∈ K, with A in CSC format."""
+
+    A: Matrix
+    b: Floats
+    c: Floats
+    K: Cones
+
+
+class Program(ABC):
+    """A cone program, as backends and the checker see it.
+
+    `A` and `P` are CSC matrices without duplicates; `P` holds both triangles, or is None.
+    `objective_unit` is the size below which the objective counts as zero; None leaves it to the
+    checker.
+    """
+
+    A: Matrix
+    P: Matrix | None
+    b: Floats
+    c: Floats
+    cones: Cones
+    objective_unit: float | None = None
+
+    @abstractmethod
+    def times(self, x: Floats) -> Floats:
+        """Ax."""
+
+    @abstractmethod
+    def transposed_times(self, y: Floats) -> Floats:
+        """Aᵀy."""
+
+    @abstractmethod
+    def quadratic_times(self, x: Floats) -> Floats:
+        """Px."""
+
+    @abstractmethod
+    def row_terms(self, x: Floats) -> Floats:
+        """|A||x|, the size of the terms that each row sums."""
+
+    @abstractmethod
+    def column_terms(self, y: Floats) -> Floats:
+        """|A|ᵀ|y|, the size of the terms that each column sums."""
+
+    @abstractmethod
+    def column_sizes(self) -> Floats:
+        """The size of the entries in each column of A."""
+
+    @abstractmethod
+    def quadratic_diagonal(self) -> Floats:
+        """The diagonal of P."""
+
+    @abstractmethod
+    def without_objective(self) -> Program:
+        """The same constraints with nothing to minimise."""
+
+    def objective(self, x: Floats) -> float:
+        """½xᵀPx + cᵀx."""
+        return float(x @ (self.quadratic_times(x) / 2 + self.c))
+
+    def solve_with(self, solver: Solver) -> Solution:
+        """Make a bare program a model that `solve` accepts."""
+        return solver.run(self)
+
+
+class ConeProgram(Program):
+    """Minimise ½xᵀPx + cᵀx subject to Ax + s = b, s ∈ K, from plain matrices.
+
+    `A` and `P` may be dense or sparse. `P` must be symmetric and positive semidefinite, with both
+    triangles given. The input is copied.
+    """
+
+    def __init__(
+        self, A: Matrix, b: ArrayLike, c: ArrayLike, cones: Cones, P: Matrix | None = None
+    ) -> None:
+        self.A, self.P = _canonical(A), None if P is None else _canonical(P)
+        self.b, self.c = np.array(b, dtype=float).ravel(), np.array(c, dtype=float).ravel()
+        self.cones = cones
+        self._validate()
+
+    @classmethod
+    def unchecked(
+        cls, A: Matrix, b: Floats, c: Floats, cones: Cones, P: Matrix | None
+    ) -> ConeProgram:
+        """Wrap parts that are valid by construction, with no copy."""
+        program = cls.__new__(cls)
+        program.A, program.b, program.c, program.cones, program.P = A, b, c, cones, P
+        return program
+
+    def _validate(self) -> None:
+        rows, columns = self.A.shape
+        if not isinstance(self.cones, Cones):
+            raise TypeError(f"cones must be a Cones object, not {type(self.cones).__name__}.")
+        if (rows, rows, columns) != (self.b.size, self.cones.size, self.c.size) or not columns:
+            raise ValueError(
+                f"The sizes disagree or are empty: A is {rows} × {columns}, b has {self.b.size} "
+                f"entries, c has {self.c.size}, and the cones have {self.cones.size} rows."
+            )
+        self.require_finite()
+        if self.P is None:
+            return
+        if self.P.shape != (columns, columns):
+            raise ValueError(f"P must be {columns} × {columns}, but its shape is {self.P.shape}.")
+        if largest((self.P - self.P.T).data) > 1e-12 * largest(self.P.data):
+            raise ValueError("P must be symmetric: give both of its triangles.")
+        square_root(self.P)
+        if not self.P.nnz:
+            self.P = None
+
+    def require_finite(self) -> None:
+        """Refuse entries that solvers misread."""
+        quadratic = np.zeros(0) if self.P is None else self.P.data
+        for name, values in {"A": self.A.data, "b": self.b, "c": self.c, "P": quadratic}.items():
+            if not largest(values) < _LARGEST_ENTRY:
+                raise ValueError(
+                    f"{name} holds NaN, infinity or an entry beyond {_LARGEST_ENTRY:g}. "
+                    "Leave out rows that bound nothing, and rescale the rest."
+                )
+
+    @cached_property
+    def fast_A(self) -> Matrix:
+        """A, in whichever form multiplies faster."""
+        return compact(self.A)
+
+    @cached_property
+    def _fast_transpose(self) -> Matrix:
+        return self.fast_A.T
+
+    @cached_property
+    def _fast_P(self) -> Matrix:
+        return compact(self.P)
+
+    @cached_property
+    def _magnitudes(self) -> Matrix:
+        return abs(self.fast_A)
+
+    def times(self, x: Floats) -> Floats:
+        return np.asarray(self.fast_A @ x)
+
+    def transposed_times(self, y: Floats) -> Floats:
+        return np.asarray(self._fast_transpose @ y)
+
+    def quadratic_times(self, x: Floats) -> Floats:
+        return np.zeros(x.size) if self.P is None else np.asarray(self._fast_P @ x)
+
+    def row_terms(self, x: Floats) -> Floats:
+        return np.asarray(self._magnitudes @ np.abs(x))
+
+    def column_terms(self, y: Floats) -> Floats:
+        return np.asarray(np.abs(y) @ self._magnitudes)
+
+    def column_sizes(self) -> Floats:
+        return column_maxima(self.fast_A)
+
+    def quadratic_diagonal(self) -> Floats:
+        return np.zeros(self.c.size) if self.P is None else np.array(self._fast_P.diagonal())
+
+    def without_objective(self) -> ConeProgram:
+        return ConeProgram.unchecked(self.A, self.b, np.zeros_like(self.c), self.cones, None)
+
+
+def _canonical(matrix: Matrix) -> Matrix:
+    copy = sparse.csc_array(matrix, dtype=float, copy=True)
+    copy.sum_duplicates()
+    copy.eliminate_zeros()
+    return copy

@@ -1,0 +1,38 @@
+"""The square root of a quadratic term."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from .arrays import Matrix
+
+
+def square_root(P: Matrix) -> Matrix:
+    """A sparse R with RᵀR = P. Raises ValueError unless P is positive semidefinite.
+
+    P falls into independent blocks (one per feature, for an SVM), so R stays as sparse as P, and
+    blocks of one size are decomposed in one batch.
+    """
+    _, block = connected_components(P, directed=False)
+    block_size = np.bincount(block)[block]
+    entries = P.tocoo()
+    parts = []
+    for size in np.unique(block_size):
+        variables = np.flatnonzero(block_size == size)
+        variables = variables[np.argsort(block[variables], kind="stable")]
+        place = np.zeros(P.shape[0], dtype=int)
+        place[variables] = np.arange(variables.size)
+        here = block_size[entries.row] == size
+        stack = np.zeros((variables.size, size))
+        stack[place[entries.row[here]], place[entries.col[here]] % size] = entries.data[here]
+        values, vectors = np.linalg.eigh(stack.reshape(-1, size, size))
+        top = np.abs(values).max(axis=1, keepdims=True)
+        if (values < -1e-10 * top).any():
+            raise ValueError(
+                f"P must be positive semidefinite, but it has the eigenvalue {values.min():.3g}."
+            )
+        which, rank = np.nonzero(values > 1e-14 * top)
+        data = vectors[which, :, rank] * np.sqrt(values[which, rank])[:, None]
+        layout = variables.reshape(-1, size)[which].ravel(), np.arange(which.size + 1) * size
+        parts.append(sparse.csr_array((data.ravel(), *layout), shape=(which.size, P.shape[0])))
+    return sparse.vstack(parts, format="csr")

@@ -1,0 +1,89 @@
+"""Finding backends by name, without importing a solver before it is used."""
+
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+from importlib.metadata import entry_points
+from importlib.util import find_spec
+
+from .backend import Backend, BackendError
+from .factored import FactoredProgram
+from .program import Program
+
+ENTRY_POINT_GROUP = "conicsvm.backends"
+
+# Name: the class in conicsvm_backends, and the package that it needs.
+_BUILT_IN = {
+    "native": ("NativeBackend", "scipy"),
+    "clarabel": ("ClarabelBackend", "clarabel"),
+    "ecos": ("EcosBackend", "ecos"),
+    "scs": ("ScsBackend", "scs"),
+    "cvxpy": ("CvxpyBackend", "cvxpy"),
+}
+
+
+def available_backends() -> list[str]:
+    """The names of the installed backends, apart from "auto" and the "cvxpy:SOLVER" bridge."""
+    own = [name for name, (_, needs) in _BUILT_IN.items() if name != "cvxpy" and find_spec(needs)]
+    return [*own, *sorted(entry_points(group=ENTRY_POINT_GROUP).names - set(_BUILT_IN))]
+
+
+def get_backend(backend: str | Backend) -> Backend:
+    """The backend of that name; a backend object is returned as it is."""
+    if isinstance(backend, str):
+        return _load(backend)
+    if missing := [
+        part for part in ("name", "capabilities", "solve") if not hasattr(backend, part)
+    ]:
+        raise BackendError(f"{backend!r} is not a backend: it has no {', '.join(missing)}.")
+    return backend
+
+
+@cache
+def _load(name: str) -> Backend:
+    family, _, solver = name.partition(":")
+    family = family.lower()
+    if family in _BUILT_IN and bool(solver) == (family == "cvxpy"):
+        class_name, needs = _BUILT_IN[family]
+        if find_spec(needs) is None:
+            raise BackendError(f"The {family} backend is not installed: run `pip install {needs}`.")
+        factory = getattr(import_module(f"conicsvm_backends.{family}"), class_name)
+        return get_backend(factory(solver) if solver else factory())
+    for entry in entry_points(group=ENTRY_POINT_GROUP, name=name):
+        return get_backend(entry.load()())
+    known = ", ".join(["auto", *available_backends()])
+    raise BackendError(f"Unknown backend {name!r}. Choose from {known}, or cvxpy:SOLVER.")
+
+
+def require_cones(backend: Backend, program: Program) -> None:
+    """Raise BackendError, naming the backends that would do, if `backend` lacks a cone."""
+    needed = program.cones.kinds
+    if "quadratic" not in backend.capabilities and program.quadratic_diagonal().any():
+        needed |= {"soc"}
+    if missing := needed - backend.capabilities:
+        able = [name for name in available_backends() if needed <= _load(name).capabilities]
+        raise BackendError(
+            f"The {backend.name} backend has no {' or '.join(sorted(missing))} cone, which this "
+            f"program needs. Use backend={' or '.join(map(repr, able))}."
+        )
+
+
+def automatic_choices(program: Program) -> Iterator[Backend]:
+    """The backends that "auto" tries, the likely fastest first."""
+    core = program.core if isinstance(program, FactoredProgram) else program
+    if core.cones.psd:
+        # An interior-point step costs side⁶, a first-order one side³.
+        names = ["scs", "clarabel"] if max(core.cones.psd) > 24 else ["clarabel", "scs"]
+    elif _suits_dense_algebra(program):
+        names = ["native", "clarabel"]
+    else:
+        names = ["clarabel", "scs"]
+    return map(_load, names)
+
+
+def _suits_dense_algebra(program: Program) -> bool:
+    if not isinstance(program, FactoredProgram) or not len(program.rows):
+        return False
+    weights = program.core_size - program.rows.heads.offset.shape[1]
+    # Many variables beside the weights are sparse, as with one per sample or per pair of classes.
+    return program.core_size - weights <= max(200, 4 * weights)

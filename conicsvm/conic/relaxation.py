@@ -1,0 +1,109 @@
+"""A program on some of its sample rows, and the way back to the whole."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from .arrays import Floats, Indices, Matrix
+from .backend import Answer, Claim
+from .factored import FactoredProgram
+from .features import Features
+from .rows import GatheredRows, SampleRows
+from .slacks import Slacks
+
+
+class Relaxation:
+    """`whole` with only the `kept` rows, and each head's `merged` rows replaced by their mean.
+
+    The hinge of a mean is at most the mean of the hinges, so this is a relaxation. It is exact at
+    any point where the dropped rows hold and the merged rows all need their slack. Merged rows
+    must have private slacks.
+    """
+
+    def __init__(self, whole: FactoredProgram, kept: Indices, merged: Indices) -> None:
+        self.whole, self._kept, self._merged = whole, kept, merged
+        rows, slacks = whole.rows, whole.slacks
+        kept_rows = rows.subset(kept)
+        head, Z = kept_rows.head, rows.features.take(kept_rows.sample)
+        at_least, slack = whole.at_least[kept], slacks.of_row[kept]
+        self._order = np.arange(kept.size)
+        if merged.size:
+            merged_rows, weight = rows.subset(merged), slacks.weight[slacks.of_row[merged]]
+            heads = np.flatnonzero(merged_rows.counts)
+            self._group_sizes, starts = merged_rows.counts[heads], merged_rows.starts[heads]
+            totals = np.add.reduceat(weight, starts)
+            self._share = weight / np.repeat(totals, self._group_sizes)
+            layout = self._share, merged_rows.sample, np.append(starts, merged.size)
+            means = sparse.csr_array(layout, shape=(heads.size, rows.features.shape[0]))
+            head = np.concatenate([head, heads])
+            self._order = order = np.argsort(head, kind="stable")
+            mean_bounds = np.add.reduceat(self._share * whole.at_least[merged], starts)
+            # A merged row borrows the slack of its first member, with the weight of them all.
+            borrowed = slacks.of_row[merged[starts]]
+            head, Z = head[order], _stack(Z, rows.features.combine(means))[order]
+            at_least = np.concatenate([at_least, mean_bounds])[order]
+            slack = np.concatenate([slack, borrowed])[order]
+
+        soft = slack >= 0
+        self._slacks, renumbered = np.unique(slack[soft], return_inverse=True)
+        of_row = np.full(slack.size, -1)
+        of_row[soft] = renumbered
+        weights = slacks.weight[self._slacks]
+        if merged.size:
+            weights[np.searchsorted(self._slacks, borrowed)] = totals
+        starts = np.searchsorted(head, np.arange(len(rows.heads) + 1))
+        own_rows = SampleRows(Features(Z), rows.heads, starts, np.arange(head.size))
+        self.program = replace(
+            whole,
+            rows=own_rows,
+            gathered=GatheredRows(own_rows, Z),
+            at_least=at_least,
+            slacks=Slacks(of_row, slacks.price[self._slacks], weights, slacks.budget[self._slacks]),
+        )
+
+    def lift(self, answer: Answer, shortfall: Floats | None) -> Answer:
+        """The answer on the whole program; `shortfall` is at_least − Gu for all its rows."""
+        if answer.x is None or answer.y is None or answer.s is None:
+            return answer
+        whole, slacks, size = self.whole, self.whole.slacks, self.whole.core_size
+        core_y, row_y, bound_y = self.program.split(answer.y)
+        y = self._on_all_rows(row_y)
+        # A dropped slack stays at 0, and its bound takes up its whole cost.
+        bounds = slacks.charged(core_y) + (answer.claim != Claim.INFEASIBLE) * slacks.cost
+        bounds[self._slacks] = bound_y
+        xi = np.zeros(len(slacks))
+        xi[self._slacks] = answer.x[size:]
+        core_s = self.program.split(answer.s)[0]
+        if self._merged.size:
+            own = slacks.of_row[self._merged]
+            bounds[own] = self._on_all_rows(self.program.slacks.spread(bound_y))[self._merged]
+            if shortfall is not None:
+                xi[own] = np.maximum(shortfall[self._merged], 0.0)
+        x, y = np.concatenate([answer.x[:size], xi]), whole.join(core_y, y, bounds)
+        if shortfall is None:
+            return replace(answer, x=x, y=y, s=np.zeros(y.size))
+        surplus = np.subtract(slacks.spread(xi), shortfall, out=shortfall)
+        np.maximum(surplus, 0.0, out=surplus)
+        if slacks.has_budgets:
+            room = whole.core.b - whole.core.times(x[:size]) - slacks.spent(xi, core_s.size)
+            budgets = np.unique(self.program.slacks.budget[self.program.slacks.budget >= 0])
+            core_s = core_s.copy()
+            core_s[budgets] = np.maximum(room[budgets], 0.0)
+        return replace(answer, x=x, y=y, s=whole.join(core_s, surplus, np.maximum(xi, 0.0)))
+
+    def _on_all_rows(self, values: Floats) -> Floats:
+        """Multipliers of our rows, with those of merged rows shared out among their members."""
+        unsorted, spread = np.empty(values.size), np.zeros(len(self.whole.rows))
+        unsorted[self._order] = values
+        spread[self._kept] = unsorted[: self._kept.size]
+        if self._merged.size:
+            means = unsorted[self._kept.size :]
+            spread[self._merged] = self._share * np.repeat(means, self._group_sizes)
+        return spread
+
+
+def _stack(top: Matrix, bottom: Matrix) -> Matrix:
+    if sparse.issparse(top):
+        return sparse.vstack([top, bottom], format="csr")
+    return np.vstack([top, bottom])

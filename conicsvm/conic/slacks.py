@@ -1,0 +1,80 @@
+"""The hinge slacks ξ of sample rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Floats, Indices, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Slacks:
+    """Which slack relaxes each sample row, and what each slack costs.
+
+    `of_row` is −1 for a hard row. Slack j adds `price[j] · weight[j] · ξ_j` to the objective and,
+    unless `budget[j]` is −1, `weight[j] · ξ_j` to that core row.
+    """
+
+    of_row: Indices
+    price: Floats
+    weight: Floats
+    budget: Indices
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    @cached_property
+    def cost(self) -> Floats:
+        """Each slack's coefficient in the objective."""
+        return self.price * self.weight
+
+    @cached_property
+    def one_per_row(self) -> bool:
+        """Whether row r has slack r, which spares the indexing."""
+        count = len(self)
+        return count == len(self.of_row) and np.array_equal(self.of_row, np.arange(count))
+
+    @cached_property
+    def has_budgets(self) -> bool:
+        """Whether any slack is held to a budget."""
+        return bool((self.budget >= 0).any())
+
+    @cached_property
+    def private(self) -> Mask:
+        """For each row, whether it has a slack that no other row shares."""
+        return self.spread(self.collect(np.ones(len(self.of_row)))) == 1
+
+    @cached_property
+    def any_shared(self) -> bool:
+        """Whether some slack relaxes several rows."""
+        return len(self) > 0 and np.count_nonzero(self.of_row >= 0) > len(self)
+
+    def spread(self, values: Floats, hard: float = 0.0) -> Floats:
+        """One value per slack, repeated on its rows; hard rows get `hard`."""
+        if not len(self):
+            return np.broadcast_to(hard, self.of_row.shape)
+        return values if self.one_per_row else np.append(values, hard)[self.of_row]
+
+    def collect(self, values: Floats) -> Floats:
+        """One value per row, summed over each slack's rows."""
+        if not len(self):
+            return np.zeros(0)
+        return values if self.one_per_row else _sums(self.of_row, values, len(self))
+
+    def spent(self, xi: Floats, core_rows: int) -> Floats:
+        """What the slacks `xi` add to each core row."""
+        if not self.has_budgets:
+            return np.zeros(core_rows)
+        return _sums(self.budget, self.weight * xi, core_rows)
+
+    def charged(self, core_y: Floats) -> Floats:
+        """The transpose of `spent`: what the core rows' multipliers charge each slack."""
+        if not self.has_budgets:
+            return np.zeros(len(self))
+        return self.weight * np.append(core_y, 0.0)[self.budget]
+
+
+def _sums(groups: Indices, values: Floats, count: int) -> Floats:
+    """Sum `values` by group, leaving out group −1."""
+    return np.bincount(groups + 1, values, count + 1)[1:].astype(float, copy=False)

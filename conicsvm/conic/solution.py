@@ -1,0 +1,114 @@
+"""What a solve returns: a status of our own, the point, and how it was reached."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from .affine import Affine
+from .arrays import Floats
+from .kkt import KKTReport
+
+
+class Status(StrEnum):
+    """The checker's verdict. Each member equals its name in lower case."""
+
+    OPTIMAL = "optimal"
+    INFEASIBLE = "infeasible"
+    UNBOUNDED = "unbounded"
+    INACCURATE = "inaccurate"
+    LIMIT = "limit"
+    FAILED = "failed"
+
+    @property
+    def verified(self) -> bool:
+        """Whether the checker confirmed an optimum or a certificate."""
+        return self in (Status.OPTIMAL, Status.INFEASIBLE, Status.UNBOUNDED)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One call of a backend: the rows it was given, and its status in its own words."""
+
+    backend: str
+    message: str
+    rows: int
+    iterations: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Timings:
+    """Seconds spent building programs, solving them (choosing rows included) and checking."""
+
+    compile: float = 0.0
+    solve: float = 0.0
+    check: float = 0.0
+
+    @property
+    def total(self) -> float:
+        """The sum of the three."""
+        return self.compile + self.solve + self.check
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} {1e3 * seconds:.1f} ms" for name, seconds in vars(self).items())
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Outcome:
+    """What every result has. `reason` says why a status is not "optimal", and what to try."""
+
+    status: Status
+    objective: float
+    kkt: KKTReport
+    reason: str = ""
+    attempts: tuple[Attempt, ...] = ()
+    timings: Timings = field(default_factory=Timings)
+
+    @property
+    def backend(self) -> str:
+        """The backend of the last attempt."""
+        return self.attempts[-1].backend if self.attempts else "none"
+
+    @property
+    def solver_status(self) -> str:
+        """The last attempt's status in the solver's own words."""
+        return self.attempts[-1].message if self.attempts else "not run"
+
+    @property
+    def iterations(self) -> int:
+        """The solver iterations of all attempts."""
+        return sum(attempt.iterations for attempt in self.attempts)
+
+    def _report(self) -> dict[str, str]:
+        return {
+            "status": f"{self.status}{'' if self.status.verified else ' (unverified)'}",
+            "reason": self.reason,
+            "objective": f"{self.objective:.9g}",
+            "backend": f"{self.backend}: {self.solver_status}, {self.iterations} iterations",
+            "KKT": str(self.kkt),
+            "time": str(self.timings),
+        }
+
+    def __str__(self) -> str:
+        return "\n".join(f"{name:<10} {text}" for name, text in self._report().items() if text)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.status}, objective {self.objective:.9g}>"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Solution(Outcome):
+    """The result for a bare program.
+
+    If it is infeasible, y is the certificate, with bᵀy = −1; if it is unbounded, x is the ray,
+    with cᵀx = −1. Vectors that the solver did not give are NaN.
+    """
+
+    x: Floats
+    y: Floats
+    s: Floats
+
+    def value(self, expression: Affine) -> Floats:
+        """An expression of the assembler's variables, at x."""
+        return expression.value(self.x)

@@ -1,0 +1,257 @@
+"""Running programs on a backend until the checker is satisfied or the budget is spent."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Integral
+from time import perf_counter
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from .backend import Answer, Backend, BackendError, Claim, Settings
+from .epigraph import Epigraph
+from .factored import FactoredProgram
+from .polish import polish
+from .program import Program
+from .registry import automatic_choices, get_backend, require_cones
+from .solution import Attempt, Outcome, Solution, Status, Timings
+from .verdict import judge
+from .working_set import WorkingSet
+
+Result = TypeVar("Result", bound=Outcome, covariant=True)
+AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
+
+# Solvers measure residuals over whole vectors, so they are asked for more than the checker needs.
+_ACCURACY_LADDER = (1e-2, 1e-4, 1e-6)
+_BEST_ACCURACY = 1e-13
+
+
+class Model(Protocol[Result]):
+    """Anything that `solve` accepts: it runs its programs on the solver and reads the result."""
+
+    def solve_with(self, solver: Solver) -> Result: ...
+
+
+def solve(
+    model: Model[Result],
+    backend: str | Backend = "auto",
+    *,
+    tol: float = 1e-6,
+    time_limit: float | None = None,
+    max_iter: int | None = None,
+    verbose: bool = False,
+    options: Mapping[str, Any] | None = None,
+    working_set: bool = True,
+) -> Result:
+    """Solve a model or a program, and check the answer.
+
+    Parameters
+    ----------
+    backend : "auto", "native", "ecos", "scs", "clarabel", "cvxpy:SOLVER", or a backend object.
+        A named backend is never swapped for another; "auto" may try a second one.
+    tol : the largest relative KKT residual that counts as optimal.
+    time_limit, max_iter : seconds and solver iterations, in total over all the model's programs.
+        At a limit the result holds the last point.
+    verbose : let the solver print its log.
+    options : a named backend's own settings, passed on as they are.
+    working_set : False hands the backend every sample row at once.
+    """
+    solver = Solver(
+        backend,
+        tol=tol,
+        time_limit=time_limit,
+        max_iter=max_iter,
+        verbose=verbose,
+        options=options,
+        working_set=working_set,
+    )
+    return solver.stamp(model.solve_with(solver))
+
+
+class Solver:
+    """A backend with one budget of time and iterations, shared by all the programs that it runs.
+
+    The arguments are those of `solve`. The clock starts when the solver is made.
+    """
+
+    def __init__(
+        self,
+        backend: str | Backend = "auto",
+        *,
+        tol: float = 1e-6,
+        time_limit: float | None = None,
+        max_iter: int | None = None,
+        verbose: bool = False,
+        options: Mapping[str, Any] | None = None,
+        working_set: bool = True,
+    ) -> None:
+        if not 0 < tol < 1:
+            raise ValueError(f"tol must lie between 0 and 1, but it is {tol!r}.")
+        if time_limit is not None and not time_limit > 0:
+            raise ValueError(
+                f"time_limit must be a positive number of seconds, not {time_limit!r}."
+            )
+        if max_iter is not None and not (isinstance(max_iter, Integral) and max_iter > 0):
+            raise ValueError(f"max_iter must be a positive integer, not {max_iter!r}.")
+        self._backend = None if backend == "auto" else get_backend(backend)
+        if options and self._backend is None:
+            raise BackendError("options are one solver's own settings, so name the backend.")
+        for limit, value in {"time_limit": time_limit, "max_iter": max_iter}.items():
+            if value and self._backend and limit not in self._backend.capabilities:
+                message = f"{self._backend.name} cannot stop at {limit}; it holds between calls."
+                warnings.warn(message, stacklevel=3)
+        self.tol, self._working_set = tol, working_set
+        self._settings = Settings(verbose=bool(verbose), options=dict(options or {}))
+        self._started = perf_counter()
+        self._deadline = self._started + (time_limit or np.inf)
+        self._iterations_left = max_iter or np.inf
+        self._attempts: list[Attempt] = []
+        self._running = self._checking = 0.0
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether the time or the iterations are used up."""
+        return self._iterations_left <= 0 or perf_counter() >= self._deadline
+
+    def stamp(self, outcome: AnyOutcome) -> AnyOutcome:
+        """The outcome with this solver's attempts and timings so far."""
+        elsewhere = perf_counter() - self._started - self._running
+        timings = Timings(elsewhere, self._running - self._checking, self._checking)
+        return replace(outcome, attempts=tuple(self._attempts), timings=timings)
+
+    def run(self, program: Program, *, enough: float = np.inf) -> Solution:
+        """Solve one program and check the answer.
+
+        It stops early, with the status that the point then deserves, once a checked dual bound
+        shows that the optimum is at least `enough`.
+        """
+        started = perf_counter()
+        solution = self._run(program, enough)
+        if solution.status == Status.UNBOUNDED:
+            # A ray proves nothing until some point is known to be feasible.
+            feasible = self._run(program.without_objective(), np.inf)
+            if feasible.status != Status.OPTIMAL:
+                solution = feasible
+        self._running += perf_counter() - started
+        return self.stamp(solution)
+
+    def _run(self, program: Program, enough: float) -> Solution:
+        if self._backend:
+            require_cones(self._backend, program)
+        rows = WorkingSet(program, enabled=self._working_set)
+        solutions = []
+        for backend in [self._backend] if self._backend else automatic_choices(program):
+            answer = None
+            for factor in _ACCURACY_LADDER:
+                accuracy = max(self.tol * factor, _BEST_ACCURACY)
+                answer, solution = self._converge(backend, program, rows, accuracy, answer, enough)
+                if solution.status.verified or solution.kkt.proves_at_least(enough):
+                    return solution
+                solutions.append(solution)
+                if self.exhausted:
+                    return _at_limit(_best(solutions))
+                if answer.claim not in (Claim.SOLVED, Claim.INFEASIBLE, Claim.UNBOUNDED):
+                    break  # asking for more would only repeat the same steps
+        return _best(solutions)
+
+    def _converge(
+        self,
+        backend: Backend,
+        whole: Program,
+        rows: WorkingSet,
+        accuracy: float,
+        start: Answer | None,
+        enough: float,
+    ) -> tuple[Answer, Solution]:
+        """Grow the working set until its answer is one to the whole program, and judge that."""
+        while True:
+            answer = self._call(backend, rows.program, accuracy, start)
+            # A relaxation's lower bound holds for the whole program too.
+            settled = enough < np.inf and self._judge(rows.program, answer).kkt.proves_at_least(
+                enough
+            )
+            lifted = rows.absorb(answer, self.tol, may_grow=not (settled or self.exhausted))
+            start = None
+            if lifted is None:
+                continue
+            solution = self._judge(whole, lifted)
+            if solution.status.verified or settled or self.exhausted:
+                return answer, solution
+            polished = polish(rows.program, answer)
+            if polished is None or not self._judge(rows.program, polished).status.verified:
+                return answer, solution
+            if (lifted := rows.absorb(polished, self.tol)) is not None:
+                return answer, _best([solution, self._judge(whole, lifted)])
+
+    def _judge(self, program: Program, answer: Answer) -> Solution:
+        started = perf_counter()
+        solution = judge(program, answer, self.tol)
+        self._checking += perf_counter() - started
+        return solution
+
+    def _call(
+        self, backend: Backend, program: Program, accuracy: float, start: Answer | None
+    ) -> Answer:
+        started = perf_counter()
+        if self._iterations_left <= 0:
+            return Answer(Claim.LIMIT, message="no iterations left")
+        settings = replace(
+            self._settings,
+            accuracy=accuracy,
+            time_limit=max(self._deadline - started, 1e-3) if self._deadline < np.inf else None,
+            max_iter=int(self._iterations_left) if self._iterations_left < np.inf else None,
+            start=start,
+        )
+        if "quadratic" in backend.capabilities or program.P is None:
+            answer = _guarded(backend, program, settings)
+        else:
+            guess = program.guess if isinstance(program, FactoredProgram) else None
+            if start and start.claim == Claim.SOLVED:
+                guess = start.x
+            if guess is not None:
+                guess = np.pad(guess, (0, program.c.size - guess.size))
+            epigraph = Epigraph(program, near=guess)
+            settings = replace(settings, start=None)
+            answer = epigraph.restore(_guarded(backend, epigraph.program, settings))
+        self._iterations_left -= answer.iterations
+        seconds = perf_counter() - started
+        attempt = Attempt(backend.name, answer.message, program.b.size, answer.iterations, seconds)
+        self._attempts.append(attempt)
+        return answer
+
+
+def _guarded(backend: Backend, program: Program, settings: Settings) -> Answer:
+    """The backend's answer, with all three vectors finite and of the right size, or with none."""
+    try:
+        answer = backend.solve(program, settings)
+        claim = Claim(answer.claim)
+        needed = {Claim.INFEASIBLE: "y", Claim.UNBOUNDED: "x"}.get(claim, "xys")
+        vectors = {"x": np.zeros(program.c.size), "y": np.zeros(program.b.size)}
+        vectors["s"] = vectors["y"]
+        for name in needed:
+            vector = np.asarray(getattr(answer, name), dtype=float)
+            if vector.shape != vectors[name].shape or not (np.abs(vector) < 1e100).all():
+                claim = claim if claim == Claim.LIMIT else Claim.FAILED
+                return Answer(claim, iterations=int(answer.iterations), message=answer.message)
+            vectors[name] = vector
+        return Answer(claim, **vectors, iterations=int(answer.iterations), message=answer.message)
+    except (KeyboardInterrupt, SystemExit, BackendError):
+        raise
+    except BaseException as error:  # a Rust panic is not an Exception
+        return Answer(Claim.FAILED, message=f"{type(error).__name__}: {error}")
+
+
+def _best(solutions: list[Solution]) -> Solution:
+    """The verified solution, or else the one with a point and the least residual."""
+    return min(
+        solutions,
+        key=lambda each: (not each.status.verified, np.isnan(each.objective), each.kkt.worst),
+    )
+
+
+def _at_limit(solution: Solution) -> Solution:
+    reason = "The time or the iterations ran out. Raise time_limit or max_iter."
+    return replace(solution, status=Status.LIMIT, reason=reason)
