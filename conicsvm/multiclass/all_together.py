@@ -1,0 +1,62 @@
+"""The all-together model (O)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..conic import Solver, Status
+from ..conic.estimate import estimate
+from .classifier import Classifier
+from .formulation import Formulation, MulticlassModel
+from .result import Result
+from .training_set import TrainingSet
+from .witness import not_separable
+
+
+class AllTogether(MulticlassModel):
+    """(O): minimise f_o = Σ_{p<q} ‖w^p − w^q‖², with every sample's score leading by at least 1.
+
+    With a finite `C` the margin is soft: the objective is f_o + k·C·Σ weight_i · ξ_iq, with one
+    hinge slack for each sample i and other class q. For two classes that has the minimiser of
+    scikit-learn's `SVC(kernel="linear", C=C)`. The intercept is never penalised.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        *,
+        C: float | None = None,
+        sample_weight: ArrayLike | None = None,
+        fit_intercept: bool = True,
+    ) -> None:
+        if C is not None and not C > 0:
+            raise ValueError(f"C must be positive, or None for a hard margin, but it is {C!r}.")
+        self.data = TrainingSet.of(X, y, sample_weight, fit_intercept)
+        self.C = None if C is None or np.isinf(C) else float(C)
+
+    def _formulate(self, unit: float | None = None) -> Formulation:
+        formulation = Formulation(self.data, unit or self.data.reduction.unit)
+        price = None if self.C is None else self.data.classes.size * self.C * formulation.unit**2
+        formulation.separate(price=price)
+        formulation.assembler.minimize(squares=formulation.differences, unit=0.0)
+        return formulation
+
+    def rough_classifier(self) -> Classifier:
+        """An unchecked approximation of the solution, at a fraction of the cost."""
+        return self._formulation.decode(estimate(self.program))
+
+    def solve_with(self, solver: Solver) -> Result:
+        """Solve the model; see `solve`."""
+        data, formulation = self.data, self._formulation
+        solution = solver.run(formulation.program)
+        if solution.status == Status.INFEASIBLE:
+            error = not_separable(data, formulation.program, solution.y)
+            return Result.of(data, solution, None, error=error)
+        measured = formulation.measure(solution, None if self.C else data.as_budgets(None))
+        if measured is None:
+            return Result.of(data, solution, None)
+        slack_cost = data.classes.size * (self.C or 0.0) * measured.budgets.sum()
+        objective = float(measured.norms @ measured.norms + slack_cost)
+        return Result.of(data, solution, measured, objective=objective)

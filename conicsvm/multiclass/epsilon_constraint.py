@@ -1,0 +1,202 @@
+"""The ε-constraint model (ε-P2)."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..conic import Affine, Solution, Solver, Status
+from ..conic.arrays import Floats
+from .all_together import AllTogether
+from .benson import LOSS_TOLERANCE, checked_bound
+from .classifier import Classifier
+from .errors import NoClassifierError
+from .formulation import Formulation, MulticlassModel
+from .margins import Measured
+from .result import Result
+from .training_set import Pair, PerPair, TrainingSet
+
+# Margins taken from a solution lie on the edge of what is feasible, or just past it if rounded.
+_RELAXATIONS = (1e-8, 5e-6)
+# The least σ of another pair, relative to its expected size. At σ = 0 two classes would merge,
+# and meet any ε.
+_LEAST_LEVEL = 1e-3
+_MANY_ROWS = 1000
+
+
+class EpsilonConstraint(MulticlassModel):
+    """(ε-P2): widen the geometric margin of `pair`, keeping every other margin at least ε.
+
+    It minimises ‖w^r − w^s‖ subject to σ_rs = 1 and σ_pq ≥ ε_pq‖w^p − w^q‖, where every sample of a
+    pair leads by σ_pq, less slacks that sum to at most `budgets` times σ_pq. The result's
+    `objective` is the pair's margin; the other margins are not unique.
+
+    `pair` holds two class labels. `epsilon` is a scalar, {pair: ε} with 0 for other pairs, or an
+    array in pair order, in which the pair's own entry is ignored or left out. Each ε is met to
+    1e-5 (relative). `near`, a classifier close to the solution, only saves time.
+
+    `sigma_bound` builds the paper's program instead, with σ_rs = c and every other σ ≥ 1.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        *,
+        pair: Pair,
+        epsilon: PerPair,
+        budgets: PerPair | None = None,
+        sigma_bound: float | None = None,
+        near: Classifier | None = None,
+        sample_weight: ArrayLike | None = None,
+        fit_intercept: bool = True,
+    ) -> None:
+        self.data = data = TrainingSet.of(X, y, sample_weight, fit_intercept)
+        self._pair, self._bound, self._near = (
+            data.pair_number(pair),
+            checked_bound(sigma_bound),
+            near,
+        )
+        self._others = np.arange(len(data.pairs)) != self._pair
+        if not isinstance(epsilon, Mapping) and np.shape(epsilon) == (len(data.pairs) - 1,):
+            epsilon = np.insert(np.asarray(epsilon, dtype=float), self._pair, 0.0)
+        elif not isinstance(epsilon, Mapping) and np.shape(epsilon) == self._others.shape:
+            epsilon = np.where(self._others, epsilon, 0.0)
+        self.epsilon = np.where(self._others, data.per_pair(epsilon, "epsilon"), 0.0)
+        self.budgets = data.as_budgets(budgets)
+        indistinct = data.indistinct(self.budgets)
+        if indistinct[self._pair]:
+            raise ValueError(
+                f"Under its budget the data do not tell the pair {pair!r} apart, so its margin has "
+                "no maximum. Choose another pair, or a larger C."
+            )
+        if np.isinf(self.epsilon[~indistinct]).any():
+            raise ValueError(f"epsilon must be finite: {self.epsilon}.")
+
+    def _formulate(self) -> Formulation:
+        return self._relaxed(None, _RELAXATIONS[0])[0]
+
+    def _relaxed(self, near: Measured | None, relaxation: float) -> tuple[Formulation, Affine]:
+        """The program with ε lowered by `relaxation`, and each other σ over its least value."""
+        data, pair, others = self.data, self._pair, self._others
+        asked = self.epsilon[(self.epsilon > 0) & np.isfinite(self.epsilon)]
+        if near:
+            formulation = Formulation.around(data, near)
+        else:
+            formulation = Formulation(
+                data, float(np.median(asked)) if asked.size else data.reduction.unit
+            )
+        assembler, levels = formulation.assembler, formulation.levels
+        free, norm = assembler.variable(others.sum()), assembler.variable()
+        sigma = Affine.concatenate([free[:pair], 1.0, free[pair:]])
+        if near:
+            assembler.suggest(free, 1.0)
+        least = _LEAST_LEVEL if self._bound is None else levels[pair] / self._bound / levels[others]
+        assembler.require_nonneg(free - least)
+        formulation.separate(sigma, budgets=self.budgets)
+        formulation.require_margins(self.epsilon * (1 - relaxation), sigma, self.epsilon > 0)
+        expected = (
+            near.margins[pair] if near and 0 < near.margins[pair] < np.inf else formulation.unit
+        )
+        assembler.require_norm(formulation.differences[pair] * (expected / formulation.unit), norm)
+        assembler.minimize(norm, unit=0.0)
+        return formulation, free / least
+
+    def solve_with(self, solver: Solver) -> Result:
+        """Solve the model; see `solve`."""
+        near, relaxations = self._first_guess(), list(_RELAXATIONS)
+        for _ in range(5):
+            formulation, height = self._relaxed(near, relaxations[0])
+            solution = solver.run(formulation.program)
+            measured = formulation.measure(solution, self.budgets)
+            solved = solution.status == Status.OPTIMAL
+            binding = solved and self._floor_matters(formulation, solution, height)
+            met = (
+                measured is not None
+                and (measured.margins > 0).all()
+                and measured.loss(self.epsilon) <= LOSS_TOLERANCE
+            )
+            if solver.exhausted or (solved and met and not (binding and self._bound is None)):
+                break
+            if not solved and len(relaxations) > 1:
+                relaxations.pop(0)
+            elif measured is None:
+                break
+            if measured and (measured.margins > 0).all():
+                near = measured  # rescaling each pair to it also lowers a floor that binds
+        if solution.status == Status.INFEASIBLE:
+            return Result.of(self.data, solution, None, objective=np.nan, error=self._why(solver))
+        if solved and (not met or (binding and self._bound is None)):
+            reason = "The recomputed margins do not confirm the solution. Try another backend."
+            solution = replace(solution, status=Status.INACCURATE, reason=reason)
+        objective = float(measured.margins[self._pair]) if measured else np.nan
+        return Result.of(
+            self.data,
+            solution,
+            measured,
+            objective=objective,
+            bound_binding=binding and bool(self._bound),
+        )
+
+    @staticmethod
+    def _floor_matters(formulation: Formulation, solution: Solution, height: Affine) -> bool:
+        """Whether dropping the floors on σ could improve the objective, by their multipliers."""
+        program = formulation.program
+        floors = slice(program.core.cones.zero, program.core.cones.zero + height.size)
+        worth = -program.split(solution.y)[0][floors] @ program.core.b[floors]
+        return bool(
+            worth > 2 * solution.kkt.tol * solution.objective
+            and (solution.value(height) < 1.1).any()
+        )
+
+    def _first_guess(self) -> Measured | None:
+        data = self.data
+        if self._near:
+            return Measured.of(data, self._near, self.budgets)
+        if sum(map(len, data.members)) * (data.classes.size - 1) < _MANY_ROWS:
+            return None
+        C = 1 / data.reduction.unit**2 if self.budgets.any() else None
+        rough = Measured.of(data, AllTogether(data, C=C).rough_classifier(), data.as_budgets(None))
+        levels = np.maximum(rough.levels, 1.0)
+        return replace(rough, levels=levels, margins=levels / np.maximum(rough.norms, 1e-300))
+
+    def _why(self, solver: Solver) -> NoClassifierError:
+        """What makes the model infeasible: the data, the paper's constant, or ε."""
+        data = self.data
+        if not self.budgets.any() and (error := AllTogether(data).solve_with(solver).error):
+            return error
+        ideal = ideal_margins_on(solver, data, self.budgets, np.flatnonzero(self.epsilon))
+        asked = np.flatnonzero(self.epsilon > ideal)
+        cause = "A margin cannot exceed its pair's ideal one"
+        if not asked.size:
+            asked = np.flatnonzero(self.epsilon)
+            cause = "Each ε is within its pair's ideal margin, but not all can hold at once"
+        details = "; ".join(
+            f"{data.pair_labels(pair)} has ε = {self.epsilon[pair]:.6g} and ideal margin {ideal[pair]:.6g}"
+            for pair in asked
+        )
+        if not details:
+            return NoClassifierError(
+                "No classifier meets the budgets. Take them from a soft result."
+            )
+        return NoClassifierError(f"No classifier meets epsilon. {cause}: {details}.")
+
+
+def ideal_margins_on(
+    solver: Solver, data: TrainingSet, budgets: Floats, pairs: np.ndarray
+) -> Floats:
+    """The widest margin of each of the given pairs on its own; see `ideal_margins`."""
+    ideal, indistinct = np.full(len(data.pairs), np.inf), data.indistinct(budgets)
+    for pair in pairs[~indistinct[pairs]]:
+        both = data.of_pair(pair)
+        model: AllTogether | EpsilonConstraint = AllTogether(both)
+        if budgets[pair]:
+            model = EpsilonConstraint(
+                both, pair=both.pair_labels(0), epsilon=0.0, budgets=budgets[pair]
+            )
+        result = model.solve_with(solver)
+        verdicts = {Status.OPTIMAL: result.margins[0], Status.INFEASIBLE: 0.0}
+        ideal[pair] = verdicts.get(result.status, np.nan)
+    return ideal

@@ -1,0 +1,170 @@
+"""The variables and sample rows that all the multiclass programs share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..conic import Affine, Assembler, ConicForm, FactoredProgram, Solution, Status, conic_form
+from ..conic.arrays import Floats, Mask
+from .classifier import Classifier
+from .margins import Measured
+from .training_set import TrainingSet
+
+# Soft (O) may leave no room inside its own budgets, and a solver needs a little.
+_BUDGET_ROOM = 1 + 1e-7
+
+
+class Formulation:
+    """A program over classifiers, in which each pair's score difference is of size 1.
+
+    Lengths are measured in `unit`, and the difference of pair (p, q) in `levels[pair]`. The shift
+    that (w, b) leaves free is fixed by having k − 1 scores. `differences` is then (w^p − w^q) ·
+    unit / level for each pair, so that σ/‖differences‖ is the margin in units.
+    """
+
+    def __init__(self, data: TrainingSet, unit: float, levels: Floats | None = None) -> None:
+        self.data, self.unit = data, unit
+        self.levels = np.ones(len(data.pairs)) if levels is None else levels
+        self._basis = _basis(data, self.levels)
+        first, second = data.pairs.T
+        self._mix = (self._basis[first] - self._basis[second]) / self.levels[:, None]
+        scores = self._basis.shape[1]
+        self.assembler = Assembler(data.reduction.features.scaled(1 / unit), scores)
+        self._bias = (
+            self.assembler.variable(scores) if data.fit_intercept else Affine.of(np.zeros(scores))
+        )
+        self.differences = self._mix @ self.assembler.weights
+
+    @classmethod
+    def around(cls, data: TrainingSet, near: Measured) -> Formulation:
+        """A formulation scaled to a nearby classifier, which also suggests the working set."""
+        usable = np.isfinite(near.levels) & (near.levels > 0)
+        typical = float(np.median(near.levels[usable])) if usable.any() else 1.0
+        margins = near.margins[np.isfinite(near.margins) & (near.margins > 0)]
+        unit = float(np.median(margins)) if margins.size else data.reduction.unit
+        formulation = cls(data, unit, np.where(usable, near.levels, typical))
+        formulation._suggest(near.classifier)
+        return formulation
+
+    def _suggest(self, classifier: Classifier) -> None:
+        weights, bias = self.data.reduction.reduce(classifier.coef, classifier.intercept)
+        inverse = np.linalg.inv(self._basis[:-1] - self._basis[-1])
+        self.assembler.suggest(
+            self.assembler.weights, inverse @ (weights[:-1] - weights[-1]) * self.unit
+        )
+        if self.data.fit_intercept:
+            self.assembler.suggest(self._bias, inverse @ (bias[:-1] - bias[-1]))
+
+    def separate(
+        self,
+        sigma: Affine | None = None,
+        *,
+        price: float | None = None,
+        budgets: Floats | None = None,
+    ) -> None:
+        """Require each sample's score to lead every other class's by the pair's σ, or by 1.
+
+        Slacks cost `price`, or sum to at most `budgets` times σ in each pair that has a budget.
+        """
+        data, assembler = self.data, self.assembler
+        levels = Affine.of(np.ones(len(data.pairs))) if sigma is None else sigma
+        budget_of_pair, scale = np.full(len(data.pairs), -1), 1.0
+        if budgets is not None and (soft := budgets > 0).any():
+            scale = 1 / np.mean(
+                np.concatenate([data.weights_of(p) for p in range(data.classes.size)])
+            )
+            budget_of_pair[soft] = assembler.budget(
+                levels[soft] * budgets[soft] * scale * _BUDGET_ROOM
+            )
+        # Head 2i is pair i seen from its first class, and head 2i + 1 from its second.
+        mix = np.stack([self._mix, -self._mix], axis=1).reshape(-1, self._mix.shape[1])
+        pair = np.arange(len(mix)) // 2
+        offsets = mix @ self._bias - levels[pair]
+        for code, members in enumerate(data.members):
+            heads = np.flatnonzero(data.pairs.ravel() == code)
+            assembler.sample_rows(
+                members,
+                mix[heads],
+                offsets[heads],
+                price=price,
+                budget=budget_of_pair[pair[heads]],
+                weight=scale if data.weights is None else scale * data.weights_of(code),
+            )
+
+    def require_margins(self, margins: Floats, sigma: Affine, where: Mask) -> None:
+        """Require margins · ‖w^p − w^q‖ ≤ σ for the chosen pairs; an infinite margin is w^p = w^q."""
+        if (finite := where & np.isfinite(margins)).any():
+            vectors = self.differences[finite] * (margins[finite, None] / self.unit)
+            self.assembler.require_norm(vectors, sigma[finite])
+        if (infinite := where & np.isinf(margins)).any():
+            self.assembler.require_zero(self.differences[infinite])
+
+    @cached_property
+    def program(self) -> FactoredProgram:
+        """The finished program."""
+        return self.assembler.build()
+
+    def decode(self, x: Floats) -> Classifier:
+        """The classifier at x, in the user's units."""
+        weights = self._basis @ self.assembler.weights.value(x) / self.unit
+        coef, intercept = self.data.reduction.restore(weights, self._basis @ self._bias.value(x))
+        return Classifier(coef, intercept, self.data.classes)
+
+    def measure(self, solution: Solution, budgets: Floats | None) -> Measured | None:
+        """The solution's classifier with its margins, or None if it has no point."""
+        if solution.status == Status.UNBOUNDED or np.isnan(solution.x[0]):
+            return None
+        return Measured.of(self.data, self.decode(solution.x), budgets)
+
+
+def _basis(data: TrainingSet, levels: Floats) -> Floats:
+    """The k × (k − 1) map from the program's scores to the classes'.
+
+    Usually each score is a class's lead over the last class. Where the pairs' levels differ
+    widely, a close pair would be the difference of two large scores, so the scores are then the
+    edges of a spanning tree of the closest pairs.
+    """
+    count = data.classes.size
+    if levels.max() <= 100 * levels.min():
+        return np.eye(count, count - 1) * np.median(levels)
+    basis, reached = np.zeros((count, count - 1)), np.arange(count) == 0
+    for edge in range(count - 1):
+        crossing = np.flatnonzero(reached[data.pairs].sum(axis=1) == 1)
+        pair = crossing[levels[crossing].argmin()]
+        new, old = sorted(data.pairs[pair], key=reached.__getitem__)
+        basis[new], reached[new] = basis[old], True
+        basis[new, edge] = levels[pair]
+    return basis
+
+
+class MulticlassModel(ABC):
+    """A model whose program can also be handed to a solver directly."""
+
+    data: TrainingSet
+
+    @abstractmethod
+    def _formulate(self) -> Formulation: ...
+
+    @cached_property
+    def _formulation(self) -> Formulation:
+        return self._formulate()
+
+    @property
+    def program(self) -> FactoredProgram:
+        """The program, with its sample rows in factored form."""
+        return self._formulation.program
+
+    def compile(self) -> ConicForm:
+        """The plain sparse (A, b, c, K): minimise cᵀx subject to Ax + s = b, s ∈ K."""
+        return conic_form(self.program)
+
+    def decode(self, x: ArrayLike) -> Classifier:
+        """The classifier, from any solver's x for the compiled program."""
+        point = np.asarray(x, dtype=float).ravel()
+        if point.size < self.program.c.size:
+            raise ValueError(f"x has {point.size} entries, too few for this model's program.")
+        return self._formulation.decode(point)

@@ -1,0 +1,129 @@
+"""IMB: Benson steps until no margin can widen without another narrowing."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..conic import Backend, Solver, Status
+from .all_together import AllTogether
+from .benson import FIRST_PRICE, BensonSteps
+from .classifier import Classifier
+from .margins import Measured
+from .result import Result
+from .starts import measure_start
+from .training_set import PerPair, TrainingSet
+
+GAIN_TOLERANCE = 1e-4  # relative to Σσ
+MOST_STEPS = 50
+
+
+def imb(
+    X: Any,
+    y: ArrayLike | None = None,
+    *,
+    start: Classifier | Result | None = None,
+    C: float | None = None,
+    weights: PerPair = 1.0,
+    budgets: PerPair | None = None,
+    sigma_bound: float | None = None,
+    sample_weight: ArrayLike | None = None,
+    fit_intercept: bool = True,
+    max_steps: int = MOST_STEPS,
+    backend: str | Backend = "auto",
+    **settings: Any,
+) -> Result:
+    """A Pareto optimal classifier whose geometric margins are all at least those of the start.
+
+    It repeats `Benson` from the solution of (O), or from `start`; starting from a solution of
+    (ε-P2) is the paper's hybrid. A finite `C` makes the margins soft, under the slack budgets of
+    soft (O). `settings` are those of `solve`, and their limits hold over all the steps.
+
+    The status is "optimal" when no recomputed margin is more than 1e-5 (relative) below the
+    start's, and a checked dual bound shows that a further step could gain under 1e-4 of Σσ. `kkt`
+    is the report on that last step, whose primal side need not pass. `objective` is Σ ω · margin
+    over the pairs that the data tell apart, and `history` holds the margins step by step.
+    """
+    solver = Solver(backend, **settings)
+    data = TrainingSet.of(X, y, sample_weight, fit_intercept)
+    data.per_pair(weights, "weights")
+    first = first_point(solver, data, start, C, budgets)
+    if isinstance(first, Result):
+        return solver.stamp(first)
+    return solver.stamp(improve(solver, data, first, weights, sigma_bound, max_steps))
+
+
+def first_point(
+    solver: Solver,
+    data: TrainingSet,
+    start: Classifier | Result | None,
+    C: float | None,
+    budgets: PerPair | None,
+) -> Measured | Result:
+    """The measured start, solving (O) for what is not given; or (O)'s result if that failed."""
+    model = AllTogether(data, C=C)
+    if start is None or (model.C and budgets is None):
+        base = model.solve_with(solver)
+        if base.measured is None or not (base.margins > 0).all() or base.status == Status.LIMIT:
+            return base
+        if start is None and budgets is None:
+            return base.measured
+        start, budgets = start or base, base.budgets if budgets is None else budgets
+    return measure_start(data, start, budgets)
+
+
+def improve(
+    solver: Solver,
+    data: TrainingSet,
+    first: Measured,
+    weights: PerPair = 1.0,
+    sigma_bound: float | None = None,
+    max_steps: int = MOST_STEPS,
+) -> Result:
+    """IMB from a measured start, on a solver that may have run other programs."""
+    if max_steps < 1:
+        raise ValueError(f"max_steps must be at least 1, but it is {max_steps!r}.")
+    steps = BensonSteps(data, first, weights, sigma_bound)
+    tolerance = GAIN_TOLERANCE * (steps.weights.mean() or 1.0) * len(data.pairs)
+    current, history, price = first, [first.margins], FIRST_PRICE
+    while True:
+        # Aiming below the tolerance brings the margins themselves nearer to their limit.
+        step = steps.take(solver, current, price, enough=-tolerance / 2)
+        kkt, price = step.solution.kkt, step.price
+        advances = step.holds and step.measured is not None and _gain(current, step.measured) > 1e-6
+        may_go_on = len(history) <= max_steps and not kkt.proves_at_least(-tolerance / 2)
+        if not (advances and may_go_on and step.measured):
+            break
+        current = step.measured
+        history.append(current.margins)
+        if solver.exhausted:
+            kkt = kkt.rejected(kkt.tol)
+            break
+
+    if kkt.proves_at_least(-tolerance):
+        status, reason = Status.OPTIMAL, ""
+    elif solver.exhausted or len(history) > max_steps:
+        status = Status.LIMIT
+        reason = "The margins may still widen. Raise max_steps, max_iter or time_limit."
+    else:
+        status = Status.INACCURATE
+        reason = (
+            "The margins hold, but the last step could not show that they are Pareto optimal "
+            f"({step.solution.solver_status}). Try another backend."
+        )
+    counted = steps.weights > 0
+    return Result.of(
+        data,
+        step.solution,
+        current,
+        status=status,
+        reason=reason,
+        objective=float(steps.weights[counted] @ current.margins[counted]),
+        history=np.array(history),
+        bound_binding=step.bound_binding,
+    )
+
+
+def _gain(before: Measured, after: Measured) -> float:
+    finite = np.isfinite(before.margins) & np.isfinite(after.margins)
+    return float(np.sum(after.margins[finite] / before.margins[finite] - 1))

@@ -1,0 +1,72 @@
+"""Exact changes of coordinates that make a program smaller and better conditioned."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg, sparse
+
+from ..conic import Features
+from ..conic.arrays import Floats, Matrix
+from ..conic.features import survey
+
+_DENSE_ENTRIES = 1 << 20  # a sparse X this small is faster as an array
+
+
+class Reduction:
+    """X centred and, with more features than samples, written in a basis of the samples' span.
+
+    Neither step changes a margin. `centred` keeps the user's columns; `features` is what the
+    programs see.
+    """
+
+    def __init__(self, X: Matrix, *, centre: bool) -> None:
+        if sparse.issparse(X) and X.shape[0] * X.shape[1] <= max(_DENSE_ENTRIES, 3 * X.nnz):
+            X = X.toarray()
+        self.shift = np.zeros(X.shape[1])
+        if centre and not sparse.issparse(X):
+            sample = np.asarray(X[survey(len(X))], dtype=float)
+            mean = sample.mean(axis=0)
+            # A column already near 0 stays as it is, and so keeps its zeros.
+            far = 1.5 * mean**2 > np.einsum("ij,ij->j", sample, sample) / len(sample)
+            self.shift[far] = np.where(np.ptp(sample, axis=0) == 0, sample[0], mean)[far]
+        self.centred = Features.of(X, self.shift if self.shift.any() else None)
+
+    @cached_property
+    def _span(self) -> tuple[Features, Floats | None]:
+        samples, columns = self.centred.shape
+        # The span of a sparse X is dense, and the solvers do better on X itself.
+        if columns <= samples or sparse.issparse(self.centred.X):
+            return self.centred, None
+        basis, triangle = linalg.qr(
+            self.centred.take(slice(None)).T, mode="economic", check_finite=False
+        )
+        sizes = np.abs(triangle).max(axis=1)
+        real = sizes >= 1e-13 * sizes.max()  # the other directions are rounding error
+        return Features(np.ascontiguousarray(triangle[real].T)), basis[:, real]
+
+    @property
+    def features(self) -> Features:
+        """The samples in the reduced coordinates."""
+        return self._span[0]
+
+    @cached_property
+    def unit(self) -> float:
+        """The size of a typical feature: the length in which programs measure margins."""
+        sizes = self.features.sizes
+        return float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
+
+    @cached_property
+    def radius(self) -> float:
+        """The root mean square length of the centred samples."""
+        return float(np.linalg.norm(self.centred.sizes)) or 1.0
+
+    def restore(self, weights: Floats, bias: Floats) -> tuple[Floats, Floats]:
+        """Reduced weights and biases as coefficients and intercepts on the user's X."""
+        basis = self._span[1]
+        coef = weights if basis is None else weights @ basis.T
+        return coef, bias - coef @ self.shift
+
+    def reduce(self, coef: Floats, intercept: Floats) -> tuple[Floats, Floats]:
+        """The inverse of `restore`, dropping any part of `coef` outside the span."""
+        basis = self._span[1]
+        return coef if basis is None else coef @ basis, intercept + coef @ self.shift

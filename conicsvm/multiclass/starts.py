@@ -1,0 +1,27 @@
+"""The classifier that an improving method starts from."""
+
+import numpy as np
+
+from .classifier import Classifier
+from .margins import Measured
+from .result import Result
+from .training_set import PerPair, TrainingSet
+
+
+def measure_start(
+    data: TrainingSet, start: Classifier | Result, budgets: PerPair | None
+) -> Measured:
+    """The start with its margins, which must be positive. A result brings its own budgets."""
+    if isinstance(start, Result):
+        start, budgets = start.classifier, start.budgets if budgets is None else budgets
+    if not isinstance(start, Classifier):
+        raise TypeError(f"start must be a Classifier or a result, not {type(start).__name__}.")
+    if not data.fit_intercept and start.intercept.any():
+        raise ValueError("The start has an intercept, but fit_intercept is False.")
+    measured = Measured.of(data, start, data.as_budgets(budgets))
+    if (bad := np.flatnonzero(~(measured.margins > 0))).size:
+        raise ValueError(
+            f"The start has no positive margin between the classes {data.pair_labels(bad[0])}. "
+            "Start from a classifier that separates the data, or give the budgets of a soft result."
+        )
+    return measured
