@@ -75,10 +75,11 @@ def factor(core: ConeProgram, features: Features, blocks: list[RowBlock]) -> Fac
         raise ValueError(f"Sample numbers must lie between 0 and {features.shape[0] - 1}.")
     bounds = [block.at_least - shift for block, shift in zip(owners, offset.constant, strict=True)]
     rows = SampleRows(features, heads, starts, sample)
-    return FactoredProgram(core, rows, _filled(bounds, rows.counts), _slacks(blocks, len(rows)))
+    slacks = _slacks(blocks, len(rows), first_budget=core.cones.zero)
+    return FactoredProgram(core, rows, _filled(bounds, rows.counts), slacks)
 
 
-def _slacks(blocks: list[RowBlock], row_count: int) -> Slacks:
+def _slacks(blocks: list[RowBlock], row_count: int, first_budget: int) -> Slacks:
     if not any(block.soft.any() for block in blocks):
         nothing = np.zeros(0)
         return Slacks(np.broadcast_to(-1, row_count), nothing, nothing, np.zeros(0, dtype=int))
@@ -92,11 +93,12 @@ def _slacks(blocks: list[RowBlock], row_count: int) -> Slacks:
                 count += size
             of_row.append(np.arange(count - size, count) if soft else np.full(size, -1))
     sizes = np.array([block.samples.size for block, _ in groups])
+    budgets = np.array([block.budget[head] for block, head in groups])
     return Slacks(
         of_row=np.concatenate(of_row),
         price=_filled([np.asarray(block.price) for block, _ in groups], sizes),
         weight=_filled([block.weight for block, _ in groups], sizes),
-        budget=np.repeat([block.budget[head] for block, head in groups], sizes),
+        budget=np.repeat(np.where(budgets < 0, -1, first_budget + budgets), sizes),
     )
 
 

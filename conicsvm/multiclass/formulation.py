@@ -15,7 +15,7 @@ from .margins import Measured
 from .training_set import TrainingSet
 
 # Soft (O) may leave no room inside its own budgets, and a solver needs a little.
-_BUDGET_ROOM = 1 + 1e-7
+_BUDGET_ROOM = 1 + 1e-9
 
 
 class Formulation:
