@@ -1,0 +1,58 @@
+"""(O) with the margin that suits the data: where `compare` and `front` start."""
+
+from argparse import Namespace
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..conic import solve
+from ..multiclass import AllTogether, NotSeparableError, Result
+from .console import tell
+from .data import class_values, inseparable, naming_file_rows, scaler_for
+from .tables import Dataset
+
+SOFT_C = 1.0
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The solution of (O). `C` is None for a hard margin; `obstacle` is why that was given up."""
+
+    result: Result
+    C: float | None
+    obstacle: NotSeparableError | None = None
+
+    @property
+    def margin(self) -> str:
+        """The kind of margin, in words."""
+        return "hard margin" if self.C is None else f"soft margin (C = {self.C:g})"
+
+    def facts(self) -> dict[str, Any]:
+        """C and the order of the margins, for JSON."""
+        return {"C": self.C, "pairs": [[str(name) for name in pair] for pair in self.result.pairs]}
+
+
+def solve_baseline(X: Any, y: Any, C: float | None = None) -> Baseline:
+    """Solve (O) at C; with no C, hard if the data are separable and soft if they are not."""
+    model, obstacle = AllTogether(X, y, C=C), None
+    result = solve(model)
+    if C is None and isinstance(result.error, NotSeparableError):
+        model, obstacle = AllTogether(X, y, C=SOFT_C), result.error
+        result = solve(model)
+    if np.isnan(result.margins).all():
+        raise result.error or ValueError(
+            f"(O) ended as {result.status}, with no classifier. Try --standardize, or a smaller -C."
+        )
+    return Baseline(result, model.C, obstacle)
+
+
+def start_from(data: Dataset, args: Namespace) -> tuple[Any, Any, Baseline]:
+    """X, y and the baseline as the options ask, telling the user if the margin had to be soft."""
+    X = scaler_for(data.X).fit_transform(data.X) if args.standardize else data.X
+    y = class_values(data.labels, data.classes)
+    with naming_file_rows(data):
+        baseline = solve_baseline(X, y, args.C)
+    if baseline.obstacle:
+        tell(f"{inseparable(baseline.obstacle, data)}\nUsing a {baseline.margin}; -C changes it.")
+    return X, y, baseline

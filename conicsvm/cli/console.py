@@ -1,0 +1,81 @@
+"""Text for people and for scripts. Results go to stdout, and everything else to stderr."""
+
+import csv
+import io
+import json
+import math
+import re
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def visible(text: object) -> str:
+    """Spell out control characters, with which a label could break a table or steer a terminal."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], str(text))
+
+
+def tell(message: str) -> None:
+    """Print a message on stderr."""
+    print(*map(visible, message.split("\n")), sep="\n", file=sys.stderr)
+
+
+def counted(count: int, noun: str) -> str:
+    """The count with its noun, in the plural if need be."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def number(value: float, form: str = ".6g") -> str:
+    """A number for a table, with a dash where there is none."""
+    return "-" if math.isnan(value) else format(value, form)
+
+
+def aligned(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> str:
+    """A table with its first `text_columns` flush left, and the numbers after them flush right."""
+    cells = [[visible(cell) for cell in row] for row in [header, *rows]]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+
+    def padded(place: int, cell: str) -> str:
+        padding = " " * (widths[place] - _width(cell))
+        return cell + padding if place < text_columns else padding + cell
+
+    return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells)
+
+
+def _width(text: str) -> int:
+    return len(text) + sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
+
+
+def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """CSV in which no cell is a formula to a spreadsheet, and NaN is an empty cell."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_inert, header))
+    writer.writerows(map(_inert, row) for row in rows)
+    return text.getvalue()
+
+
+def _inert(cell: object) -> object:
+    if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return None if isinstance(cell, float) and math.isnan(cell) else cell
+
+
+def as_json(data: Any) -> str:
+    """Strict JSON, which has no NaN or infinity: they become null."""
+    return json.dumps(_plain(data), indent=2, ensure_ascii=False, allow_nan=False)
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

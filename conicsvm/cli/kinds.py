@@ -1,0 +1,37 @@
+"""The estimators by the names that `--model` and the model file use. These names never change."""
+
+from typing import Any, NamedTuple
+
+import conicsvm
+
+
+class Kind(NamedTuple):
+    """An estimator, which is imported only when it is used."""
+
+    class_name: str
+    summary: str
+    binary: bool = True
+    semisupervised: bool = False
+
+    @property
+    def estimator_class(self) -> Any:
+        """The scikit-learn estimator."""
+        return getattr(conicsvm, self.class_name)
+
+
+KINDS = {
+    "geometric": Kind("GeometricMarginSVC", "one margin for each pair of classes", binary=False),
+    "polyhedral": Kind("PolyhedralClassifier", "one class inside a few planes"),
+    "max-min": Kind("MaxMinClassifier", "a piecewise linear boundary"),
+    "polyhedral-conic": Kind("PolyhedralConicClassifier", "one class inside a union of polyhedra"),
+    "spherical": Kind("SphericalClassifier", "one class inside a sphere"),
+    "ellipsoidal": Kind("EllipsoidalClassifier", "one class inside an ellipsoid"),
+    "conical": Kind("ConicalClassifier", "one class inside a cone"),
+    "transductive": Kind("TransductiveSVC", "a plane that avoids unlabelled rows", True, True),
+    "semi-polyhedral": Kind(
+        "SemiSupervisedPolyhedralClassifier", "planes that avoid unlabelled rows", True, True
+    ),
+    "semi-spherical": Kind(
+        "SemiSupervisedSphericalClassifier", "a sphere that avoids unlabelled rows", True, True
+    ),
+}
