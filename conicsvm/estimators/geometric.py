@@ -1,0 +1,260 @@
+"""The multiobjective multiclass SVM as a scikit-learn classifier."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ..conic import Backend, Features, Solver
+from ..conic.arrays import Floats, Indices, Matrix
+from ..multiclass import Result, TrainingSet
+from ..multiclass.training_set import Pair, PerPair
+from .common import (
+    ClassWeight,
+    combined_weights,
+    distinct_rows,
+    prediction_input,
+    training_input,
+    warn_if_unverified,
+)
+from .kernels import Kernel, KernelFunction, KernelMap, nystroem_rows, require_memory, resolve_gamma
+from .methods import Method
+
+_SUPPORT_TOLERANCE = 1e-4  # of the pair's σ
+# Each kernel setting's default, and the kernels that read it.
+_KERNEL_SETTINGS = {
+    "gamma": ("scale", ("rbf", "poly")),
+    "degree": (3, ("poly",)),
+    "coef0": (0.0, ("poly",)),
+    "n_components": (None, ("rbf", "poly", "function")),
+}
+
+
+class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A multiclass SVM that widens the geometric margin between each pair of classes.
+
+    Every method first solves (O): minimise Σ_{p<q} ‖w^p − w^q‖² + k·C·Σ weight_i · ξ_iq, where
+    ξ_iq is the hinge loss of sample i against another class q, and the intercept is free. A pair's
+    slacks there sum to its budget μ_pq. Its margin d_pq is the largest σ/‖w^p − w^q‖ for which
+    Σ weight · (σ − signed score difference)₊ ≤ μ_pq · σ over its samples; for a hard margin, that
+    is the distance from its hyperplane to its nearest sample. With two classes, every method gives
+    the classifier of scikit-learn's `SVC`.
+
+    Parameters
+    ----------
+    C : the price of slack; `np.inf` is the hard margin, which may raise NotSeparableError.
+    method : what to do with (O)'s solution, and what `objective_` is.
+        "functional": nothing; (O)'s objective.
+        "pareto": widen margins until none can gain without another losing (IMB); Σ ω_pq · d_pq.
+        "epsilon": maximise the margin of `pair` with the others at least `epsilon` (ε-P2); it.
+        "hybrid": "epsilon", then "pareto" from there; Σ ω_pq · d_pq.
+        "maximin": maximise the narrowest margin, then "pareto" from there; that margin.
+    kernel : "linear", "rbf", "poly", or a function of two matrices that returns their Gram matrix.
+    backend : as in `solve`.
+    pair : two class labels; by default the pair that (O) leaves narrowest.
+    epsilon : as in `EpsilonConstraint`; by default (O)'s margins.
+    pair_weights : the preferences ω, as {pair: weight} with 1 for other pairs, or in pair order.
+    min_margins : margins to guarantee, as {pair: margin}, in pair order, or one for all pairs.
+        If need be the other pairs give way, by the smallest common factor. Margins that cannot be
+        reached raise NoClassifierError.
+    gamma, degree, coef0 : as in `SVC`.
+    n_components : the number of landmarks of a Nyström approximation; None is the exact kernel.
+    random_state : chooses those landmarks.
+    class_weight : {label: weight} or "balanced"; it multiplies the sample weights.
+    tol, time_limit, max_iter, verbose, options : as in `solve`, over all the programs of a fit.
+
+    Attributes
+    ----------
+    classes_ : the labels that have samples of positive weight.
+    pairs_ : the two labels of each pair, in the order of all per-pair arrays.
+    coef_, intercept_ : w^p and b^p; with two classes, one row holding their difference.
+    expansion_ : with a kernel, the landmarks and coefficients that stand in for `coef_`.
+    support_ : the rows that lie on or inside the margin of some pair.
+    margins_, baseline_margins_ : the margins d, and those of (O).
+    levels_, budgets_ : σ and μ.
+    indistinct_ : marks the pairs that the data do not tell apart. They stay at (O)'s margin.
+    history_ : the margins of (O) and after each step, one row each.
+    status_, kkt_ : the checker's verdict, and its report on the last program. Any status but
+        "optimal" comes with a ConvergenceWarning.
+    n_iter_ : the solver's iterations over all programs.
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        method: str = "pareto",
+        kernel: str | KernelFunction = "linear",
+        backend: str | Backend = "auto",
+        *,
+        pair: Pair | None = None,
+        epsilon: PerPair | None = None,
+        pair_weights: PerPair | None = None,
+        min_margins: PerPair | None = None,
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        n_components: int | None = None,
+        random_state: Any = 0,
+        fit_intercept: bool = True,
+        class_weight: ClassWeight = None,
+        tol: float = 1e-6,
+        time_limit: float | None = None,
+        max_iter: int | None = None,
+        verbose: bool = False,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.C = C
+        self.method = method
+        self.kernel = kernel
+        self.backend = backend
+        self.pair = pair
+        self.epsilon = epsilon
+        self.pair_weights = pair_weights
+        self.min_margins = min_margins
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.n_components = n_components
+        self.random_state = random_state
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.tol = tol
+        self.time_limit = time_limit
+        self.max_iter = max_iter
+        self.verbose = verbose
+        self.options = options
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on the rows of X. An integer weight is the same as repeating the row."""
+        self._check_settings()
+        method = Method(self.method, self.pair, self.epsilon, self.pair_weights, self.min_margins)
+        solver = Solver(
+            self.backend,
+            tol=self.tol,
+            time_limit=self.time_limit,
+            max_iter=self.max_iter,
+            verbose=self.verbose,
+            options=self.options,
+        )
+        X, labels = training_input(self, X, y)
+        weights = combined_weights(labels, sample_weight)
+        # A hard margin keeps its rows, since NotSeparableError cites their numbers.
+        merged = distinct_rows(X, labels, weights) if np.isfinite(self.C) else None
+        rows, totals = merged or (slice(None), weights)
+        costs = combined_weights(labels[rows], totals, self.class_weight)
+        kernel_map, features = None, X[rows] if merged else X
+        if self.kernel != "linear":
+            kernel_map, features = self._embed(X, weights, features, totals)
+        data = TrainingSet(features, labels[rows], costs, self.fit_intercept)
+        result = solver.stamp(method.run(solver, data, self.C))
+        self._keep(result, data, kernel_map)
+        if merged:
+            kept = np.full(len(labels), True) if weights is None else weights > 0
+            members = [np.flatnonzero(kept & (labels == label)) for label in self.classes_]
+            self.support_ = self._support(self._scores(X).T, members)
+        else:
+            scores = Features(features).scores(result.classifier.coef)
+            scores += result.classifier.intercept[:, None]
+            self.support_ = self._support(scores, data.members)
+        warn_if_unverified(self, result)
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """Each class's score; with two classes, the lead of `classes_[1]`."""
+        scores = self._scores(prediction_input(self, X))
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class with the largest score."""
+        best = self._scores(prediction_input(self, X)).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    @property
+    def coef_(self) -> Floats:
+        """The weights of the features, which only the linear kernel has."""
+        check_is_fitted(self)
+        if self.class_coef_ is None:
+            raise AttributeError("coef_ exists only for the linear kernel; see expansion_.")
+        return _binary_form(self.class_coef_)
+
+    @property
+    def intercept_(self) -> Floats:
+        """The constant terms of the scores."""
+        check_is_fitted(self)
+        return _binary_form(self.class_intercept_)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "status_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _check_settings(self) -> None:
+        if not (isinstance(self.C, Real) and self.C > 0):
+            raise ValueError(f"C must be positive, or np.inf for a hard margin, not {self.C!r}.")
+        if not isinstance(self.fit_intercept, bool | np.bool_):
+            raise ValueError(f"fit_intercept must be True or False, not {self.fit_intercept!r}.")
+        if self.kernel != "linear":
+            Kernel(self.kernel)
+        kind = "function" if callable(self.kernel) else self.kernel
+        for name, (default, readers) in _KERNEL_SETTINGS.items():
+            # Not an error, since a grid search over kernels and their settings is common.
+            if kind not in readers and getattr(self, name) != default:
+                warnings.warn(f"{name} has no effect on the {kind} kernel.", stacklevel=3)
+
+    def _embed(
+        self, X: Matrix, weights: Floats | None, rows: Matrix, totals: Floats | None
+    ) -> tuple[KernelMap, Floats]:
+        """The kernel's map, and the features of `rows`: X, or its distinct rows."""
+        require_memory(rows.shape[0], self.n_components)
+        gamma = 1.0 if callable(self.kernel) else resolve_gamma(self.gamma, rows, totals)
+        kernel = Kernel(self.kernel, gamma, self.degree, self.coef0)
+        if self.n_components is None or self.n_components >= rows.shape[0]:
+            return KernelMap.spanning(kernel, rows)
+        candidates = np.arange(X.shape[0]) if weights is None else np.flatnonzero(weights)
+        landmarks = X[nystroem_rows(candidates, self.n_components, self.random_state)]
+        kernel_map = KernelMap.spanning(kernel, landmarks)[0]
+        return kernel_map, kernel_map.transform(rows)
+
+    def _keep(self, result: Result, data: TrainingSet, kernel_map: KernelMap | None) -> None:
+        classifier = result.classifier  # raises the reason if there is none
+        assert result.measured is not None
+        self.classes_, self.pairs_ = data.classes, data.classes[data.pairs]
+        self.class_coef_ = None if kernel_map else classifier.coef.copy()
+        self.class_intercept_ = classifier.intercept.copy()
+        self.expansion_ = kernel_map.expansion(classifier.coef) if kernel_map else None
+        self.margins_, self.levels_ = result.margins, result.measured.levels
+        self.history_, self.baseline_margins_ = result.history, result.history[0].copy()
+        self.budgets_, self.indistinct_ = result.budgets, data.indistinct(result.budgets)
+        self.objective_, self.n_iter_ = result.objective, result.iterations
+        self.status_, self.kkt_ = str(result.status), result.kkt
+
+    def _scores(self, X: Matrix) -> Floats:
+        if self.expansion_ is not None:
+            return self.expansion_.scores(X) + self.class_intercept_
+        assert self.class_coef_ is not None
+        return Features(X).scores(self.class_coef_).T + self.class_intercept_
+
+    def _support(self, scores: Floats, members: Sequence[Indices]) -> Indices:
+        """The rows that lead some other class by no more than the pair's σ; `scores` is k × m."""
+        reach = np.full((len(members), len(members)), -np.inf)
+        first, second = np.triu_indices(len(members), 1)
+        levels = np.where(np.isnan(self.levels_), 1.0, self.levels_)
+        reach[first, second] = reach[second, first] = levels + _SUPPORT_TOLERANCE * np.abs(levels)
+        supports = np.zeros(scores.shape[1], dtype=bool)
+        for code, rows in enumerate(members):
+            own = scores.take(rows, axis=1)
+            supports[rows] = (own[code] - own <= reach[code, :, None]).any(axis=0)
+        return np.flatnonzero(supports)
+
+
+def _binary_form(per_class: Floats) -> Floats:
+    """scikit-learn gives two classes one score, which is positive for the second."""
+    return per_class[1:] - per_class[:1] if len(per_class) == 2 else per_class
