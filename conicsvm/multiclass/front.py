@@ -1,0 +1,184 @@
+"""The trade-off between the pairs' geometric margins."""
+
+from collections.abc import Mapping
+from itertools import product
+from numbers import Integral
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from joblib import Parallel
+from numpy.typing import ArrayLike
+from tqdm import tqdm
+
+from ..conic import Backend, Solver, Status
+from ..conic.arrays import Floats, Mask
+from .all_together import AllTogether
+from .epsilon_constraint import EpsilonConstraint, ideal_margins_on
+from .errors import NoClassifierError
+from .front_points import FromEpsilon, one_blas_thread
+from .front_result import FrontPoint, ParetoFront
+from .front_search import Search
+from .margins import Measured
+from .result import Result
+from .training_set import Pair, TrainingSet
+
+__all__ = ["FrontPoint", "ParetoFront", "pareto_front"]
+
+_DEFAULT_POINTS = 50
+_DEFAULT_FLOOR = 0.01
+_QUIET_SECONDS = 2.0
+
+
+def pareto_front(
+    X: Any,
+    y: ArrayLike | None = None,
+    *,
+    C: float | None = None,
+    n_points: int | None = None,
+    floor: float | None = None,
+    pair: Pair | None = None,
+    epsilon: ArrayLike | Mapping[Pair, ArrayLike] | None = None,
+    sample_weight: ArrayLike | None = None,
+    fit_intercept: bool = True,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    backend: str | Backend = "auto",
+    **settings: Any,
+) -> ParetoFront:
+    """Well-spread classifiers in which no geometric margin can widen without another narrowing.
+
+    It finds the point of `imb`, and for each pair the point where its margin is widest. It then
+    fills the widest gap between neighbours, again and again. Every point ends with IMB's check.
+
+    Parameters
+    ----------
+    C : makes the margins soft, under the slack budgets of soft (O).
+    n_points : the most points to find, 50 by default. A small front has fewer distinct ones.
+    floor : the fraction of its margin in (O) that every pair keeps, 0.01 by default. With 1, every
+        point is at least as good as (O).
+    pair, epsilon : an explicit grid instead. (ε-P2) widens `pair` for each row of `epsilon`, which
+        is in pair order, with the pair's own column ignored or left out. {pair: values} stands for
+        all combinations of the values. IMB then makes each solution Pareto optimal.
+    n_jobs : joblib's workers, under whichever joblib backend is active. It changes no result.
+    progress : show a bar. By default one appears on a terminal after two seconds.
+    settings : those of `solve`. `time_limit` holds for the whole front, `max_iter` for each point.
+    """
+    _check_request(n_points, floor, pair, epsilon)
+    solver = Solver(backend, **settings)
+    deadline = perf_counter() + (settings.get("time_limit") or np.inf)
+    data = TrainingSet.of(X, y, sample_weight, fit_intercept)
+    base = AllTogether(data, C=C).solve_with(solver)
+    first = _usable(base)
+    grid = None if pair is None else _grid(data, first, pair, epsilon)
+    indistinct = data.indistinct(first.budgets)
+    if len(data.pairs) == 1 or indistinct.all():
+        ideal = np.where(indistinct, np.inf, first.margins)
+        return _front([base], first, ideal, indistinct, status=base.status, reason=base.reason)
+    ideal = ideal_margins_on(solver, data, first.budgets, np.arange(len(data.pairs)))
+
+    total = n_points or _DEFAULT_POINTS if grid is None else len(grid)
+    hidden = None if progress is None else not progress
+    delay = 0.0 if progress else _QUIET_SECONDS
+    grid_margins = None
+    with (
+        one_blas_thread(),
+        Parallel(n_jobs, return_as="generator") as parallel,
+        tqdm(total=total, desc="Pareto front", unit="point", disable=hidden, delay=delay) as bar,
+    ):
+        search = Search(data, first, {"backend": backend, **settings}, deadline, parallel, bar)
+        if grid is None or pair is None:
+            search.spread(total, floor or _DEFAULT_FLOOR)
+        else:
+            grid_margins = _sweep(search, data.pair_number(pair), grid, first, ideal)
+    status, reason = _verdict(search)
+    if not search.points and grid is not None and status == Status.OPTIMAL:
+        raise NoClassifierError(f"No row of epsilon can be met. The ideal margins are {ideal}.")
+    return _front(
+        search.points or [Result.of(data, base, first, status=status)],
+        first,
+        ideal,
+        indistinct,
+        status=status,
+        reason=reason,
+        grid_epsilon=grid,
+        grid_margins=grid_margins,
+    )
+
+
+def _check_request(n_points: Any, floor: Any, pair: Any, epsilon: Any) -> None:
+    if (pair is None) != (epsilon is None):
+        raise ValueError("An explicit grid needs both pair and epsilon.")
+    if pair is not None and (n_points is not None or floor is not None):
+        raise ValueError("An explicit grid fixes the points, so leave out n_points and floor.")
+    if n_points is not None and not (isinstance(n_points, Integral) and n_points > 0):
+        raise ValueError(f"n_points must be a positive integer, not {n_points!r}.")
+    if floor is not None and not 0 < floor <= 1:
+        raise ValueError(f"floor must be above 0 and at most 1, but it is {floor!r}.")
+
+
+def _usable(base: Result) -> Measured:
+    """(O)'s measured solution, which every point starts from."""
+    if base.measured is None or not (base.margins > 0).all():
+        raise base.error or NoClassifierError(
+            f"(O) ended {base.status}, without a positive margin for every pair. {base.reason}"
+        )
+    return base.measured
+
+
+def _grid(data: TrainingSet, first: Measured, pair: Pair, epsilon: Any) -> Floats:
+    """One checked row of ε in pair order for each grid point."""
+    if len(data.pairs) == 1:
+        raise ValueError("epsilon bounds the other pairs' margins, but two classes have none.")
+    if isinstance(epsilon, Mapping):
+        axes = [np.atleast_1d(values) for values in epsilon.values()]
+        rows = [dict(zip(epsilon, values, strict=True)) for values in product(*axes)]
+    else:
+        rows = list(epsilon) if np.ndim(epsilon) == 2 else []
+    if not rows:
+        raise ValueError("epsilon must have one row for each grid point, or be {pair: values}.")
+    models = (
+        EpsilonConstraint(data, pair=pair, epsilon=row, budgets=first.budgets) for row in rows
+    )
+    grid = np.array([model.epsilon for model in models])
+    return np.where(data.indistinct(first.budgets) & (grid == 0), first.margins, grid)
+
+
+def _sweep(search: Search, pair: int, grid: Floats, first: Measured, ideal: Floats) -> Floats:
+    """The margins of (ε-P2) at each grid point."""
+    possible = np.flatnonzero(~(grid > ideal * (1 + 1e-5)).any(axis=1))
+    found = search.run([FromEpsilon(pair, grid[row], first) for row in possible])
+    margins = np.full(grid.shape, np.nan)
+    for row, each in zip(possible, found, strict=False):  # time may run out
+        if each.weak_margins is not None:
+            margins[row] = each.weak_margins
+    return margins
+
+
+def _verdict(search: Search) -> tuple[Status, str]:
+    if search.out_of_time:
+        return Status.LIMIT, "The time ran out before the front was complete. Raise time_limit."
+    doubted = [point for point in search.points if point.status != Status.OPTIMAL]
+    if not doubted and not search.lost:
+        return Status.OPTIMAL, ""
+    example = (doubted or search.lost)[0]
+    status = Status.LIMIT if example.status == Status.LIMIT else Status.INACCURATE
+    counts = f"Unverified points: {len(doubted)}; not found: {len(search.lost)}."
+    return status, f"{counts} {example.reason}"
+
+
+def _front(
+    points: list[Result], first: Measured, ideal: Floats, indistinct: Mask, **fields: Any
+) -> ParetoFront:
+    points = sorted(points, key=lambda point: point.margins[~indistinct].tolist())
+    return ParetoFront(
+        pairs=points[0].pairs,
+        margins=np.array([point.margins for point in points]),
+        classifiers=tuple(point.classifier for point in points),
+        verified=np.array([point.status == Status.OPTIMAL for point in points]),
+        baseline=first.margins,
+        ideal=ideal,
+        budgets=first.budgets,
+        indistinct=indistinct,
+        **fields,
+    )

@@ -1,0 +1,125 @@
+"""The independent jobs that each find one point of a front, here or on a worker."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from ..conic import Solver, Status
+from ..conic.arrays import Floats
+from .classifier import Classifier
+from .epsilon_constraint import EpsilonConstraint
+from .iteration import improve
+from .margins import Measured
+from .result import Result
+from .training_set import TrainingSet
+
+_BISECTIONS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """A job's result, and the margins of the solution of (ε-P2) on the way to it, if any."""
+
+    result: Result | None
+    weak_margins: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class FromStart:
+    """IMB from a classifier."""
+
+    start: Measured
+
+    def find(self, solver: Solver, data: TrainingSet) -> Found:
+        """Run the job."""
+        return Found(improve(solver, data, self.start))
+
+
+@dataclass(frozen=True, eq=False)
+class FromEpsilon:
+    """(ε-P2) for a pair, and IMB from its solution."""
+
+    pair: int
+    epsilon: Floats
+    near: Measured
+
+    def find(self, solver: Solver, data: TrainingSet) -> Found:
+        """Run the job."""
+        weak = EpsilonConstraint(
+            data,
+            pair=data.pair_labels(self.pair),
+            epsilon=self.epsilon,
+            budgets=self.near.budgets,
+            near=self.near.classifier,
+        ).solve_with(solver)
+        if weak.measured is None or not (weak.margins > 0).all():
+            return Found(weak)
+        verified = weak.status == Status.OPTIMAL
+        return Found(improve(solver, data, weak.measured), weak.margins if verified else None)
+
+
+@dataclass(frozen=True, eq=False)
+class Between:
+    """IMB from a blend of two neighbours on the front.
+
+    The classifiers with given margins form a convex cone, so each margin of a blend is at least
+    the narrower of the two. The blend therefore lies just inside the front, and a step or two on
+    few rows finish it. `scale` is each pair's unit of distance, or infinity to leave it out.
+    """
+
+    first: Measured
+    second: Measured
+    scale: Floats
+
+    def find(self, solver: Solver, data: TrainingSet) -> Found:
+        """Run the job."""
+        blend = self._halfway(data)
+        return Found(improve(solver, data, blend) if (blend.margins > 0).all() else None)
+
+    def _halfway(self, data: TrainingSet) -> Measured:
+        """The blend whose margins are about as far from one neighbour's as from the other's."""
+        ends, counted = (self.first, self.second), np.isfinite(self.scale)
+        sizes = np.array([np.median(end.levels[counted]) for end in ends])
+        low, high = 0.0, 1.0
+        for _ in range(_BISECTIONS):
+            share = (low + high) / 2
+            a, b = np.array([1 - share, share]) / sizes
+            one, other = self.first.classifier, self.second.classifier
+            mixed = Classifier(
+                a * one.coef + b * other.coef, a * one.intercept + b * other.intercept, one.classes
+            )
+            blend = Measured.of(data, mixed, self.first.budgets)
+            behind, ahead = (
+                np.linalg.norm(
+                    (blend.margins[counted] - end.margins[counted]) / self.scale[counted]
+                )
+                for end in ends
+            )
+            if not abs(behind - ahead) > 0.1 * (behind + ahead):
+                break
+            low, high = (share, high) if behind < ahead else (low, share)
+        return blend
+
+
+Job = FromStart | FromEpsilon | Between
+
+
+def run_job(job: Job, data: TrainingSet, settings: Mapping[str, Any]) -> Found:
+    """Run a job on a solver of its own."""
+    with one_blas_thread():
+        solver = Solver(**settings)
+        return job.find(solver, data)
+
+
+def one_blas_thread() -> Any:
+    """A context in which rounding, and so the front, does not depend on the number of threads."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
