@@ -11,8 +11,9 @@ from .affine import Affine
 from .arrays import Floats, Indices, Mask
 from .factored import FactoredProgram
 from .features import Features
+from .heads import Heads
 from .program import ConeProgram
-from .rows import Heads, SampleRows
+from .rows import SampleRows
 from .slacks import Slacks
 
 
@@ -62,42 +63,47 @@ class RowBlock:
 def factor(core: ConeProgram, features: Features, blocks: list[RowBlock]) -> FactoredProgram:
     """The program made of `core` and the blocks' rows, head after head."""
     mix = np.vstack([block.mix for block in blocks])
-    offset = Affine.concatenate([block.offset for block in blocks])
+    # Heads with one mix up to sign become neighbours, so that they can share a Gram matrix.
+    leading = np.take_along_axis(mix, np.argmax(mix != 0, axis=1)[:, None], axis=1)
+    order = np.lexsort((mix * np.sign(leading)).T)
+    listed = [(block, head) for block in blocks for head in range(len(block.mix))]
+    owners = [listed[place] for place in order]
+
+    offset = Affine.concatenate([block.offset for block in blocks])[order]
     first_other = mix.shape[1] * features.shape[1]
     shifted = Affine(np.maximum(offset.index - first_other, 0), offset.weight, offset.constant)
-    heads = Heads(mix, shifted.matrix(core.c.size - first_other))
+    heads = Heads(mix[order], shifted.matrix(core.c.size - first_other))
 
-    owners = [block for block in blocks for _ in block.mix]
-    starts = np.cumsum([0, *(block.samples.size for block in owners)])
+    starts = np.cumsum([0, *(block.samples.size for block, _ in owners)])
     index_type = np.int32 if features.shape[0] < 2**31 else np.int64
-    sample = np.concatenate([block.samples for block in owners], dtype=index_type)
+    sample = np.concatenate([block.samples for block, _ in owners], dtype=index_type)
     if sample.min() < 0 or sample.max() >= features.shape[0]:
         raise ValueError(f"Sample numbers must lie between 0 and {features.shape[0] - 1}.")
-    bounds = [block.at_least - shift for block, shift in zip(owners, offset.constant, strict=True)]
     rows = SampleRows(features, heads, starts, sample)
-    slacks = _slacks(blocks, len(rows), first_budget=core.cones.zero)
+    bounds = [block.at_least - b for (block, _), b in zip(owners, offset.constant, strict=True)]
+    slacks = _slacks(owners, len(rows), first_budget=core.cones.zero)
     return FactoredProgram(core, rows, _filled(bounds, rows.counts), slacks)
 
 
-def _slacks(blocks: list[RowBlock], row_count: int, first_budget: int) -> Slacks:
-    if not any(block.soft.any() for block in blocks):
+def _slacks(owners: list[tuple[RowBlock, int]], row_count: int, first_budget: int) -> Slacks:
+    if not any(block.soft[head] for block, head in owners):
         nothing = np.zeros(0)
         return Slacks(np.broadcast_to(-1, row_count), nothing, nothing, np.zeros(0, dtype=int))
     of_row, count = [], 0
-    groups: list[tuple[RowBlock, int]] = []
-    for block in blocks:
-        size = block.samples.size
-        for head, soft in enumerate(block.soft):
-            if soft and not (block.shared and head):
-                groups.append((block, head))
-                count += size
-            of_row.append(np.arange(count - size, count) if soft else np.full(size, -1))
-    sizes = np.array([block.samples.size for block, _ in groups])
-    budgets = np.array([block.budget[head] for block, head in groups])
+    first_slack: dict[tuple[RowBlock, int], int] = {}
+    for block, head in owners:
+        size, group = block.samples.size, (block, 0 if block.shared else head)
+        if block.soft[head] and group not in first_slack:
+            first_slack[group], count = count, count + size
+        of_row.append(
+            first_slack[group] + np.arange(size) if block.soft[head] else np.full(size, -1)
+        )
+    sizes = np.array([block.samples.size for block, _ in first_slack])
+    budgets = np.array([block.budget[head] for block, head in first_slack])
     return Slacks(
         of_row=np.concatenate(of_row),
-        price=_filled([np.asarray(block.price) for block, _ in groups], sizes),
-        weight=_filled([block.weight for block, _ in groups], sizes),
+        price=_filled([np.asarray(block.price) for block, _ in first_slack], sizes),
+        weight=_filled([block.weight for block, _ in first_slack], sizes),
         budget=np.repeat(np.where(budgets < 0, -1, first_budget + budgets), sizes),
     )
 

@@ -1,17 +1,32 @@
 """A cheap, rough solution that tells which sample rows are likely to bind."""
 
-from dataclasses import replace
+from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.sparse.linalg import LinearOperator, cg
 
-from .arrays import Floats, dense, largest
+from .arrays import Floats, Indices, largest
 from .factored import FactoredProgram
-from .rows import GatheredRows
+from .rows import SampleRows
 
-_LARGEST_FACTORISATION = 300  # core variables; beyond this conjugate gradients are cheaper
-_MOST_STEPS = 40
+_LARGEST_FACTORISATION = 450  # core variables; beyond this conjugate gradients are cheaper
+_MOST_STEPS = 30
+_STIFFENING = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Core variables u at which the objective balances a smooth penalty on each row.
+
+    A row that falls short by v pulls with the force weight · clip(stiffness · v, 0, price), which
+    estimates its multiplier. Rows strictly between those limits are "on the slope".
+    """
+
+    u: Floats
+    stiffness: float
 
 
 def can_estimate(program: FactoredProgram) -> bool:
@@ -20,100 +35,121 @@ def can_estimate(program: FactoredProgram) -> bool:
     return not (core.P is None or core.c.any() or core.cones.zero or slacks.has_budgets)
 
 
+def forces(program: FactoredProgram, shortfall: Floats, stiffness: float) -> tuple[Floats, int]:
+    """The rows' forces, and the number of rows on the slope."""
+    penalty = _Penalty(program, shortfall, stiffness)
+    return penalty.force, penalty.sloped.size
+
+
 @np.errstate(all="ignore")
-def estimate(program: FactoredProgram) -> Floats:
-    """Roughly minimise the objective with each row as a smooth penalty; ignore the core's cones.
+def estimate(program: FactoredProgram, start: Estimate | None = None) -> Estimate:
+    """Follow the minimum by Newton steps as the stiffness rises, until few rows are on the slope.
 
-    A row that falls short by v pulls with the force clip(stiffness · v, 0, its slack's cost).
-    Newton steps follow the minimum as the stiffness rises, until few rows lie on the slope.
+    The core's own constraints are ignored.
     """
-    core, rows = program.core, program.rows
-    u = np.zeros(program.core_size)
-    cap = program.slacks.spread(program.slacks.cost, hard=np.inf)
+    core, rows, slacks = program.core, program.rows, program.slacks
     reach = largest(program.at_least) or 1.0
-    typical_row = float(np.sum(rows.features.sizes**2)) or 1.0
-    stiffness = min(largest(core.quadratic_diagonal()) / typical_row, np.min(cap) / reach / 2)
-    shortfall = np.array(program.at_least)
-    if (coarse := _thinned(program)) is not None:
-        return estimate(coarse)
+    if start is None:
+        typical_row = (float(np.sum(rows.features.sizes**2)) or 1.0) * slacks.row_weight.mean()
+        stiffness = 30 * largest(core.quadratic_diagonal()) / typical_row
+        start = Estimate(
+            np.zeros(program.core_size), min(stiffness, slacks.row_price.min() / reach / 1.5)
+        )
+    # The dearer a solver's iterations, the more a sharp estimate saves.
+    enough = 0.15 if program.core_size < 1000 else 0.01
+    u, newton = start.u, _Newton(program)
+    penalty = _Penalty(program, program.at_least - rows.times(u), start.stiffness)
+    sloped, force = penalty.sloped, penalty.force
     for _ in range(_MOST_STEPS):
-        force = np.clip(stiffness * shortfall, 0.0, cap)
-        sloped = np.flatnonzero((force > 0) & (force < cap))
         Pu = core.quadratic_times(u)
-        descent = rows.transposed_times(force) - Pu
-        step = _newton_step(program, rows.subset(sloped).gather(), stiffness, descent)
-        if not (promised := float(descent @ step)) > 0:
-            break
+        step = newton.step(penalty.stiffness, sloped, rows.transposed_times(force) - Pu)
         change = rows.times(step)
-        curvature = float(step @ core.quadratic_times(step))
-        length = _line_search(shortfall, change, stiffness, cap, promised, curvature)
-        u += length * step
-        shortfall -= length * change
-        size = float(u @ core.quadratic_times(u)) + float(force @ np.maximum(shortfall, 0.0))
-        if length * promised < 0.02 * size:
-            slope_width = float(np.mean(force[sloped])) / stiffness if sloped.size else 0.0
-            if slope_width < 0.02 * reach or sloped.size < 0.3 * u.size:
+        promised = penalty.force @ change - Pu @ step
+        length = penalty.line_search(change, promised, step @ core.quadratic_times(step))
+        u = u + length * step
+        penalty = _Penalty(program, penalty.shortfall - length * change, penalty.stiffness)
+        count = penalty.sloped.size
+        changed = count + sloped.size - 2 * np.count_nonzero(penalty.on_slope[sloped])
+        sloped, force = penalty.sloped, penalty.force
+        if changed <= 0.25 * count + 2 and (length > 0.5 or not changed):
+            depth = penalty.shortfall[sloped].sum() / max(count, 1) / reach
+            if depth < 0.003 or (
+                depth < enough and count < max(1.5 * u.size, 200) / min(1, 20 * depth)
+            ):
                 break
-            stiffness *= 5
-    return u if np.isfinite(u).all() else np.zeros_like(u)
+            # The best guess for the next step is that the same rows stay on the steeper slope.
+            force[sloped] *= _STIFFENING
+            penalty = _Penalty(program, penalty.shortfall, penalty.stiffness * _STIFFENING)
+    return Estimate(u, penalty.stiffness) if np.isfinite(u).all() else start
 
 
-def _thinned(program: FactoredProgram) -> FactoredProgram | None:
-    """A hard program on a sample of its rows, where there are far more than it needs."""
-    rows, wanted = program.rows, max(20_000, 100 * program.core_size)
-    if len(program.slacks) or len(rows) < 3 * wanted:
-        return None
-    stride = len(rows) // wanted
-    kept = np.flatnonzero(rows.sample % stride == 0)
-    if kept.size > 2 * wanted:
-        return None
-    thin = rows.subset(kept)
-    features = type(rows.features)(rows.features.take(slice(None, None, stride)))
-    thin = replace(thin, features=features, sample=thin.sample // stride)
-    slacks = replace(program.slacks, of_row=program.slacks.of_row[: kept.size])
-    return replace(program, rows=thin, at_least=program.at_least[kept], slacks=slacks)
+class _Penalty:
+    """The rows' forces at one point."""
+
+    def __init__(self, program: FactoredProgram, shortfall: Floats, stiffness: float) -> None:
+        self.shortfall, self.stiffness = shortfall, stiffness
+        self._price, self._weight = program.slacks.row_price, program.slacks.row_weight
+        self.force = stiffness * shortfall
+        np.clip(self.force, 0.0, self._price, out=self.force)
+        self.on_slope = (self.force > 0) & (self.force < self._price)
+        self.sloped = np.flatnonzero(self.on_slope)
+        self.force *= self._weight
+
+    def line_search(self, change: Floats, promised: float, curvature: float) -> float:
+        """The length, at most 1, at which the objective stops falling along a step."""
+        if not promised > 0:
+            return 0.0
+        moving = np.flatnonzero((self.shortfall > 0) | (self.shortfall > change))
+        change, weight, first = change[moving], self._weight[moving], self.force[moving]
+        pull = self.stiffness * weight * self.shortfall[moving]
+        rate, limit = self.stiffness * weight * change, self._price[moving] * weight
+        low, high, length = 0.0, 1.0, 1.0
+        for _ in range(20):
+            force = np.minimum(np.maximum(pull - length * rate, 0.0), limit)
+            slope = length * curvature - promised + (first - force) @ change
+            if abs(slope) < 0.1 * promised or (slope < 0 and length == 1.0):
+                break
+            low, high = (length, high) if slope < 0 else (low, length)
+            length -= slope / (curvature + (rate * ((force > 0) & (force < limit))) @ change)
+            length = length if low < length < high else (low + high) / 2
+        return float(length)
 
 
-def _newton_step(
-    program: FactoredProgram, sloped: GatheredRows, stiffness: float, descent: Floats
-) -> Floats:
-    core, size = program.core, program.core_size
-    # The ridge keeps an intercept in place while no row on the slope involves it.
-    ridge = np.where(core.quadratic_diagonal() > 0, 0.0, 1e-2 * stiffness)
-    if size <= _LARGEST_FACTORISATION:
-        hessian = sloped.gram(np.full(len(sloped.rows), stiffness)) + dense(core.P)
-        hessian.flat[:: size + 1] += ridge + 1e-12 * hessian.diagonal()
-        _, step, failed = lapack.dposv(hessian.T, descent, overwrite_a=True)
-        return np.zeros(size) if failed else np.asarray(step)
+class _Newton:
+    """Newton steps on the penalised objective."""
 
-    def hessian_times(v: Floats) -> Floats:
-        pull = sloped.transposed_times(sloped.times(v))
-        return core.quadratic_times(v) + stiffness * pull + ridge * v
+    def __init__(self, program: FactoredProgram) -> None:
+        self._core, self._rows, self._weight = program.core, program.rows, program.slacks.row_weight
+        diagonal = program.core.quadratic_diagonal()
+        self._free, self._curvature = diagonal == 0, largest(diagonal)
+        self._per_head = max(2 * program.rows.features.shape[1], 3000 // len(program.rows.heads))
+        self._P = program.core.P.tocoo() if diagonal.size <= _LARGEST_FACTORISATION else None
+        self._hessian = np.empty((0, 0) if self._P is None else self._P.shape)
 
-    operator = LinearOperator((size, size), hessian_times, dtype=float)
-    return np.asarray(cg(operator, descent, rtol=0.1, maxiter=50)[0])
+    def step(self, stiffness: float, sloped: Indices, descent: Floats) -> Floats:
+        """The step for the Hessian of the `sloped` rows."""
+        rows, weights = self._rows.subset(sloped), stiffness * self._weight[sloped]
+        # The ridge keeps an intercept in place while no row on the slope involves it.
+        ridge = self._free * (0.1 * min(stiffness, self._curvature))
+        if self._P is None:
+            return self._by_conjugate_gradients(rows, weights, ridge, descent)
+        sample, copies = rows.thinned(self._per_head)
+        hessian = rows.subset(sample).gather().gram(weights[sample] * copies, out=self._hessian)
+        hessian[self._P.row, self._P.col] += self._P.data
+        hessian.flat[:: ridge.size + 1] += ridge + 1e-12 * hessian.diagonal()
+        _, step, failed = lapack.dposv(hessian.T, descent, lower=True, overwrite_a=True)
+        return np.zeros(ridge.size) if failed else np.asarray(step)
 
+    def _by_conjugate_gradients(
+        self, rows: SampleRows, weights: Floats, ridge: Floats, descent: Floats
+    ) -> Floats:
+        rows = rows.on_own_samples()
 
-def _line_search(
-    shortfall: Floats,
-    change: Floats,
-    stiffness: float,
-    cap: Floats,
-    promised: float,
-    curvature: float,
-) -> float:
-    """The length, at most 1, at which the objective stops falling along a step."""
-    start = np.clip(stiffness * shortfall, 0.0, cap)
-    moving = np.flatnonzero(start != np.clip(stiffness * (shortfall - change), 0.0, cap))
-    shortfall, change, cap, start = shortfall[moving], change[moving], cap[moving], start[moving]
-    low, high, length = 0.0, 1.0, 1.0
-    for _ in range(20):
-        force = np.clip(stiffness * (shortfall - length * change), 0.0, cap)
-        slope = length * curvature - promised + float((start - force) @ change)
-        if abs(slope) < 0.1 * promised or (slope < 0 and length == 1.0):
-            break
-        low, high = (length, high) if slope < 0 else (low, length)
-        sloped = change[(force > 0) & (force < cap)]
-        length -= slope / (curvature + stiffness * float(sloped @ sloped) or 1.0)
-        length = length if low < length < high else (low + high) / 2
-    return length
+        def times(v: Floats) -> Floats:
+            pull = rows.transposed_times(weights * rows.times(v))
+            return self._core.quadratic_times(v) + pull + ridge * v
+
+        shape = ridge.size, ridge.size
+        return np.asarray(
+            cg(LinearOperator(shape, times, dtype=float), descent, rtol=0.07, maxiter=50)[0]
+        )

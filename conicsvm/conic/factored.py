@@ -11,8 +11,9 @@ from scipy import sparse
 from .arrays import Floats, Matrix, column_maxima
 from .cones import Cones
 from .features import Features
+from .heads import Heads
 from .program import ConeProgram, Program
-from .rows import GatheredRows, Heads, SampleRows
+from .rows import SampleRows
 from .slacks import Slacks
 
 
@@ -22,7 +23,6 @@ class FactoredProgram(Program):
 
     The variables are u and then ξ. The rows are the core's zero rows, the sample rows, the bounds
     on ξ, and the rest of the core's. `guess` is a rough u, which tells what rows may bind.
-    `gathered`, if given, is the rows' faster form for repeated products.
     """
 
     core: ConeProgram
@@ -31,7 +31,6 @@ class FactoredProgram(Program):
     slacks: Slacks
     objective_unit: float | None = None
     guess: Floats | None = None
-    gathered: GatheredRows | None = None
 
     @classmethod
     def of(cls, program: Program) -> FactoredProgram:
@@ -87,7 +86,7 @@ class FactoredProgram(Program):
     def A(self) -> Matrix:
         """The expanded matrix, built only for a solver that asks for it."""
         slacks, zero, size = self.slacks, self.core.cones.zero, self.core_size
-        core, G = self.core.A.tocoo(), (self.gathered or self.rows.gather()).to_sparse().tocoo()
+        core, G = self.core.A.tocoo(), self.rows.gather().to_sparse().tocoo()
         place = np.arange(self.core.b.size)
         place[zero:] += len(self.rows) + len(slacks)
         soft, budgeted = np.flatnonzero(slacks.of_row >= 0), np.flatnonzero(slacks.budget >= 0)
@@ -104,7 +103,7 @@ class FactoredProgram(Program):
 
     def times(self, x: Floats) -> Floats:
         u, xi = x[: self.core_size], x[self.core_size :]
-        core, values = self.core.times(u), (self.gathered or self.rows).times(u)
+        core, values = self.core.times(u), self.rows.times(u)
         if xi.size:
             core += self.slacks.spent(xi, core.size)
             values += self.slacks.spread(xi)
@@ -112,7 +111,7 @@ class FactoredProgram(Program):
 
     def transposed_times(self, y: Floats) -> Floats:
         core, rows, bounds = self.split(y)
-        u = self.core.transposed_times(core) - (self.gathered or self.rows).transposed_times(rows)
+        u = self.core.transposed_times(core) - self.rows.transposed_times(rows)
         if not bounds.size:
             return u
         return np.concatenate([u, self.slacks.charged(core) - self.slacks.collect(rows) - bounds])

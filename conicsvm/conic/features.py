@@ -56,10 +56,23 @@ class Features:
             squares = np.einsum("ij,ij->j", block, block) / len(block)
         return np.sqrt(squares) * self.scale
 
+    @cached_property
+    def lengths(self) -> Floats:
+        """Each row's length plus the mean length, so that none is near 0."""
+        if sparse.issparse(self.X):
+            squares = (self.X * self.X).sum(axis=1)
+        else:
+            blocks = map(self._shifted, self._chunks())
+            squares = np.concatenate([np.einsum("ij,ij->i", block, block) for block in blocks])
+        lengths: Floats = np.sqrt(squares)
+        return lengths + (lengths.mean() or 1.0)
+
     def take(self, samples: Indices | slice) -> Matrix:
         """The given rows of Z."""
         block = self._shifted(samples)
-        return block if self.scale == 1.0 else block * self.scale
+        if isinstance(samples, slice) or sparse.issparse(block):
+            return block if self.scale == 1.0 else block * self.scale
+        return np.multiply(block, self.scale, out=block)  # indexing by an array made a copy
 
     def scores(self, weights: Floats) -> Floats:
         """weights @ Zᵀ: one row of scores for each row of weights."""
@@ -82,8 +95,8 @@ class Features:
     def _chunks(self) -> Iterator[slice]:
         samples, columns = self.shape
         whole = sparse.issparse(self.X) or samples * columns <= _COPY_ENTRIES
-        step = samples if whole else _CHUNK_ENTRIES // columns
-        return (slice(start, start + step + 1) for start in range(0, samples + 1, step + 1))
+        step = 1 + (samples if whole else _CHUNK_ENTRIES // columns)
+        return (slice(start, start + step) for start in range(0, samples, step))
 
     def _shifted(self, samples: Indices | slice) -> Matrix:
         everything = isinstance(samples, slice) and samples == slice(None)

@@ -8,8 +8,8 @@ from scipy import sparse
 from .arrays import Floats, Indices, Matrix
 from .backend import Answer, Claim
 from .factored import FactoredProgram
-from .features import Features
-from .rows import GatheredRows, SampleRows
+from .gathered import GatheredRows
+from .rows import SampleRows
 from .slacks import Slacks
 
 
@@ -53,11 +53,10 @@ class Relaxation:
         if merged.size:
             weights[np.searchsorted(self._slacks, borrowed)] = totals
         starts = np.searchsorted(head, np.arange(len(rows.heads) + 1))
-        own_rows = SampleRows(Features(Z), rows.heads, starts, np.arange(head.size))
+        own_rows = SampleRows.of(GatheredRows(rows.heads, starts, Z))
         self.program = replace(
             whole,
             rows=own_rows,
-            gathered=GatheredRows(own_rows, Z),
             at_least=at_least,
             slacks=Slacks(of_row, slacks.price[self._slacks], weights, slacks.budget[self._slacks]),
         )
@@ -68,7 +67,7 @@ class Relaxation:
             return answer
         whole, slacks, size = self.whole, self.whole.slacks, self.whole.core_size
         core_y, row_y, bound_y = self.program.split(answer.y)
-        y = self._on_all_rows(row_y)
+        y = self.on_all_rows(row_y)
         # A dropped slack stays at 0, and its bound takes up its whole cost.
         bounds = slacks.charged(core_y) + (answer.claim != Claim.INFEASIBLE) * slacks.cost
         bounds[self._slacks] = bound_y
@@ -77,7 +76,7 @@ class Relaxation:
         core_s = self.program.split(answer.s)[0]
         if self._merged.size:
             own = slacks.of_row[self._merged]
-            bounds[own] = self._on_all_rows(self.program.slacks.spread(bound_y))[self._merged]
+            bounds[own] = self.on_all_rows(self.program.slacks.spread(bound_y))[self._merged]
             if shortfall is not None:
                 xi[own] = np.maximum(shortfall[self._merged], 0.0)
         x, y = np.concatenate([answer.x[:size], xi]), whole.join(core_y, y, bounds)
@@ -92,7 +91,24 @@ class Relaxation:
             core_s[budgets] = np.maximum(room[budgets], 0.0)
         return replace(answer, x=x, y=y, s=whole.join(core_s, surplus, np.maximum(xi, 0.0)))
 
-    def _on_all_rows(self, values: Floats) -> Floats:
+    def near(self, u: Floats, core_y: Floats, row_y: Floats) -> Answer:
+        """A point of our program, from core variables and multipliers of the whole's rows."""
+        program, slacks = self.program, self.program.slacks
+        y = row_y[self._kept]
+        if self._merged.size:
+            starts = np.cumsum(self._group_sizes) - self._group_sizes
+            y = np.concatenate([y, np.add.reduceat(row_y[self._merged], starts)])[self._order]
+        soft, xi = slacks.of_row >= 0, np.zeros(len(slacks))
+        np.maximum.at(xi, slacks.of_row[soft], (program.at_least - program.rows.times(u))[soft])
+        x, bounds = (
+            np.concatenate([u, xi]),
+            slacks.cost + slacks.charged(core_y) - slacks.collect(y),
+        )
+        return Answer(
+            Claim.SOLVED, x, program.join(core_y, y, bounds), program.b - program.times(x)
+        )
+
+    def on_all_rows(self, values: Floats) -> Floats:
         """Multipliers of our rows, with those of merged rows shared out among their members."""
         unsorted, spread = np.empty(values.size), np.zeros(len(self.whole.rows))
         unsorted[self._order] = values

@@ -30,6 +30,16 @@ class Slacks:
         return self.price * self.weight
 
     @cached_property
+    def row_price(self) -> Floats:
+        """The price of each row's slack; infinite for a hard row."""
+        return self.spread(self.price, hard=np.inf)
+
+    @cached_property
+    def row_weight(self) -> Floats:
+        """The weight of each row's slack; 1 for a hard row."""
+        return self.spread(self.weight, hard=1.0)
+
+    @cached_property
     def one_per_row(self) -> bool:
         """Whether row r has slack r, which spares the indexing."""
         count = len(self)

@@ -168,7 +168,7 @@ class Solver:
     ) -> tuple[Answer, Solution]:
         """Grow the working set until its answer is one to the whole program, and judge that."""
         while True:
-            answer = self._call(backend, rows.program, accuracy, start)
+            answer = self._call(backend, rows.program, accuracy, start or rows.start)
             # A relaxation's lower bound holds for the whole program too.
             settled = enough < np.inf and self._judge(rows.program, answer).kkt.proves_at_least(
                 enough

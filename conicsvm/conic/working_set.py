@@ -1,112 +1,126 @@
-"""Choosing the sample rows that a backend sees."""
+"""The working set: solving on the sample rows that bind, and scanning the rest."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from .arrays import Floats, Indices, largest
+from .arrays import Floats, largest
 from .backend import Answer, Claim
-from .estimate import can_estimate, estimate
+from .estimate import Estimate, can_estimate, estimate, forces
 from .factored import FactoredProgram
 from .program import Program
 from .relaxation import Relaxation
+from .rows import SampleRows
+from .selection import Selection, shortfalls
 
-_DROPPED, _KEPT, _MERGED = 0, 1, 2
 _FEW_ROWS = 400  # choosing among fewer rows than this costs more than it saves
+_SAMPLE_ROWS = 4000  # the least size of the sample on which a large program is first estimated
 
 
 class WorkingSet:
     """The rows likely to bind. It only grows, so at worst it ends as the whole program.
 
-    `program` is the relaxation to solve next. `absorb` takes its answer, scans all the rows, and
-    either grows or hands back an answer to the whole program.
+    `program` is the relaxation to solve next, and `start` a point near its solution, if one is
+    known. `absorb` takes its answer, scans all the rows, and either grows or hands back an answer
+    to the whole program.
     """
 
     def __init__(self, whole: Program, *, enabled: bool = True) -> None:
         self.program = whole
+        self.start: Answer | None = None
         self._relaxation: Relaxation | None = None
         if not isinstance(whole, FactoredProgram) or not len(whole.rows):
             return
-        self._whole = whole
-        self._batch = int(1.5 * min(whole.core_size, whole.rows.features.shape[0] * 4)) + 50
-        if not enabled or len(whole.rows) <= max(_FEW_ROWS, 1.5 * self._batch):
-            self.program = replace(whole, gathered=whole.rows.gather())
+        self._whole, rows, batch = whole, whole.rows, _batch(whole)
+        if (
+            not enabled
+            or len(rows) <= _FEW_ROWS
+            or (len(rows) <= batch and not can_estimate(whole))
+        ):
+            self.program = replace(whole, rows=SampleRows.of(rows.gather()))
             return
-        self._state = np.zeros(len(whole.rows), dtype=np.int8)
-        guess = estimate(whole) if whole.guess is None and can_estimate(whole) else whole.guess
-        if guess is None:
-            self._keep(np.arange(0, len(whole.rows), 1 + len(whole.rows) // (10 * self._batch)))
+        if can_estimate(whole):
+            self._seed_by_estimate()
+            return
+        self._selection = Selection(whole)
+        if whole.guess is None:
+            self._selection.keep(rows.thinned(1 + 10 * batch // len(rows.heads))[0])
         else:
-            self._whole = replace(whole, guess=guess)
-            self._seed(self._shortfall(guess))
+            self._selection.seed(shortfalls(whole, whole.guess), batch, per_merged=0.25)
         self._relax()
+
+    def _seed_by_estimate(self) -> None:
+        rough, shortfall = rough_solution(self._whole)
+        self._whole = whole = replace(self._whole, guess=rough.u)
+        force, sloped = forces(whole, shortfall, rough.stiffness)
+        sloped = min(sloped, 10 * _batch(whole))
+        self._selection = Selection(whole)
+        self._selection.seed(
+            shortfall,
+            int(1.25 * sloped + 0.35 * min(sloped, 500)) + 150,
+            0.03,
+            _hinge_width(whole, rough),
+        )
+        self.start = self._relax().near(rough.u, np.zeros(whole.core.b.size), force)
 
     def absorb(self, answer: Answer, tol: float, *, may_grow: bool = True) -> Answer | None:
         """The answer on the whole program, or None if rows were missing and have been added."""
-        if self._relaxation is None or answer.x is None:
+        relaxation = self._relaxation
+        if relaxation is None or answer.x is None or answer.y is None:
             return answer
         if answer.claim == Claim.INFEASIBLE:  # then so is any program with more rows
-            return self._relaxation.lift(answer, None)
-        u, is_ray = answer.x[: self._whole.core_size], answer.claim == Claim.UNBOUNDED
-        shortfall = -self._whole.rows.times(u) if is_ray else self._shortfall(u)
-        if may_grow and answer.claim != Claim.LIMIT:
-            noise = 1e-12 * largest(shortfall) if is_ray else 1e-3 * tol
-            if self._grow(shortfall, noise):
-                return None
-        return self._relaxation.lift(answer, shortfall)
+            return relaxation.lift(answer, None)
+        whole = self._whole
+        u, is_ray = answer.x[: whole.core_size], answer.claim == Claim.UNBOUNDED
+        shortfall = -whole.rows.times(u) if is_ray else shortfalls(whole, u)
+        noise = 1e-12 * largest(shortfall) if is_ray else 1e-3 * tol
+        may_grow = may_grow and answer.claim != Claim.LIMIT
+        if not (may_grow and self._selection.grow(shortfall, noise, _batch(whole))):
+            return relaxation.lift(answer, shortfall)
+        core_y, row_y, _ = relaxation.program.split(answer.y)
+        larger = self._relax()
+        self.start = None if is_ray else larger.near(u, core_y, relaxation.on_all_rows(row_y))
+        return None
 
-    def _shortfall(self, u: Floats) -> Floats:
-        values = self._whole.rows.times(u)
-        return np.subtract(self._whole.at_least, values, out=values)
-
-    def _seed(self, shortfall: Floats) -> None:
-        """Keep the rows nearest to the hinge, merge those deep inside it, and drop the rest."""
-        slacks = self._whole.slacks
-        if len(slacks):
-            inside = shortfall > 0
-            self._state[inside & slacks.private] = _MERGED
-            self._state[inside & ~slacks.private & (slacks.of_row >= 0)] = _KEPT
-            distance = np.where(slacks.private, np.abs(shortfall), -shortfall)
-            count = self._batch + np.count_nonzero(self._state == _MERGED) // 8
-        else:
-            distance, count = np.negative(shortfall, out=shortfall), self._batch
-        self._keep_nearest(distance, count)
-
-    def _grow(self, shortfall: Floats, noise: float) -> bool:
-        """Keep the rows that are on the wrong side of their hinge, and some that nearly are."""
-        room = np.negative(shortfall, where=self._state != _MERGED, out=shortfall.copy())
-        room[self._state == _KEPT] = np.inf
-        wrong = np.count_nonzero(room < -noise)
-        if not wrong:
-            return False
-        kept = len(self._whole.rows) - np.count_nonzero(self._state != _KEPT)
-        self._keep_nearest(room, min(2 * wrong + self._batch // 4, max(kept, self._batch)))
-        self._relax()
-        return True
-
-    def _keep_nearest(self, distance: Floats, count: int) -> None:
-        """Keep the `count` least distant rows, and a few of each head so that none is unseen."""
-        rows = self._whole.rows
-        quota = max(1, count // (3 * len(rows.heads)))
-        candidates = []
-        for _, run in rows.runs():
-            nearest = run.start + _least(distance[run], count)
-            self._keep(nearest[_least(distance[nearest], quota)])
-            candidates.append(nearest)
-        nearest = np.concatenate(candidates)
-        self._keep(nearest[_least(distance[nearest], count)])
-
-    def _keep(self, rows: Indices) -> None:
-        self._state[rows] = _KEPT
-
-    def _relax(self) -> None:
-        kept, merged = (np.flatnonzero(self._state == state) for state in (_KEPT, _MERGED))
-        self._relaxation = Relaxation(self._whole, kept, merged)
+    def _relax(self) -> Relaxation:
+        self._relaxation = self._selection.relaxation()
         self.program = self._relaxation.program
+        return self._relaxation
 
 
-def _least(values: Floats, count: int) -> Indices:
-    """The places of the `count` least values."""
-    return (
-        np.arange(values.size) if values.size <= count else np.argpartition(values, count)[:count]
-    )
+def rough_solution(program: FactoredProgram) -> tuple[Estimate, Floats]:
+    """The estimate and its rows' shortfalls.
+
+    With many rows it starts from the estimate for a sample, and looks only near that one's hinge.
+    """
+    rows, size = program.rows, max(_SAMPLE_ROWS, 8 * _batch(program))
+    if len(rows) <= 5 * size:
+        rough = estimate(program)
+        return rough, shortfalls(program, rough.u)
+    rough, _ = rough_solution(_sample(program, max(size, len(rows) // 12)))
+    selection = Selection(program)
+    selection.seed(shortfalls(program, rough.u), size, 1.0, _hinge_width(program, rough))
+    for _ in range(4):
+        rough = estimate(selection.relaxation().program, rough)
+        shortfall = shortfalls(program, rough.u)
+        if not selection.grow(shortfall, 0.0, size, tolerated=_batch(program) // 4):
+            break
+    return rough, shortfall
+
+
+def _sample(program: FactoredProgram, size: int) -> FactoredProgram:
+    """The program on about `size` rows, each weighted for the rows that it stands for."""
+    rows, copies = program.rows.thinned(1 + size // len(program.rows.heads))
+    sample = Relaxation(program, rows, rows[:0]).program
+    slacks = sample.slacks
+    weight = slacks.weight * slacks.collect(copies) / slacks.collect(np.ones(rows.size))
+    return replace(sample, slacks=replace(slacks, weight=weight))
+
+
+def _batch(program: FactoredProgram) -> int:
+    """Somewhat more rows than can be expected to bind."""
+    return int(1.5 * min(program.core_size, 4 * program.rows.features.shape[0])) + 50
+
+
+def _hinge_width(program: FactoredProgram, rough: Estimate) -> Floats | float:
+    return program.slacks.row_price / rough.stiffness if len(program.slacks) else 0.0

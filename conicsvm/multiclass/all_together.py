@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..conic import Solver, Status
-from ..conic.estimate import estimate
+from ..conic.working_set import rough_solution
 from .classifier import Classifier
 from .formulation import Formulation, MulticlassModel
 from .result import Result
@@ -45,7 +45,7 @@ class AllTogether(MulticlassModel):
 
     def rough_classifier(self) -> Classifier:
         """An unchecked approximation of the solution, at a fraction of the cost."""
-        return self._formulation.decode(estimate(self.program))
+        return self._formulation.decode(rough_solution(self.program)[0].u)
 
     def solve_with(self, solver: Solver) -> Result:
         """Solve the model; see `solve`."""

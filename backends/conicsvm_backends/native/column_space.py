@@ -22,12 +22,13 @@ class ColumnSpace:
 
     def __init__(self, program: FactoredProgram) -> None:
         self._program, core, slacks = program, program.core, program.slacks
-        self._rows = program.gathered or program.rows.gather()
-        self._P = None if core.P is None else dense(core.P)
+        self._rows = program.rows.gather()
+        self._P = None if core.P is None else core.P.tocoo()
         self._A = core.fast_A if isinstance(core.fast_A, np.ndarray) else core.A.tocsr()
         self._equalities = dense(self._A[: core.cones.zero])
         small = len(program.rows) * program.core_size**2 <= _SMALL_GRAM
         self._G = self._rows.to_dense() if small or slacks.any_shared else None
+        self._matrix = np.empty((program.core_size,) * 2)
         self._budgets = np.unique(slacks.budget[slacks.budget >= 0])
         if self._budgets.size:
             self._budget_rows = dense(self._A[self._budgets])
@@ -46,7 +47,7 @@ class ColumnSpace:
         self._row_weights, self._pivots = rows, slacks.collect(rows) + bounds
         normal = self._sample_gram(rows, bounds)
         if self._P is not None:
-            normal += self._P
+            normal[self._P.row, self._P.col] += self._P.data
         if self._budgets.size:
             normal += self._budget_gram(core[self._budgets])
             core = core.copy()
@@ -70,7 +71,7 @@ class ColumnSpace:
         else:
             effective = rows
         if self._G is None:
-            return self._rows.gram(effective)
+            return self._rows.gram(effective, out=self._matrix)
         scaled = scale_rows(self._G, np.sqrt(effective))
         gram: Floats = scaled.T @ scaled
         if slacks.any_shared:
@@ -87,8 +88,10 @@ class ColumnSpace:
     def _budget_gram(self, weights: Floats) -> Floats:
         slacks, count = self._program.slacks, self._program.core.b.size
         share = slacks.weight / self._pivots
-        pulls = self._rows.head_rows(self._row_weights * slacks.spread(share))
-        self._reduced_budgets = self._budget_rows - self._heads_of_budget @ pulls
+        pulls = self._rows.head_rows(
+            self._row_weights * slacks.spread(share), self._heads_of_budget
+        )
+        self._reduced_budgets = self._budget_rows - pulls
         self._budget_weights = 1 / (1 / weights + slacks.spent(share, count)[self._budgets])
         scaled = scale_rows(self._reduced_budgets, np.sqrt(self._budget_weights))
         return np.asarray(scaled.T @ scaled)

@@ -8,8 +8,9 @@ import numpy as np
 from conicsvm.conic import Answer, Claim, FactoredProgram, Settings
 from conicsvm.conic.arrays import Floats, largest
 
-from .column_space import ColumnSpace
+from .newton import newton_system
 from .scaling import Layout, Scaling
+from .starts import cold_start, warm_start
 
 _MOST_ITERATIONS = 200
 _PATIENCE = 6  # iterations without progress, once rounding error has taken over
@@ -35,7 +36,7 @@ class InteriorPoint:
         self._deadline = perf_counter() + (settings.time_limit or np.inf)
         self._program, self._settings = program, settings
         self._layout = Layout(program.cones)
-        self._newton = ColumnSpace(program)
+        self._newton = newton_system(program)
         self._b_size, self._c_size = largest(program.b), largest(program.c)
         columns = program.column_sizes()
         self._column_sizes = np.where(columns > 0, columns, 1.0)
@@ -43,7 +44,12 @@ class InteriorPoint:
     @np.errstate(all="ignore")
     def solve(self) -> Answer:
         """Iterate until an optimum or a certificate is accurate enough, or progress ends."""
-        self._start()
+        start, layout = self._settings.start, self._layout
+        if start and start.claim == Claim.SOLVED and layout.degree:
+            self._x, self._y, self._s = warm_start(self._program, layout, start)
+        else:
+            self._x, self._y, self._s = cold_start(self._program, layout, self._newton)
+        self._kappa = float(self._s @ self._y) / layout.degree if layout.degree else 1.0
         limit = min(self._settings.max_iter or _MOST_ITERATIONS, _MOST_ITERATIONS)
         best, least_error, idle = Answer(Claim.FAILED), np.inf, 0
         for iteration in range(limit + 1):
@@ -62,24 +68,6 @@ class InteriorPoint:
                 break
         claim = Claim.STALLED if best.claim == Claim.SOLVED else best.claim
         return replace(best, claim=claim, iterations=iteration, message="no further progress")
-
-    def _start(self) -> None:
-        """Start from the least-squares point, moved well inside the cones."""
-        program, layout = self._program, self._layout
-        identity = layout.identity
-        self._newton.factor(Scaling(layout, identity, identity))
-        x, _, moved = self._newton.solve(np.zeros(program.c.size), program.b)
-        _, y, _ = self._newton.solve(-program.c - program.quadratic_times(x), np.zeros(moved.size))
-        s = program.b - moved
-        s[layout.zero] = 0.0
-        for vector in (s, y):
-            depths = layout.depths(vector)
-            size = float(np.abs(depths).mean()) if depths.size else 0.0
-            vector += (
-                max(-1.5 * depths.min(initial=0.0), size) if size > 1e-12 else 1.0
-            ) * identity
-        self._x, self._y, self._s = x, y, s
-        self._kappa = float(s @ y) / layout.degree if layout.degree else 1.0
 
     def _measure(self) -> tuple[float, Claim]:
         """The iterate's relative error as a solution or as a certificate, whichever is least."""
@@ -134,7 +122,9 @@ class InteriorPoint:
         shift = self._s + scaling.correction(affine.s, affine.y, target)
         kappa_shift = self._kappa + affine.tau * affine.kappa - target
         step = self._refined(self._direction(1 - centring, shift, kappa_shift), 1 - centring)
-        length = self._length(scaling, step, 0.99)
+        # Second-order cones lose accuracy for good once an iterate comes too near their boundary.
+        fraction = 0.98 if self._layout.second_order else max(0.99, 1 - max(centring, 1e-4))
+        length = self._length(scaling, step, fraction)
         if not (length > 1e-7 and np.isfinite(step.tau)):
             return False
         tau = 1 + length * step.tau

@@ -1,5 +1,7 @@
 """The scaling of all the cones at one iterate."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from conicsvm.conic import Cones
@@ -20,6 +22,17 @@ class Layout:
         self.identity[self.nonneg] = 1.0
         if self.second_order:
             self.identity[self.soc][self.second_order.heads] = 1.0
+
+    def apply(self, function: Callable[[Floats], Floats], v: Floats) -> Floats:
+        """A function of each cone's eigenvalues; 0 on the equalities."""
+        result = np.zeros(v.size)
+        result[self.nonneg] = function(v[self.nonneg])
+        if cones := self.second_order:
+            heads, norms = v[self.soc][cones.heads], cones.tail_norms(v[self.soc])
+            upper, lower = function(heads + norms), function(heads - norms)
+            result[self.soc] = v[self.soc] * ((upper - lower) / (2 * norms + 1e-300))[cones.cone]
+            result[self.soc][cones.heads] = (upper + lower) / 2
+        return result
 
     def depths(self, v: Floats) -> Floats:
         """How far inside its cone each row or block of v lies."""

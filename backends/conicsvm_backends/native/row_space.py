@@ -1,0 +1,176 @@
+"""The Newton system in the space of the sample rows, for text, kernels and other wide data."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+
+from conicsvm.conic import FactoredProgram
+from conicsvm.conic.arrays import Floats, Matrix, dense, largest, scale_rows
+
+from .cholesky import Cholesky
+from .column_space import cone_spikes
+from .scaling import Scaling
+
+
+class RowSpace:
+    """Solves the system of `ColumnSpace` by eliminating the weights W instead of the multipliers.
+
+    That is cheap when the objective and the cones treat all features alike: their curvature in W
+    is then L ⊗ I for a K × K matrix L, plus one spike per cone. What remains is dense in the sample
+    rows, the budgets and the spikes, and needs only the rows' inner products.
+    """
+
+    def __init__(self, program: FactoredProgram) -> None:
+        self._program, core, slacks = program, program.core, program.slacks
+        self._rows = rows = program.rows.gather()
+        self._shape = rows.heads.mix.shape[1], rows.Z.shape[1]
+        self._wide = wide = self._shape[0] * self._shape[1]
+        A, linear = core.A.tocsr(), core.cones.linear
+        self._cone_rows = A[linear:]
+        self._P = sparse.csr_array((core.c.size,) * 2) if core.P is None else core.P.tocsr()
+        # The first feature's weights stand for all; with the other variables they are "narrow".
+        narrow = np.r_[0 : wide : self._shape[1], wide : core.c.size]
+        self._narrow_P = dense(self._P[narrow][:, narrow])
+        self._narrow_cone_rows = self._cone_rows[:, narrow]
+        self._budgets = np.unique(slacks.budget[slacks.budget >= 0])
+        self._plain = np.setdiff1d(np.arange(linear), self._budgets)
+        self._linear_rows = dense(A[:linear, wide:])
+        self.applies = A[:linear, :wide].nnz == 0 and self._treats_features_alike()
+        self._inner_products: Floats | None = None
+
+    def _treats_features_alike(self) -> bool:
+        """Probe the curvature with a random vector, under random weights on the cones."""
+        random, cones = np.random.default_rng(0), self._program.core.cones
+        weights = random.uniform(1, 2, len(cones.soc)).repeat(np.array(cones.soc, dtype=int))
+        L, others = self._curvature(weights)
+        u = random.normal(size=self._program.core_size)
+        exact = self._P @ u + (weights * (self._cone_rows @ u)) @ self._cone_rows
+        assumed = np.append(L @ u[: self._wide].reshape(self._shape), others @ u[self._wide :])
+        alike = largest(exact - assumed) <= 1e-10 * largest(exact)
+        return bool(alike and np.linalg.eigvalsh(L)[0] > 1e-12 * largest(L))
+
+    def _curvature(self, cone_weights: Floats) -> tuple[Floats, Floats]:
+        """L, and the curvature in the variables beside W."""
+        count, rows = self._shape[0], self._narrow_cone_rows
+        narrow = self._narrow_P
+        if cone_weights.size:
+            narrow = narrow + dense(rows.T @ scale_rows(rows, cone_weights))
+        return narrow[:count, :count], narrow[count:, count:]
+
+    def factor(self, scaling: Scaling) -> None:
+        """Prepare to solve with the given H."""
+        program, rows, heads = self._program, self._rows, self._rows.heads
+        self._scaling, cones = scaling, scaling.second_order
+        core, row_weights, self._bound_weights = program.split(scaling.weights)
+        L, others = self._curvature(core[program.core.cones.linear :])
+        self._inverse_L = Cholesky(L.copy()).solve(np.eye(len(L)))
+        self._spikes = np.zeros((0, program.core_size))
+        if cones:
+            self._spikes = cone_spikes(self._cone_rows, cones.spike, cones.cones.heads)
+        self._sample, self._budget, self._spike = _slices(
+            len(program.rows), self._budgets.size, len(self._spikes)
+        )
+
+        if self._inner_products is None:
+            self._inner_products = dense(rows.Z @ rows.Z.T)
+        matrix = np.zeros((self._spike.stop,) * 2)
+        by_head = (heads.mix @ self._inverse_L @ heads.mix.T)[:, rows.head]
+        for head, run in program.rows.runs():
+            np.multiply(self._inner_products[run], by_head[head], out=matrix[run, self._sample])
+        for place, spike in enumerate(self._spikes, self._spike.start):
+            matrix[place] = matrix[:, place] = self._kept_times(self._over_curvature(spike))
+        softness = np.concatenate(
+            [1 / row_weights, 1 / core[self._budgets], np.ones(len(self._spikes))]
+        )
+        matrix.flat[:: len(matrix) + 1] += softness
+        self._add_slacks(matrix)
+        self._kept = Cholesky(matrix)
+
+        self._kept_others = np.vstack(
+            [
+                -dense(heads.fast_offset[rows.head]),
+                self._linear_rows[self._budgets],
+                self._spikes[:, self._wide :],
+            ]
+        )
+        self._pulled = self._kept.solve(self._kept_others)
+        plain = self._linear_rows[self._plain]
+        weights = core[self._plain]
+        softness = np.divide(1.0, weights, out=np.full(weights.size, 1e-14), where=weights > 0)
+        small = np.block(
+            [[others + self._kept_others.T @ self._pulled, plain.T], [plain, -np.diag(softness)]]
+        )
+        # A variable that nothing involves stays where it is.
+        small.flat[:: len(small) + 1] += ~small.any(axis=1)
+        self._small = lapack.dgetrf(small)[:2] if small.size else None
+
+    def _add_slacks(self, matrix: Floats) -> None:
+        """Add the softness that slacks give their rows, and through which they couple them."""
+        slacks = self._program.slacks
+        if not len(slacks):
+            return
+        soft, budgeted = np.flatnonzero(slacks.of_row >= 0), np.flatnonzero(slacks.budget >= 0)
+        budget = self._budget.start + np.searchsorted(self._budgets, slacks.budget[budgeted])
+        values = np.append(-np.ones(soft.size), slacks.weight[budgeted])
+        places = np.append(soft, budget), np.append(slacks.of_row[soft], budgeted)
+        self._slack_columns: Matrix = sparse.csr_array((values, places), (len(matrix), len(slacks)))
+        coupling = (
+            self._slack_columns @ scale_rows(self._slack_columns.T, 1 / self._bound_weights)
+        ).tocoo()
+        matrix[coupling.row, coupling.col] += coupling.data
+
+    def _over_curvature(self, u: Floats) -> Floats:
+        """(L ⊗ I)⁻¹ on the weights of u, and 0 on the rest."""
+        weights = self._inverse_L @ u[: self._wide].reshape(self._shape)
+        return np.append(weights, np.zeros(u.size - self._wide))
+
+    def _kept_times(self, u: Floats) -> Floats:
+        """The dense system's rows times a u that is 0 beside the weights."""
+        return np.concatenate(
+            [-self._rows.times(u), np.zeros(self._budgets.size), self._spikes @ u]
+        )
+
+    def solve(self, r_x: Floats, r_y: Floats) -> tuple[Floats, Floats, Floats]:
+        """dx, dy and A dx."""
+        program, slacks, cones = self._program, self._program.slacks, self._scaling.second_order
+        size, linear = program.core_size, program.core.cones.linear
+        r_core, r_rows, r_bounds = program.split(r_y)
+        r_u, r_spikes = r_x[:size], np.zeros(0)
+        if cones:
+            r_u = r_u + (cones.diagonal * r_core[linear:]) @ self._cone_rows
+            r_spikes = cones.cones.dots(cones.spike, r_core[linear:])
+        r_kept = np.concatenate([r_rows, r_core[self._budgets], r_spikes])
+        if len(slacks):
+            r_kept -= self._slack_columns @ (r_x[size:] / self._bound_weights - r_bounds)
+
+        z = self._kept.solve(self._kept_times(self._over_curvature(r_u)) - r_kept)
+        small = np.append(r_u[self._wide :] - z @ self._kept_others, r_core[self._plain])
+        if self._small:
+            small = lapack.dgetrs(*self._small, small)[0]
+        others, dy_plain = np.split(small, [size - self._wide])
+        z += self._pulled @ others
+        pull = z[self._spike] @ self._spikes - self._rows.transposed_times(z[self._sample])
+        dx = self._over_curvature(r_u - pull)
+        dx[self._wide :] = others
+
+        dy_core, dy_bounds = np.zeros(r_core.size), np.zeros(0)
+        dy_core[self._plain], dy_core[self._budgets] = dy_plain, z[self._budget]
+        if cones:
+            moved = self._cone_rows @ dx - r_core[linear:]
+            dy_core[linear:] = (
+                cones.diagonal * moved + cones.spike * z[self._spike][cones.cones.cone]
+            )
+        if len(slacks):
+            dy_bounds = z @ self._slack_columns - r_x[size:]
+            dx = np.append(dx, -r_bounds - dy_bounds / self._bound_weights)
+        return dx, program.join(dy_core, z[self._sample], dy_bounds), program.times(dx)
+
+
+def _slices(first: int, second: int, third: int) -> tuple[slice, slice, slice]:
+    return (
+        slice(0, first),
+        slice(first, first + second),
+        slice(first + second, first + second + third),
+    )

@@ -1,0 +1,96 @@
+"""Which sample rows are kept, merged or dropped."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .arrays import Floats, Indices
+from .factored import FactoredProgram
+from .relaxation import Relaxation
+
+_DROPPED, _KEPT, _MERGED = 0, 1, 2
+
+
+def shortfalls(program: FactoredProgram, u: Floats) -> Floats:
+    """at_least − Gu: by how much each sample row fails without its slack."""
+    values = program.rows.times(u)
+    return np.subtract(program.at_least, values, out=values)
+
+
+class Selection:
+    """A state for each row, at first dropped."""
+
+    def __init__(self, program: FactoredProgram) -> None:
+        self._program = program
+        self._state = np.zeros(len(program.rows), dtype=np.int8)
+
+    def relaxation(self) -> Relaxation:
+        """The program on the selected rows."""
+        kept, merged = (np.flatnonzero(self._state == state) for state in (_KEPT, _MERGED))
+        return Relaxation(self._program, kept, merged)
+
+    def keep(self, rows: Indices) -> None:
+        """Keep the given rows."""
+        self._state[rows] = _KEPT
+
+    def seed(
+        self, shortfall: Floats, count: int, per_merged: float, hinge_width: Floats | float = 0.0
+    ) -> None:
+        """Keep `count` rows near the hinge, merge those deep inside it, and drop the rest.
+
+        Noisy data crowd the hinge, so each merged row adds `per_merged` to the count.
+        """
+        slacks, width = self._program.slacks, np.broadcast_to(hinge_width, shortfall.shape)
+        if len(slacks):
+            inside = shortfall > 0
+            self._state[inside & (slacks.of_row >= 0)] = _KEPT
+            self._state[inside & slacks.private] = _MERGED
+            count += int(per_merged * np.count_nonzero(self._state == _MERGED))
+
+        def distance(run: slice) -> Floats:
+            if not len(slacks):
+                return -shortfall[run]
+            beyond = np.maximum(-shortfall[run], shortfall[run] - width[run])
+            return np.where(self._state[run] == _MERGED, beyond, -shortfall[run])
+
+        self._keep_nearest(distance, count)
+
+    def grow(self, shortfall: Floats, noise: float, batch: int, tolerated: int = 0) -> bool:
+        """Keep the rows on the wrong side of their hinge, if any, and some that nearly are."""
+        state = self._state
+        wrong = np.count_nonzero((shortfall > noise) & (state == _DROPPED))
+        if len(self._program.slacks):
+            wrong += np.count_nonzero((shortfall < -noise) & (state == _MERGED))
+        if wrong <= tolerated:
+            return False
+
+        def distance(run: slice) -> Floats:
+            room = np.where(state[run] == _MERGED, shortfall[run], -shortfall[run])
+            room[state[run] == _KEPT] = np.inf
+            return room
+
+        most = 2 * max(np.count_nonzero(state == _KEPT), batch)
+        self._keep_nearest(distance, int(min(3 * wrong + batch // 4, most)))
+        return True
+
+    def _keep_nearest(self, distance: Callable[[slice], Floats], count: int) -> None:
+        """Keep the `count` least distant rows, and a few of each head so that none is unseen."""
+        rows = self._program.rows
+        quota = max(1, count // (4 * len(rows.heads)))
+        lengths = rows.features.lengths
+        candidates, distances = [], []
+        for _, run in rows.runs():
+            # A far-out sample's row moves fast as the weights change, so it is nearer than it looks.
+            scaled = distance(run) / lengths.take(rows.sample[run])
+            nearest = _least(scaled, count)
+            candidates.append(run.start + nearest)
+            distances.append(scaled[nearest])
+            self.keep(candidates[-1][_least(distances[-1], quota)])
+        self.keep(np.concatenate(candidates)[_least(np.concatenate(distances), count)])
+
+
+def _least(values: Floats, count: int) -> Indices:
+    """The places of the `count` least values."""
+    if values.size <= count:
+        return np.arange(values.size)
+    return np.argpartition(values, count)[:count]
