@@ -1,0 +1,215 @@
+"""Classifiers whose surface is a sphere, an ellipsoid or a cone."""
+
+from typing import Any, ClassVar
+
+from numpy.typing import ArrayLike
+
+from ...conic import Backend
+from ...conic.arrays import Floats
+from ...surfaces import (
+    Cone,
+    ConeC,
+    EllipsoidE,
+    LiftedQuadric,
+    MarginCone,
+    MarginSphere,
+    MinimumVolumeEllipsoid,
+    Quadric,
+    Samples,
+    Search,
+    Sphere,
+    SphereS1,
+    SphereS2,
+    SphereS3,
+    SurfaceModel,
+)
+from ..common import ClassWeight
+from .base import SurfaceClassifier
+from .geometry import SphereGeometry
+
+
+class SphericalClassifier(SphereGeometry):
+    """Enclose one class in a sphere. Every formulation is solved to its global optimum.
+
+    With y = +1 inside and e_i = ‖x_i − x0‖² − r, the formulations minimise:
+
+    - "margin": ½(μκ² + ‖w‖²) + C Σ (1 + y_i f(x_i))₊ with f = κ‖x − c‖² + wᵀ(x − c) + b, κ ≥ 0, and
+      c the inside centroid. It is bounded on any data. μ is `curvature_penalty`; None is the
+      number of features. C = None is 1 with lengths measured in the features' root mean variance.
+    - "S1": r + C Σ (y_i e_i)₊, which needs C above 1 over the number of inside samples.
+    - "S2": r² + C Σ (y_i e_i)₊².
+    - "S3": λr − q + C Σ (y_i e_i + q)₊ over 0 ≤ q ≤ r. λ is `radius_penalty`, and is 0 as printed.
+
+    For the printed models C = None is 1, and for λ > 0 it is a value that leaves a margin.
+    `center` is None for a free centre, or a point, or "inside" for that class's centroid.
+    The geometry is `center_`, `radius_`, `margin_`, `r_` and `q_`.
+    """
+
+    _formulations: ClassVar = {
+        "margin": ("curvature_penalty",),
+        "S1": (),
+        "S2": (),
+        "S3": ("radius_penalty",),
+    }
+
+    def __init__(
+        self,
+        *,
+        formulation: str = "margin",
+        C: float | None = None,
+        center: ArrayLike | str | None = None,
+        curvature_penalty: float | None = None,
+        radius_penalty: float = 0.0,
+        inside: Any = None,
+        class_weight: ClassWeight = None,
+        backend: str | Backend = "auto",
+        tol: float = 1e-6,
+        time_limit: float | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def _model(self, samples: Samples) -> SurfaceModel[Sphere]:
+        shared = {"C": self.C, "center": self.center}
+        if self.formulation == "margin":
+            return MarginSphere(samples, **shared, curvature_penalty=self.curvature_penalty)
+        if self.formulation == "S3":
+            return SphereS3(samples, **shared, radius_penalty=self.radius_penalty)
+        return (SphereS1 if self.formulation == "S1" else SphereS2)(samples, **shared)
+
+
+class EllipsoidalClassifier(SurfaceClassifier[Quadric]):
+    """Enclose one class in an ellipsoid, or in a paraboloid or cylinder where Q is singular.
+
+    With y = +1 inside, the formulations minimise:
+
+    - "margin", the lifted quadric: ½μ‖Q‖_F² + ½‖u‖² + C Σ (1 + y_i f(x_i))₊ with Q ⪰ 0,
+      f = dᵀQd + uᵀd + c, and d = x less the mean. μ is `curvature_penalty`; None is the number of
+      features. C = None is 1 with lengths measured in the features' root mean variance.
+    - "E": z_E = Σ (y_i ((x_i − x0)ᵀQ(x_i − x0) − 1))₊ over Q ⪰ `min_eigenvalue` · I. The centre is
+      fixed, or moves for up to `max_rounds` within `center_region`: "box" for the data's bounding
+      box, (lower, upper), or (A, b) for Ax ≤ b.
+    - "min_volume": −½ log det Q with every inside sample enclosed. If they are flat, `thickness`
+      is the semi-axis in the missing directions.
+
+    `center` is a point, or "inside" for that class's centroid. None is a free centre for "margin"
+    and "inside" for "E". A `diagonal` Q needs no semidefinite cone, so every backend solves it.
+    """
+
+    _formulations: ClassVar = {
+        "margin": ("C", "curvature_penalty", "center", "diagonal"),
+        "E": ("center", "diagonal", "center_region", "min_eigenvalue", "max_rounds"),
+        "min_volume": ("thickness",),
+    }
+
+    def __init__(
+        self,
+        *,
+        formulation: str = "margin",
+        C: float | None = None,
+        diagonal: bool = False,
+        center: ArrayLike | str | None = None,
+        center_region: Any = None,
+        curvature_penalty: float | None = None,
+        min_eigenvalue: float = 0.0,
+        thickness: float | None = None,
+        max_rounds: int = 10,
+        inside: Any = None,
+        class_weight: ClassWeight = None,
+        backend: str | Backend = "auto",
+        tol: float = 1e-6,
+        time_limit: float | None = None,
+    ) -> None:
+        self._store(locals())
+
+    @property
+    def matrix_(self) -> Floats:
+        """Q."""
+        return self._surface.matrix
+
+    @property
+    def center_(self) -> Floats | None:
+        """x0, or None if the surface is a paraboloid or a plane."""
+        return self._surface.center
+
+    @property
+    def semi_axes_(self) -> Floats | None:
+        """The lengths of the semi-axes, longest first, or None if there is no centre."""
+        return self._surface.semi_axes
+
+    def _model(self, samples: Samples) -> SurfaceModel[Quadric]:
+        if self.formulation == "min_volume":
+            return MinimumVolumeEllipsoid(samples, thickness=self.thickness)
+        if self.formulation == "E":
+            return EllipsoidE(
+                samples,
+                center="inside" if self.center is None else self.center,
+                region=self.center_region,
+                min_eigenvalue=self.min_eigenvalue,
+                diagonal=self.diagonal,
+                search=Search(max_rounds=self.max_rounds),
+            )
+        return LiftedQuadric(
+            samples,
+            C=self.C,
+            curvature_penalty=self.curvature_penalty,
+            diagonal=self.diagonal,
+            center=self.center,
+        )
+
+
+class ConicalClassifier(SurfaceClassifier[Cone]):
+    """Enclose one class in a revolution cone, f(x) = s‖x − x0‖ − vᵀ(x − x0) ≤ 0.
+
+    With y = +1 inside, the formulations minimise:
+
+    - "margin": ½(‖v‖² + s²) + C Σ (1 + y_i f(x_i))₊ over s ≥ 0, which is one QP for a fixed apex.
+      C = None is 1 over the features' mean variance.
+    - "C": z_C = γs + Σ (y_i f(x_i))₊ over ‖v‖ = 1 and 0 ≤ s ≤ 1, by successive LPs. γ is `gamma`.
+
+    `apex` is x0: a point, or "outside" or "inside" for that class's centroid. It is fixed, or
+    moves within `apex_region`: "box" for the data's bounding box, (lower, upper), or (A, b) for
+    Ax ≤ b.
+    """
+
+    _formulations: ClassVar = {"margin": ("C",), "C": ("gamma", "n_init")}
+
+    def __init__(
+        self,
+        *,
+        formulation: str = "margin",
+        C: float | None = None,
+        gamma: float = 1.0,
+        apex: ArrayLike | str = "outside",
+        apex_region: Any = None,
+        inside: Any = None,
+        n_init: int = 1,
+        max_rounds: int = 20,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+        backend: str | Backend = "auto",
+        tol: float = 1e-6,
+        time_limit: float | None = None,
+    ) -> None:
+        self._store(locals())
+
+    @property
+    def apex_(self) -> Floats:
+        """x0."""
+        return self._surface.apex
+
+    @property
+    def axis_(self) -> Floats:
+        """The unit vector along the axis."""
+        return self._surface.axis
+
+    @property
+    def aperture_(self) -> float:
+        """The aperture coefficient s/‖v‖: the cosine of the half-angle."""
+        return self._surface.aperture
+
+    def _model(self, samples: Samples) -> SurfaceModel[Cone]:
+        shared = {"apex": self.apex, "region": self.apex_region, "search": self._search()}
+        if self.formulation == "C":
+            return ConeC(samples, **shared, gamma=self.gamma)
+        return MarginCone(samples, **shared, C=self.C)

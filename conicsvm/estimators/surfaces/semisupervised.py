@@ -1,0 +1,178 @@
+"""Classifiers that also learn from samples labelled −1, which means "unlabelled"."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.validation import column_or_1d
+
+from ...conic import Backend
+from ...conic.arrays import Floats, Mask, Matrix
+from ...surfaces import (
+    Polyhedra,
+    Samples,
+    SemiSupervisedPolyhedron,
+    SemiSupervisedSphere,
+    Sphere,
+    SurfaceModel,
+)
+from ...surfaces.errors import require_positive
+from ...surfaces.model import Shape
+from ..common import ClassWeight, training_input
+from .base import SurfaceClassifier
+from .geometry import PolyhedronGeometry, SphereGeometry
+
+
+class _SemiSupervised(SurfaceClassifier[Shape]):
+    """Reads −1 as "unlabelled", as scikit-learn's own semisupervised estimators do."""
+
+    def _training_input(self, X: Any, y: ArrayLike) -> tuple[Matrix, NDArray[Any], Mask]:
+        if y is None:
+            return super()._training_input(X, y)  # which says that y is required
+        given = column_or_1d(y, warn=True)
+        # NumPy turns the −1 in a list of strings into "-1".
+        labelled = (given != -1) & (given != "-1")
+        if not labelled.any():
+            raise ValueError("No sample has a label: every entry of y is -1, meaning unlabelled.")
+        # The unlabelled rows borrow a label, so that only real ones are validated.
+        X, labels = training_input(self, X, np.where(labelled, given, given[labelled.argmax()]))
+        if not labelled.all() and np.unique(labels).size == 1:
+            raise ValueError(
+                f"y holds only -1 and {labels.tolist()[0]!r}, but -1 means unlabelled here, which "
+                "leaves one class. If your classes are -1 and +1, recode them as 0 and 1, for "
+                "example with (y > 0).astype(int), and keep -1 for the unlabelled samples."
+            )
+        return X, labels, labelled
+
+    def _prices(self) -> dict[str, Any]:
+        return {"C": self.C, "C_unlabelled": self.C_unlabelled, "search": self._search()}
+
+
+class TransductiveSVC(_SemiSupervised[Polyhedra]):
+    """A hyperplane f(x) = wᵀx + b that keeps clear of the unlabelled samples (y = −1) too.
+
+    With y = +1 for `classes_[1]`, a local search by successive QPs minimises
+
+        ½‖w‖² + C Σ_labelled (1 − y_i f(x_i))₊ + C_unlabelled Σ_unlabelled (1 − |f(x_u)|)₊.
+
+    With `balance`, the mean of f over the unlabelled samples equals the mean of the labels; without
+    it the optimum may put nearly all of them in one class. C = None is 1 over the features' mean
+    variance, and C_unlabelled = None is C times the number of labelled over unlabelled samples.
+    """
+
+    def __init__(
+        self,
+        *,
+        C: float | None = None,
+        C_unlabelled: float | None = None,
+        balance: bool = True,
+        n_init: int = 1,
+        max_rounds: int = 20,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+        class_weight: ClassWeight = None,
+        backend: str | Backend = "auto",
+        tol: float = 1e-6,
+        time_limit: float | None = None,
+    ) -> None:
+        self._store(locals())
+
+    @property
+    def coef_(self) -> Floats:
+        """w, as one row."""
+        return -self._surface.coef[0, :]
+
+    @property
+    def intercept_(self) -> Floats:
+        """b, as one entry."""
+        return -self._surface.intercept[0, :]
+
+    @property
+    def margin_(self) -> float:
+        """1/‖w‖."""
+        return float(self._surface.margins[0, 0])
+
+    def _second_is_inside(self, classes: NDArray[Any], samples: Samples) -> bool:
+        return True  # a half-space is the same model from either side
+
+    def _model(self, samples: Samples) -> SurfaceModel[Polyhedra]:
+        return SemiSupervisedPolyhedron(samples, **self._prices(), n_planes=1, balance=self.balance)
+
+
+class SemiSupervisedPolyhedralClassifier(_SemiSupervised[Polyhedra], PolyhedronGeometry):
+    """A polyhedron whose planes keep clear of the unlabelled samples (y = −1) too.
+
+    With g(x) = max_j (w_jᵀx + b_j) and y = +1 inside, a local search by successive QPs minimises
+    the paper's (3.2):
+
+        ½ Σ_j ‖w_j‖² + C Σ_labelled (1 + y_i g(x_i))₊
+                     + C_unlabelled Σ_j Σ_unlabelled (1 − |w_jᵀx_u + b_j|)₊.
+
+    C = None is 1 over the features' mean variance, and C_unlabelled = None is C times the number
+    of labelled over unlabelled samples. The planes are `coef_` and `intercept_`, with `margins_`.
+    """
+
+    def __init__(
+        self,
+        n_planes: int = 2,
+        *,
+        C: float | None = None,
+        C_unlabelled: float | None = None,
+        inside: Any = None,
+        n_init: int = 1,
+        max_rounds: int = 20,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+        class_weight: ClassWeight = None,
+        backend: str | Backend = "auto",
+        tol: float = 1e-6,
+        time_limit: float | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def _model(self, samples: Samples) -> SurfaceModel[Polyhedra]:
+        return SemiSupervisedPolyhedron(samples, **self._prices(), n_planes=self.n_planes)
+
+
+class SemiSupervisedSphericalClassifier(_SemiSupervised[Sphere], SphereGeometry):
+    """A sphere whose margin keeps clear of the unlabelled samples (y = −1) too.
+
+    With e = ‖x − x0‖² − r, y = +1 inside and 0 ≤ q ≤ r, a local search minimises
+
+        λr − q + C Σ_labelled (y_i e_i + q)₊ + C_unlabelled Σ_unlabelled (q − |e_u|)₊.
+
+    - "margin": λ is `radius_penalty`, and C = None is a value that is bounded and leaves a margin.
+    - "S3": λ = 0, as printed, and C = None is 1. It is unbounded whenever a hyperplane separates
+      the labelled samples.
+
+    C_unlabelled = None is C times the number of labelled over unlabelled samples. The geometry is
+    `center_`, `radius_`, `margin_`, `r_` and `q_`.
+    """
+
+    _formulations: ClassVar = {"margin": ("radius_penalty",), "S3": ()}
+
+    def __init__(
+        self,
+        *,
+        formulation: str = "margin",
+        C: float | None = None,
+        C_unlabelled: float | None = None,
+        radius_penalty: float = 0.01,
+        inside: Any = None,
+        n_init: int = 1,
+        max_rounds: int = 20,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+        backend: str | Backend = "auto",
+        tol: float = 1e-6,
+        time_limit: float | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def _model(self, samples: Samples) -> SurfaceModel[Sphere]:
+        require_positive(radius_penalty=self.radius_penalty)
+        penalty = self.radius_penalty if self.formulation == "margin" else 0.0
+        return SemiSupervisedSphere(samples, **self._prices(), radius_penalty=penalty)

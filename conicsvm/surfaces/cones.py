@@ -1,0 +1,179 @@
+"""Separation by a revolution cone, f(x) = s‖x − x0‖ − vᵀ(x − x0)."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..conic import Solution, Solver
+from ..conic.arrays import Floats
+from .clusters import unit_rows
+from .descent import Round, Search, Start, descend
+from .errors import require_positive
+from .frame import Frame
+from .hinges import HingeProgram, objective_factor, run
+from .model import SurfaceModel, SurfaceResult
+from .regions import Region
+from .shapes import Cone
+
+_ONE_START = Search()
+
+
+@dataclass(frozen=True, eq=False)
+class _ConeModel(SurfaceModel[Cone]):
+    """The apex x0 is fixed at `apex`, or starts there and moves in `region`; see `Region.of`."""
+
+    _: KW_ONLY
+    apex: ArrayLike | str = "outside"
+    region: Any = None
+    search: Search = _ONE_START
+
+    _margin: ClassVar[float]
+
+    @abstractmethod
+    def _best_cone(self, solver: Solver, near: Cone) -> SurfaceResult[Cone]:
+        """One program's improvement of (v, s), at the apex of `near`."""
+
+    @abstractmethod
+    def _first_cones(self, apex: Floats) -> list[Cone]: ...
+
+    def _descend(self, solver: Solver) -> SurfaceResult[Cone]:
+        apex = self.samples.point(self.apex, "apex")
+        region = None if self.region is None else Region.of(self.region, self.samples)
+        cones = self._first_cones(region.nearest(apex, solver) if region else apex)
+        fixed = partial(self._round, None)
+        if region is None:
+            return descend([Start(cone, fixed) for cone in cones], solver, self.search)
+        moving = partial(self._round, region)
+        return descend([Start(cone, moving, (fixed,)) for cone in cones], solver, self.search)
+
+    def _round(self, region: Region | None, solver: Solver, cone: Cone) -> Round[Cone]:
+        if region is not None:
+            cone = replace(cone, apex=self._better_apex(solver, cone, region))
+        result = self._best_cone(solver, cone)
+        return Round(result, result.surface)
+
+    def _better_apex(self, solver: Solver, cone: Cone, region: Region) -> Floats:
+        """One SOCP, exact for X+. For X− it linearises ‖x − x0‖, which overstates the loss."""
+        samples, length = self.samples, self.samples.spread
+        # The loss is measured in what a move of one length can change.
+        unit = length * float(np.linalg.norm(cone.direction) + cone.slope) or 1.0
+        v, s = cone.direction * (length / unit), cone.slope * (length / unit)
+        offsets, margin = (samples.X - cone.apex) / length, self._margin / unit
+        program = HingeProgram(v - s * unit_rows(offsets), intercept=False)
+        move, weights = program.theta, samples.weights / samples.weights.mean()
+        levels = cone.level(samples.X) / unit
+        program.hinges(np.minimum(samples.signs, 0), weights, 1.0, margin, levels)
+        inside = offsets[samples.inside]
+        errors, advance = program.variable(len(inside)), program.variable()
+        program.require_zero(move @ v - advance)
+        program.require_nonneg(errors)
+        program.require_norm((inside - move) * s, errors - advance + (inside @ v - margin))
+        region.confine(program, cone.apex, move, length)
+        program.minimize(errors @ weights[samples.inside], unit=1.0)
+        program.suggest(move, 0.0)
+        return cone.apex + length * run(solver, program).value(move)
+
+
+@dataclass(frozen=True, eq=False)
+class MarginCone(_ConeModel):
+    """Minimise ½(‖v‖² + s²) + C Σ (1 + y_i f(x_i))₊ over s ≥ 0: one QP for a fixed apex.
+
+    The aperture coefficient is s/‖v‖. C = None is 1/σ²; see `Samples.spread`.
+    """
+
+    _: KW_ONLY
+    C: float | None = None
+
+    _margin = 1.0
+
+    def __post_init__(self) -> None:
+        require_positive(C=self.C)
+
+    def _solve(self, solver: Solver) -> SurfaceResult[Cone]:
+        if self.region is not None:
+            return self._descend(solver)
+        return self._best_cone(solver, self._first_cones(self.samples.point(self.apex, "apex"))[0])
+
+    def _first_cones(self, apex: Floats) -> list[Cone]:
+        return [Cone(apex, np.zeros(apex.size), 0.0)]
+
+    def _best_cone(self, solver: Solver, near: Cone) -> SurfaceResult[Cone]:
+        samples, C = self.samples, self.samples.price(self.C)
+        frame = Frame.rigid(samples.X, near.apex)
+        program = _program(frame)
+        program.unit_margin(samples.signs, samples.weights, C * frame.scale**2)
+        if near.direction.any():
+            guess = np.append(frame.reduce(near.direction), near.slope * frame.scale)
+            program.suggest(program.theta, guess)
+        solution = run(solver, program)
+        cone = _cone(solution, program, frame)
+        size = (cone.direction @ cone.direction + cone.slope**2) / 2
+        objective = size + C * samples.loss(cone.level(samples.X))
+        return SurfaceResult.of(solution, cone, objective, parameters={"C": C})
+
+
+@dataclass(frozen=True, eq=False)
+class ConeC(_ConeModel):
+    """Minimise z_C = γs + Σ (y_i f(x_i))₊ over ‖v‖ = 1 and 0 ≤ s ≤ 1, as a sequence of LPs.
+
+    v stays in the span of the x_i − x0, since any other direction gives z_C = 0 and no classifier.
+    The first start is the difference of the class means, and later ones are random.
+    """
+
+    _: KW_ONLY
+    gamma: float = 1.0
+
+    _margin = 0.0
+
+    def __post_init__(self) -> None:
+        require_positive(gamma=self.gamma)
+
+    def _solve(self, solver: Solver) -> SurfaceResult[Cone]:
+        return self._descend(solver)
+
+    def _first_cones(self, apex: Floats) -> list[Cone]:
+        samples = self.samples
+        mixes = self.search.generator().normal(size=(self.search.n_init, len(samples.X)))
+        directions = mixes @ (samples.X - apex)
+        difference = samples.centroid(samples.inside) - samples.centroid(samples.outside)
+        if np.linalg.norm(difference) > 1e-9 * samples.spread:
+            directions[0] = difference
+        return [Cone(apex, direction, 0.0) for direction in unit_rows(directions)]
+
+    def _best_cone(self, solver: Solver, near: Cone) -> SurfaceResult[Cone]:
+        """The half-space uᵀv ≥ 1 lies in ‖v‖ ≥ 1, and shrinking (v, s) to ‖v‖ = 1 lowers z_C."""
+        samples = self.samples
+        frame = Frame.spanning(samples.X, near.apex)
+        program, tangent = _program(frame), unit_rows(frame.reduce(near.direction))
+        v, s = program.theta[:-1], program.theta[-1]
+        program.require_nonneg(v @ tangent - 1.0)
+        program.require_nonneg(1.0 - s)
+        price = frame.scale / self.gamma
+        factor = objective_factor(price)
+        program.hinges(samples.signs, samples.weights, price * factor, margin=0.0)
+        program.minimize(s * factor, unit=1e-2 * min(price, 1.0) * factor)
+        program.suggest(program.theta, np.append(tangent, near.slope))
+        solution = run(solver, program)
+        found = _cone(solution, program, frame)
+        cone = Cone(found.apex, found.axis, min(found.aperture, 1.0))
+        objective = self.gamma * cone.slope + samples.loss(cone.level(samples.X), margin=0.0)
+        return SurfaceResult.of(solution, cone, objective)
+
+
+def _program(frame: Frame) -> HingeProgram:
+    """The program over θ = (v, s)."""
+    features = np.column_stack([-frame.Z, np.linalg.norm(frame.Z, axis=1)])
+    program = HingeProgram(features, intercept=False)
+    program.require_nonneg(program.theta[-1])
+    return program
+
+
+def _cone(solution: Solution, program: HingeProgram, frame: Frame) -> Cone:
+    theta = solution.value(program.theta)
+    return Cone(frame.origin, frame.restore(theta[:-1]), max(float(theta[-1]), 0.0) / frame.scale)

@@ -1,0 +1,181 @@
+"""Ellipsoidal separation: the lifted quadric, and z_E with a fixed or a moving centre."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..conic import Solver
+from ..conic.arrays import Floats
+from ..conic.cones import triangle
+from .descent import Round, Search, Start, descend
+from .errors import require_positive
+from .frame import Frame
+from .hinges import HingeProgram, run
+from .memory import require_memory
+from .model import SurfaceModel, SurfaceResult
+from .regions import Region
+from .samples import Samples
+from .shapes import Quadric
+from .sphere_prices import margin_parameters
+
+_ALTERNATION = Search(max_rounds=10)
+
+
+@dataclass(frozen=True, eq=False)
+class LiftedQuadric(SurfaceModel[Quadric]):
+    """Minimise ½μ‖Q‖_F² + ½‖u‖² + C Σ (1 + y_i f(x_i))₊, f = dᵀQd + uᵀd + c, over Q ⪰ 0.
+
+    d is x less the samples' mean; a fixed `center` takes the mean's place, with u = 0. It is one
+    SDP, or one QP if Q is `diagonal`. For C = None and `curvature_penalty` (μ) = None, see
+    `margin_parameters`.
+    """
+
+    _: KW_ONLY
+    C: float | None = None
+    curvature_penalty: float | None = None
+    diagonal: bool = False
+    center: ArrayLike | str | None = None
+
+    def _solve(self, solver: Solver) -> SurfaceResult[Quadric]:
+        samples, free = self.samples, self.center is None
+        C, mu = margin_parameters(samples, self.C, self.curvature_penalty)
+        origin = samples.centroid() if self.center is None else samples.point(self.center, "center")
+        if not self.diagonal:
+            require_room_for_matrix(samples)
+        frame = (Frame.scaled if self.diagonal else Frame.rigid)(samples.X, origin)
+        program = _QuadricProgram(frame, diagonal=self.diagonal, linear=free, intercept=True)
+        stiffness = np.ones(program.theta.size)
+        stiffness[: program.entries] = mu / (frame.scale * program.shrink) ** 2
+        program.unit_margin(samples.signs, samples.weights, C * frame.scale**2, stiffness)
+        solution = run(solver, program)
+        quadric = program.quadric(solution.x)
+        frobenius = np.sum((quadric.root @ quadric.root.T) ** 2) + np.sum(quadric.diagonal**2)
+        size = (mu * frobenius + quadric.linear @ quadric.linear) / 2
+        objective = size + C * samples.loss(quadric.level(samples.X))
+        parameters = {"C": C, "curvature_penalty": mu}
+        return SurfaceResult.of(solution, quadric, objective, parameters=parameters)
+
+
+@dataclass(frozen=True, eq=False)
+class EllipsoidE(SurfaceModel[Quadric]):
+    """Minimise z_E = Σ (y_i ((x_i − x0)ᵀQ(x_i − x0) − 1))₊ over Q ⪰ εI, ε = `min_eigenvalue`.
+
+    With x0 fixed at `center` it is one SDP, or one LP if Q is `diagonal`. With a `region` (see
+    `Region.of`) x0 starts there, and that program alternates with an SOCP that moves it.
+    """
+
+    _: KW_ONLY
+    center: ArrayLike | str = "inside"
+    region: Any = None
+    min_eigenvalue: float = 0.0
+    diagonal: bool = False
+    search: Search = _ALTERNATION
+
+    def __post_init__(self) -> None:
+        require_positive(or_zero=True, min_eigenvalue=self.min_eigenvalue)
+
+    def _solve(self, solver: Solver) -> SurfaceResult[Quadric]:
+        if not self.diagonal:
+            require_room_for_matrix(self.samples)
+        center = self.samples.point(self.center, "center")
+        if self.region is None:
+            return self._best_matrix(solver, center)
+        region = Region.of(self.region, self.samples)
+        start = Start(region.nearest(center, solver), partial(self._round, region))
+        return descend([start], solver, self.search)
+
+    def _round(self, region: Region, solver: Solver, last: Quadric | Floats) -> Round[Quadric]:
+        center = self._better_center(solver, last, region) if isinstance(last, Quadric) else last
+        result = self._best_matrix(solver, center)
+        return Round(result, result.surface, settled=result.objective <= solver.tol)
+
+    def _best_matrix(self, solver: Solver, center: Floats) -> SurfaceResult[Quadric]:
+        samples, floor = self.samples, self.min_eigenvalue
+        # The variable is Q − εI, which a change of coordinates leaves semidefinite.
+        frame = (Frame.standardised if self.diagonal else Frame.whitened)(samples.X, center)
+        program = _QuadricProgram(frame, diagonal=self.diagonal, linear=False, intercept=False)
+        known = floor * np.sum((samples.X - center) ** 2, axis=1) - 1
+        program.hinges(samples.signs, samples.weights, 1 / samples.weights.mean(), 0.0, known)
+        program.minimize(unit=1.0)
+        solution = run(solver, program)
+        found = program.quadric(solution.x)
+        quadric = replace(found, diagonal=found.diagonal + floor, constant=-1.0)
+        return SurfaceResult.of(solution, quadric, samples.loss(quadric.level(samples.X), 0.0))
+
+    def _better_center(self, solver: Solver, quadric: Quadric, region: Region) -> Floats:
+        """A move δ changes f by −2dᵀQδ + δᵀQδ. Leaving out the last term for X− overstates z_E."""
+        samples, length = self.samples, self.samples.spread
+        matrix, levels = quadric.matrix * length, quadric.level(samples.X)
+        program = HingeProgram(-2 * (samples.X - quadric.origin) @ matrix, intercept=False)
+        move, bend, price = program.theta, program.variable(), 1 / samples.weights.mean()
+        root = _root(matrix * length)
+        program.require_square(root @ move if len(root) else move * 0.0, bend)
+        program.hinges(np.maximum(samples.signs, 0), samples.weights, price, bend, levels)
+        program.hinges(np.minimum(samples.signs, 0), samples.weights, price, 0.0, levels)
+        region.confine(program, quadric.origin, move, length)
+        program.minimize(unit=1.0)
+        program.suggest(move, 0.0)
+        return quadric.origin + length * run(solver, program).value(move)
+
+
+def require_room_for_matrix(samples: Samples) -> None:
+    """Refuse a full matrix whose program cannot fit in memory."""
+    count, features = samples.X.shape
+    side = min(count, features)
+    entries = side * (side + 1) // 2
+    # The lifted samples in the solver's several forms, and the dense block of its Newton system.
+    require_memory(
+        8 * count * entries + 4 * entries**2,
+        f"A full ellipsoid on {count:,} samples in {features:,} dimensions ({entries:,} unknowns)",
+        "Use diagonal=True or a sphere, or reduce the dimension first.",
+    )
+
+
+class _QuadricProgram(HingeProgram):
+    """θ holds the `entries` of Q times `shrink`, packed as a semidefinite block is, and then u."""
+
+    def __init__(self, frame: Frame, *, diagonal: bool, linear: bool, intercept: bool) -> None:
+        Z, side = frame.Z, frame.Z.shape[1]
+        self._frame, self._diagonal = frame, diagonal
+        self.shrink = float(np.sqrt(side))
+        entrywise = diagonal or side == 1  # then no semidefinite cone is needed
+        if entrywise:
+            products = Z**2 / self.shrink
+        else:
+            rows, columns, factors = triangle(side)
+            products = Z[:, rows] * Z[:, columns] * (factors / self.shrink)
+        super().__init__(np.hstack([products, Z]) if linear else products, intercept=intercept)
+        self.entries = products.shape[1]
+        if entrywise:
+            self._matrix = self.theta[: self.entries]
+            self.require_nonneg(self._matrix)
+        else:
+            place = np.zeros((side, side), dtype=int)
+            place[rows, columns] = place[columns, rows] = np.arange(self.entries)
+            self._matrix = self.theta[place] / factors[place]
+            self.require_psd(self._matrix)
+
+    def quadric(self, x: Floats) -> Quadric:
+        """The quadric at the program's point x, with rounding below 0 clipped from Q."""
+        frame = self._frame
+        matrix, weights = self._matrix.value(x) / self.shrink, self.theta.value(x)[self.entries :]
+        zeros = np.zeros(frame.origin.size)
+        linear, constant = frame.restore(weights) if weights.size else zeros, self.bias.value(x)
+        if self._diagonal:
+            diagonal = frame.restore(np.sqrt(np.maximum(matrix, 0.0))) ** 2
+            return Quadric(
+                frame.origin, np.zeros((0, zeros.size)), diagonal, linear, float(constant)
+            )
+        root = frame.restore(_root(np.atleast_2d(matrix)))
+        return Quadric(frame.origin, root, zeros, linear, float(constant))
+
+
+def _root(matrix: Floats) -> Floats:
+    """R with RᵀR the semidefinite part of a symmetric matrix."""
+    values, vectors = np.linalg.eigh(matrix)
+    return np.asarray((vectors[:, values > 0] * np.sqrt(values[values > 0])).T)

@@ -1,0 +1,65 @@
+"""The hinge-loss program that nearly every surface comes down to."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..conic import Affine, Assembler, Solution, Solver, Status
+from ..conic.arrays import Floats
+from .model import no_surface
+
+
+class HingeProgram(Assembler):
+    """A program over one function f(z) = θ · z + bias of the samples' lifted features z."""
+
+    def __init__(self, features: Floats, *, intercept: bool = True) -> None:
+        super().__init__(features, scores=1)
+        self.theta = self.weights[0]
+        self.bias = self.variable() if intercept else Affine.of(0.0)
+
+    def hinges(
+        self,
+        signs: Floats,
+        weights: Floats,
+        price: float | None,
+        margin: Affine | float = 1.0,
+        known: ArrayLike = 0.0,
+    ) -> None:
+        """Charge price · Σ weight · (margin + y (f + known))₊ over the rows whose sign y is not 0.
+
+        With no price, every such term must be 0.
+        """
+        fixed = np.broadcast_to(np.asarray(known, dtype=float), signs.shape)
+        for sign in (1.0, -1.0):
+            rows = np.flatnonzero(signs == sign)
+            offset, at_least = self.bias * -sign - margin, sign * fixed[rows]
+            self.sample_rows(
+                rows, [-sign], offset, at_least=at_least, price=price, weight=weights[rows]
+            )
+
+    def unit_margin(
+        self, signs: Floats, weights: Floats, price: float, stiffness: ArrayLike = 1.0
+    ) -> None:
+        """Minimise ½ Σ stiffness · θ² + price · Σ weight · (1 + y f)₊."""
+        factor = objective_factor(price)
+        self.hinges(signs, weights, price * factor)
+        roots = np.sqrt(np.asarray(stiffness, dtype=float) * factor / 2)
+        self.minimize(squares=self.theta * roots, unit=0.0)
+
+    def require_square(self, vector: Affine, at_most: Affine) -> None:
+        """‖vector‖² ≤ at_most, as a second-order cone."""
+        self.require_norm(Affine.concatenate([vector * 2.0, at_most - 1.0]), at_most + 1.0)
+
+
+def objective_factor(price: float) -> float:
+    """What to multiply a regulariser plus price · loss by, so that neither is lost in rounding."""
+    return 1 / price if price < 1 else price**-0.5
+
+
+def run(solver: Solver, assembler: Assembler) -> Solution:
+    """Solve the assembler's program. Raises NoSurfaceError if that gives no point."""
+    solution = solver.run(assembler.build())
+    if solution.status == Status.UNBOUNDED or np.isnan(solution.x[0]):
+        raise no_surface(solution)
+    return solution

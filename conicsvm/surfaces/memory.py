@@ -1,0 +1,35 @@
+"""Refusing a job that cannot fit in memory, before any of it is built."""
+
+import os
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+_ASSUMED_BYTES = 16 << 30  # where the system does not say
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+class TooLargeError(MemoryError, ValueError):
+    """The job needs more memory than the machine has."""
+
+
+def require_memory(numbers: float, job: str, alternative: str) -> None:
+    """Raise TooLargeError unless that many floating-point numbers fit."""
+    needed, present = 8 * numbers, installed_bytes()
+    if needed > present:
+        raise TooLargeError(
+            f"{job} needs about {needed / 2**30:,.1f} GiB of memory, and there are "
+            f"{present / 2**30:,.1f} GiB. {alternative}"
+        )
+
+
+@cache
+def installed_bytes() -> int:
+    """The physical memory, or a container's limit if that is less."""
+    limits = []
+    with suppress(AttributeError, ValueError, OSError):
+        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    for path in _CONTAINER_LIMITS:
+        with suppress(ValueError, OSError):
+            limits.append(int(Path(path).read_text()))
+    return min(limits, default=_ASSUMED_BYTES)

@@ -1,0 +1,101 @@
+"""What every surface model is, and what it returns."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+
+import numpy as np
+
+from ..conic import Outcome, Solver
+from ..conic.arrays import Floats
+from .errors import NoSurfaceError
+from .samples import Samples
+from .shapes import Surface
+
+Shape = TypeVar("Shape", bound=Surface, covariant=True)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class SurfaceResult(Outcome, Generic[Shape]):
+    """A surface, with the model's objective recomputed from it in the user's units.
+
+    `optimum` is "global" for a convex model and "local" for a sequence of programs, whose `status`
+    and `kkt` are those of its last program. `history` is the objective after each round of the
+    best start, and `converged` is False if the rounds ran out first. `parameters` holds the
+    values that defaults came to, such as C. `caveats` say in what way the optimum is degenerate.
+    """
+
+    found: Shape | None
+    optimum: Literal["global", "local"] = "global"
+    history: Floats = field(default_factory=lambda: np.zeros(0))
+    converged: bool = True
+    parameters: Mapping[str, float] = field(default_factory=dict)
+    caveats: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls, outcome: Outcome, surface: Shape | None, objective: float, **fields: Any
+    ) -> SurfaceResult[Shape]:
+        """The result with the status and the report of the program that gave the surface."""
+        fields = {"history": np.array([objective]), "reason": outcome.reason} | fields
+        status, kkt = outcome.status, outcome.kkt
+        return cls(status=status, kkt=kkt, found=surface, objective=float(objective), **fields)
+
+    @property
+    def surface(self) -> Shape:
+        """The surface. Raises NoSurfaceError if the solver gave no point."""
+        if self.found is None:
+            raise no_surface(self)
+        return self.found
+
+    def with_caveat(self, caveat: str) -> SurfaceResult[Shape]:
+        """The same result with one more caveat."""
+        return replace(self, caveats=(*self.caveats, caveat))
+
+    def _report(self) -> dict[str, str]:
+        rounds = f", after {len(self.history)} rounds" if self.optimum == "local" else ""
+        return super()._report() | {
+            "optimum": self.optimum + rounds,
+            "warning": " ".join(self.caveats),
+        }
+
+
+def no_surface(outcome: Outcome) -> NoSurfaceError:
+    """The error for an outcome that has no point."""
+    message = f"There is no surface: the status is {outcome.status}. {outcome.reason}"
+    return NoSurfaceError(message, outcome)
+
+
+@dataclass(frozen=True, eq=False)
+class SurfaceModel(ABC, Generic[Shape]):
+    """A model for `solve`. One that is unbounded or trivial as posed raises IllPosedError."""
+
+    samples: Samples
+
+    takes_unlabelled: ClassVar[bool] = False
+
+    @abstractmethod
+    def _solve(self, solver: Solver) -> SurfaceResult[Shape]: ...
+
+    def solve_with(self, solver: Solver) -> SurfaceResult[Shape]:
+        """Solve the model; see `solve`."""
+        samples = self.samples
+        if samples.unlabelled.any() and not self.takes_unlabelled:
+            raise ValueError(f"{type(self).__name__} is supervised, but some signs are 0.")
+        try:
+            result = self._solve(solver)
+        except NoSurfaceError as error:
+            if error.outcome is None:
+                raise
+            return SurfaceResult.of(error.outcome, None, np.nan)
+        enclosed = result.surface.level(samples.X) <= 0
+        if result.status.verified and (enclosed.all() or not enclosed.any()):
+            return result.with_caveat(
+                f"The optimum is trivial: every sample lies "
+                f"{'inside' if enclosed.any() else 'outside'} the surface. Try a larger C, the "
+                "other class inside, balanced sample weights or another kind of surface."
+            )
+        return result

@@ -1,0 +1,158 @@
+"""One round for any model made of planes: fix which plane answers for each sample, then solve."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..conic import Affine, Assembler, Features, Solver
+from ..conic.arrays import Floats, Indices, Mask
+from .descent import Round
+from .frame import Frame
+from .hinges import objective_factor, run
+from .model import SurfaceResult
+from .samples import Samples
+from .shapes import Polyhedra
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    """The choices that make the objective convex, and the surface that they came from.
+
+    `homes` is the polyhedron of each sample of X+. `walls` is, for each sample of X− and each
+    polyhedron, the plane that keeps it out. `beyond` says, for each unlabelled sample and each
+    plane, whether it lies on the outer side.
+    """
+
+    homes: Indices
+    walls: Indices
+    beyond: Mask
+    near: Polyhedra | None = None
+
+    @classmethod
+    def best_for(cls, surface: Polyhedra, samples: Samples, levels: Floats) -> Assignment:
+        """The choices under which the convex objective equals the true one at this surface."""
+        homes = levels[samples.inside].max(axis=2).argmin(axis=1)
+        walls = levels[samples.outside].argmax(axis=2)
+        return cls(homes, walls, levels[samples.unlabelled, 0] > 0, surface)
+
+    @cached_property
+    def key(self) -> bytes:
+        """Equal for equal choices."""
+        return self.homes.tobytes() + self.walls.tobytes() + self.beyond.tobytes()
+
+
+@dataclass(frozen=True, eq=False)
+class PlaneStep:
+    """Minimise ½ Σ‖w‖² + C · loss + C_unlabelled · unlabelled loss, for one assignment.
+
+    `shape` is the number of polyhedra and of planes in each. With C = None it minimises the loss
+    alone. With `balance`, the planes' mean level over the unlabelled samples is −mean(y).
+    """
+
+    samples: Samples
+    frame: Frame
+    shape: tuple[int, int]
+    C: float | None
+    C_unlabelled: float = 0.0
+    balance: bool = False
+
+    def __call__(self, solver: Solver, assignment: Assignment) -> Round[Polyhedra]:
+        samples, frame = self.samples, self.frame
+        used = self._used_planes(assignment)
+        model = Assembler(self._features, scores=int(used.sum()))
+        bias = model.variable(int(used.sum()))
+        self._state_objective(model, bias, assignment, used)
+        if self.balance:
+            self._require_balance(model, bias)
+        if (near := assignment.near) is not None:
+            model.suggest(model.weights, frame.reduce(near.coef[used]))
+            model.suggest(bias, near.plane_levels(frame.origin[None])[0, used])
+        solution = run(solver, model)
+
+        # An unused plane holds everything, and a polyhedron with no used plane holds nothing.
+        coef = np.zeros((*self.shape, frame.origin.size))
+        offset = np.where(used.any(axis=1, keepdims=True), -1.0, np.ones(self.shape))
+        coef[used], offset[used] = (
+            frame.restore(solution.value(model.weights)),
+            solution.value(bias),
+        )
+        surface = Polyhedra(frame.origin, coef, offset)
+        levels = surface.plane_levels(samples.X)
+        result = SurfaceResult.of(solution, surface, self._objective(surface, levels))
+        following = Assignment.best_for(surface, samples, levels)
+        return Round(result, following, settled=following.key == assignment.key)
+
+    @cached_property
+    def _features(self) -> Features:
+        return Features(self.frame.Z)
+
+    def _objective(self, surface: Polyhedra, levels: Floats) -> float:
+        loss = self.samples.loss(levels.max(axis=2).min(axis=1))
+        if self.C is None:
+            return loss
+        crowding = self.samples.unlabelled_loss(levels[:, 0])
+        return float(np.sum(surface.coef**2) / 2 + self.C * loss + self.C_unlabelled * crowding)
+
+    def _used_planes(self, assignment: Assignment) -> Mask:
+        """The planes that keep something out. Any other would have no bound on its intercept."""
+        used = np.zeros(self.shape, dtype=bool)
+        for polyhedron in np.unique(assignment.homes):
+            used[polyhedron, assignment.walls[:, polyhedron]] = True
+        if self.C_unlabelled:
+            used[0] |= assignment.beyond.any(axis=0)
+        return used
+
+    def _state_objective(
+        self, model: Assembler, bias: Affine, assignment: Assignment, used: Mask
+    ) -> None:
+        samples, identity = self.samples, np.eye(bias.size)
+        score = (np.cumsum(used) - 1).reshape(self.shape)
+        if self.C is None:
+            price = 1 / float(samples.weights.mean())
+            model.minimize(unit=1.0)
+        else:
+            price = self.C * self.frame.scale**2
+            factor = objective_factor(price)
+            price *= factor
+            model.minimize(squares=model.weights * np.sqrt(factor / 2), unit=0.0)
+
+        def hinge(rows: Indices, scores: Indices, sign: float, cost: float) -> None:
+            mix, offset, weight = -sign * identity[scores], bias[scores] * -sign, samples.weights
+            shared = len(scores) > 1
+            model.sample_rows(
+                rows, mix, offset, at_least=1.0, price=cost, weight=weight[rows], shared=shared
+            )
+
+        inside, outside = np.flatnonzero(samples.inside), np.flatnonzero(samples.outside)
+        occupied = np.flatnonzero(used.any(axis=1))
+        for home in occupied:
+            hinge(inside[assignment.homes == home], score[home, used[home]], 1.0, price)
+        walls = assignment.walls[:, occupied]
+        for members in _equal_rows(walls):
+            hinge(outside[members], score[occupied, walls[members[0]]], -1.0, price)
+        if self.C and self.C_unlabelled:
+            unlabelled, cost = (
+                np.flatnonzero(samples.unlabelled),
+                price * self.C_unlabelled / self.C,
+            )
+            for plane in np.flatnonzero(used[0]):
+                beyond = assignment.beyond[:, plane]
+                hinge(unlabelled[beyond], score[0, [plane]], -1.0, cost)
+                hinge(unlabelled[~beyond], score[0, [plane]], 1.0, cost)
+
+    def _require_balance(self, model: Assembler, bias: Affine) -> None:
+        samples = self.samples
+        weights = samples.weights[samples.unlabelled]
+        middle = weights @ self.frame.Z[samples.unlabelled] / weights.sum()
+        mean_label = samples.weights @ samples.signs / samples.count(~samples.unlabelled)
+        model.require_zero(model.weights @ middle + bias + mean_label)
+
+
+def _equal_rows(table: Indices) -> list[Indices]:
+    """The row numbers, grouped by equal rows."""
+    order = np.lexsort(table.T)
+    changes = np.flatnonzero((table[order[1:]] != table[order[:-1]]).any(axis=1))
+    return list(np.split(order, changes + 1))

@@ -1,0 +1,106 @@
+"""Polyhedral and max-min separation."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass, replace
+
+import numpy as np
+
+from ..conic import Solver
+from ..conic.arrays import Floats, Indices
+from .clusters import k_means, random_sectors, unit_rows
+from .descent import Search, Start, descend
+from .errors import require_counts, require_positive
+from .frame import Frame
+from .model import SurfaceModel, SurfaceResult
+from .planes import Assignment, PlaneStep
+from .samples import Samples
+from .shapes import Polyhedra
+
+_RESTARTS = Search(n_init=5)
+
+
+@dataclass(frozen=True, eq=False)
+class MarginPolyhedra(SurfaceModel[Polyhedra]):
+    """Minimise ½ Σ‖w_kj‖² + C Σ (1 + y_i g(x_i))₊, with g(x) = min_k max_j (w_kjᵀx + b_kj).
+
+    One polyhedron gives the paper's (3.2) with C2 = 0, and more give max-min separation.
+    `n_planes` is h. C = None is 1/σ²; see `Samples.spread`. It is a sequence of QPs.
+    """
+
+    _: KW_ONLY
+    n_planes: int = 2
+    n_polyhedra: int = 1
+    C: float | None = None
+    search: Search = _RESTARTS
+
+    def __post_init__(self) -> None:
+        require_counts(n_planes=self.n_planes, n_polyhedra=self.n_polyhedra)
+        require_positive(C=self.C)
+
+    def _solve(self, solver: Solver) -> SurfaceResult[Polyhedra]:
+        samples, C = self.samples, self.samples.price(self.C)
+        frame = Frame.rigid(samples.X, samples.centroid())
+        step = PlaneStep(samples, frame, (self.n_polyhedra, self.n_planes), C)
+        return replace(_search(step, frame.Z, solver, self.search), parameters={"C": C})
+
+
+@dataclass(frozen=True, eq=False)
+class PolyhedronP(SurfaceModel[Polyhedra]):
+    """Minimise z_P: the mean of (1 + g)₊ over X+ plus the mean of (1 − g)₊ over X−.
+
+    Here g(x) = max_j (w_jᵀx + b_j) over `n_planes` planes. It is a sequence of LPs.
+    """
+
+    _: KW_ONLY
+    n_planes: int = 2
+    search: Search = _RESTARTS
+
+    def __post_init__(self) -> None:
+        require_counts(n_planes=self.n_planes)
+
+    def _solve(self, solver: Solver) -> SurfaceResult[Polyhedra]:
+        samples, origin = self.samples, self.samples.centroid()
+        sizes = samples.count(samples.inside), samples.count(samples.outside)
+        averaged = replace(samples, weights=samples.weights / np.where(samples.inside, *sizes))
+        step = PlaneStep(averaged, Frame.whitened(samples.X, origin), (1, self.n_planes), None)
+        return _search(step, Frame.scaled(samples.X, origin).Z, solver, self.search)
+
+
+def _search(step: PlaneStep, Z: Floats, solver: Solver, search: Search) -> SurfaceResult[Polyhedra]:
+    random = search.generator()
+    convex = step.shape == (1, 1)
+    drawn = [
+        _first_assignment(step.samples, Z, step.shape, random, clustered=index % 3 == 0)
+        for index in range(1 if convex else search.n_init)
+    ]
+    distinct = {assignment.key: assignment for assignment in drawn}.values()
+    result = descend([Start(assignment, step) for assignment in distinct], solver, search)
+    return replace(result, optimum="global") if convex else result
+
+
+def _first_assignment(
+    samples: Samples,
+    Z: Floats,
+    shape: tuple[int, int],
+    random: np.random.Generator,
+    *,
+    clustered: bool,
+) -> Assignment:
+    """Split X+ into groups, and X− by its direction from each group, by k-means or at random."""
+
+    def split(points: Floats, weights: Floats, count: int) -> Indices:
+        if count == 1:
+            return np.zeros(len(points), dtype=int)
+        if clustered:
+            return k_means(points, weights, count, random)
+        return random_sectors(points - points.mean(axis=0), count, random)
+
+    inside, inside_weights = Z[samples.inside], samples.weights[samples.inside]
+    outside, outside_weights = Z[samples.outside], samples.weights[samples.outside]
+    homes = split(inside, inside_weights, shape[0])
+    walls = np.zeros((len(outside), shape[0]), dtype=int)
+    for home in range(homes.max() + 1):
+        middle = np.average(inside[homes == home], axis=0, weights=inside_weights[homes == home])
+        walls[:, home] = split(unit_rows(outside - middle), outside_weights, shape[1])
+    return Assignment(homes, walls, np.zeros((0, shape[1]), dtype=bool))

@@ -1,0 +1,175 @@
+"""Surfaces that also keep unlabelled samples out of their margin.
+
+An unlabelled term (margin − |f|)₊ is the lesser of two hinges, one for each side. Each round
+fixes the sides from the last surface and solves the supervised program, so it cannot climb.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ..conic import Solver
+from ..conic.arrays import Floats, Mask
+from . import sphere_prices as prices
+from .descent import Round, Search, Start, Step, descend
+from .errors import require_counts, require_positive
+from .frame import Frame
+from .model import Shape, SurfaceModel, SurfaceResult
+from .planes import Assignment, PlaneStep
+from .polyhedra import MarginPolyhedra
+from .samples import Samples
+from .shapes import Polyhedra, Sphere
+from .spheres import SphereProgram, s3_objective
+
+_ONE_START = Search()
+_WARM_UP = (0.01, 0.1)  # shares of C2: the labels lead while the first sides are still guesses
+_SUPERVISED_STARTS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class _SemiSupervised(SurfaceModel[Shape]):
+    """`C` is the paper's C1 and `C_unlabelled` its C2, for which None is C1 · p/k."""
+
+    _: KW_ONLY
+    C: float | None = None
+    C_unlabelled: float | None = None
+    search: Search = _ONE_START
+
+    takes_unlabelled = True
+
+    def __post_init__(self) -> None:
+        require_positive(C=self.C, C_unlabelled=self.C_unlabelled)
+
+    @property
+    def _labelled(self) -> Samples:
+        return self.samples.subset(~self.samples.unlabelled)
+
+    def _descend(
+        self,
+        solver: Solver,
+        C: float,
+        supervised: SurfaceResult[Shape],
+        levels: Floats,
+        step_for: Callable[[float], Step[Shape]],
+        state_for: Callable[[Mask], object],
+    ) -> SurfaceResult[Shape]:
+        """Descend from the sides that the supervised `levels` give, and from other cuts of them."""
+        samples, unlabelled = self.samples, self.samples.unlabelled
+        if not unlabelled.any():
+            return replace(supervised, parameters={"C": C, "C_unlabelled": 0.0})
+        price = self.C_unlabelled or C * samples.count(~unlabelled) / samples.count(unlabelled)
+        step, warm_up = step_for(price), tuple(step_for(share * price) for share in _WARM_UP)
+        starts = [Start(state_for(levels[unlabelled] > 0), step, warm_up)]
+        # A warm-up would lead every other start back to the supervised sides.
+        starts += [Start(state_for(beyond), step) for beyond in self._cuts(levels[unlabelled])]
+        result = descend(starts, solver, self.search)
+        return replace(result, parameters={"C": C, "C_unlabelled": price})
+
+    def _cuts(self, levels: Floats) -> Iterator[Mask]:
+        """Sides from the levels, tilted at random and cut at evenly spaced ranks."""
+        count, random = self.search.n_init - 1, self.search.generator()
+        X = self.samples.X[self.samples.unlabelled]
+        for share in (np.arange(count) + 0.5) / count:
+            tilt = (X - X[0]) @ random.normal(size=(X.shape[1], *levels.shape[1:]))
+            tilted = levels + 0.5 * tilt * levels.std(axis=0) / (tilt.std() or 1.0)
+            ranks = tilted.argsort(axis=0).argsort(axis=0)
+            yield ranks >= int(share * (len(X) + 1))
+
+
+@dataclass(frozen=True, eq=False)
+class SemiSupervisedPolyhedron(_SemiSupervised[Polyhedra]):
+    """(3.2): minimise ½ Σ‖w_j‖² + C1 Σ (1 + y_i g(x_i))₊ + C2 Σ_j Σ_u (1 − |w_jᵀx_u + b_j|)₊.
+
+    g is the largest of the `n_planes` planes. One plane is the TSVM, with f = −g, and may have
+    `balance`: the mean of f over the unlabelled samples is then the mean of the labels.
+    C = None is 1/σ²; see `Samples.spread`.
+    """
+
+    _: KW_ONLY
+    n_planes: int = 2
+    balance: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_counts(n_planes=self.n_planes)
+        if self.balance and self.n_planes > 1:
+            raise ValueError("The balance constraint is linear only for n_planes=1.")
+
+    def _solve(self, solver: Solver) -> SurfaceResult[Polyhedra]:
+        samples, C = self.samples, self.samples.price(self.C)
+        search = replace(self.search, n_init=max(self.search.n_init, _SUPERVISED_STARTS))
+        model = MarginPolyhedra(self._labelled, n_planes=self.n_planes, C=C, search=search)
+        supervised = model.solve_with(solver)
+        levels = supervised.surface.plane_levels(samples.X)
+        first = Assignment.best_for(supervised.surface, samples, levels)
+        frame = Frame.rigid(samples.X, samples.centroid())
+        return self._descend(
+            solver,
+            C,
+            replace(supervised, caveats=()),
+            levels[:, 0],
+            lambda price: PlaneStep(samples, frame, (1, self.n_planes), C, price, self.balance),
+            lambda beyond: replace(first, beyond=beyond),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class SemiSupervisedSphere(_SemiSupervised[Sphere]):
+    """Minimise λr − q + C1 Σ (y_i e_i + q)₊ + C2 Σ_u (q − |e_u|)₊, e = ‖x − x0‖² − r, 0 ≤ q ≤ r.
+
+    `radius_penalty` is λ. At 0 this is the printed model, which is unbounded whenever a hyperplane
+    separates the labelled samples; None is then C1 = 1. Otherwise None chooses a C1 with a margin.
+    """
+
+    _: KW_ONLY
+    radius_penalty: float = 0.01
+
+    def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:
+        samples, labelled, penalty = self.samples, self._labelled, self.radius_penalty
+        prices.require_radius_penalty(penalty)
+        C = self.C or (prices.margin_price(labelled, solver, penalty, 0.2) if penalty else 1.0)
+        prices.require_bounded(labelled, solver, C, penalty)
+        frame = Frame.rigid(samples.X, samples.centroid(samples.inside))
+        no_sides = np.zeros(np.count_nonzero(samples.unlabelled), dtype=bool)
+        supervised = self._round(frame, C, 0.0, solver, (no_sides, None)).result
+        result = self._descend(
+            solver,
+            C,
+            supervised,
+            supervised.surface.excess(samples.X),
+            lambda price: partial(self._round, frame, C, price),
+            lambda beyond: (beyond, supervised.surface),
+        )
+        if result.surface.band or not result.status.verified:
+            return result
+        return result.with_caveat(
+            f"The sphere has no margin (q = 0) at C = {C:g}, so the unlabelled samples had no "
+            "effect. Lower C or C_unlabelled."
+        )
+
+    def _round(
+        self,
+        frame: Frame,
+        C: float,
+        price: float,
+        solver: Solver,
+        state: tuple[Mask, Sphere | None],
+    ) -> Round[Sphere]:
+        samples, unlabelled, (beyond, near) = self.samples, self.samples.unlabelled, state
+        signs, weights = samples.signs.copy(), samples.weights.copy()
+        if price:
+            signs[unlabelled] = np.where(beyond, -1.0, 1.0)
+            weights[unlabelled] *= price / C
+        program = SphereProgram(frame, with_margin=True)
+        program.charge(signs, weights, C, self.radius_penalty)
+        if near is not None:
+            program.start_near(near)
+        outcome, sphere = program.solve(solver)
+        objective = s3_objective(sphere, samples, C, self.radius_penalty, price)
+        following = sphere.excess(samples.X[unlabelled]) > 0
+        result = SurfaceResult.of(outcome, sphere, objective)
+        return Round(result, (following, sphere), settled=np.array_equal(following, beyond))

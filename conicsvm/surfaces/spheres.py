@@ -1,0 +1,211 @@
+"""Spherical separation. With a free centre, each model is one convex program.
+
+Put t = r − ‖x0‖². Then ‖x − x0‖² − r = ‖x‖² − 2xᵀx0 − t is affine in (x0, t), so the programs'
+variables are θ = −2x0 and the bias −t. docs/surfaces.md shows why r ≥ 0 and q ≤ r then hold.
+"""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..conic import Affine, Outcome, Solver
+from ..conic.arrays import Floats
+from . import sphere_prices as prices
+from .errors import require_positive
+from .fixed_spheres import Distances
+from .frame import Frame
+from .hinges import HingeProgram, run
+from .model import SurfaceModel, SurfaceResult
+from .samples import Samples
+from .shapes import Sphere
+
+
+@dataclass(frozen=True, eq=False)
+class _SphereModel(SurfaceModel[Sphere]):
+    """`center` is None for a free centre, or a point, or "inside" for the centroid of X+."""
+
+    _: KW_ONLY
+    C: float | None = None
+    center: ArrayLike | str | None = None
+
+    def __post_init__(self) -> None:
+        require_positive(C=self.C)
+
+    def _origin(self) -> Floats:
+        return self.samples.point("inside" if self.center is None else self.center, "center")
+
+
+@dataclass(frozen=True, eq=False)
+class MarginSphere(_SphereModel):
+    """Minimise ½(μκ² + ‖w‖²) + C Σ (1 + y_i f(x_i))₊, f = κ‖x − c‖² + wᵀ(x − c) + b, over κ ≥ 0.
+
+    c is the centroid of X+; a fixed `center` is c, with w = 0. It is one QP, bounded on any data.
+    For C = None and `curvature_penalty` (μ) = None, see `margin_parameters`.
+    """
+
+    _: KW_ONLY
+    curvature_penalty: float | None = None
+
+    def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:
+        samples = self.samples
+        C, mu = prices.margin_parameters(samples, self.C, self.curvature_penalty)
+        frame = Frame.rigid(samples.X, self._origin())
+        size = frame.Z.shape[1]
+        squares = np.sum(frame.Z**2, axis=1) / size
+        free = self.center is None
+        program = HingeProgram(np.column_stack([squares, frame.Z]) if free else squares[:, None])
+        program.require_nonneg(program.theta[0])
+        stiffness = np.ones(program.theta.size)
+        stiffness[0] = mu / (size * frame.scale) ** 2
+        program.unit_margin(samples.signs, samples.weights, C * frame.scale**2, stiffness)
+        solution = run(solver, program)
+
+        theta = solution.value(program.theta)
+        linear = frame.restore(theta[1:]) if free else np.zeros(frame.origin.size)
+        bias = float(solution.value(program.bias))
+        sphere = Sphere(
+            frame.origin, max(float(theta[0]), 0) / size / frame.scale**2, linear, bias, 1
+        )
+        # An interior-point method leaves κ just above 0 where the optimum is a hyperplane.
+        if theta[0] <= 1e-2 * solver.tol * np.linalg.norm(theta):
+            sphere = replace(sphere, curvature=0.0)
+        size_term = (mu * sphere.curvature**2 + linear @ linear) / 2
+        objective = size_term + C * samples.loss(sphere.level(samples.X))
+        parameters = {"C": C, "curvature_penalty": mu}
+        return SurfaceResult.of(solution, sphere, objective, parameters=parameters)
+
+
+@dataclass(frozen=True, eq=False)
+class SphereS1(_SphereModel):
+    """Minimise z_S1 = r + C Σ (y_i (‖x_i − x0‖² − r))₊ over r ≥ 0. It needs C·m > 1; None is 1.
+
+    A free centre is one QP, and a fixed one is found by sorting.
+    """
+
+    def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:
+        samples, C, origin = self.samples, self.C or 1.0, self._origin()
+        prices.require_radius(samples, C)
+        if self.center is None:
+            program = SphereProgram(Frame.rigid(samples.X, origin))
+            program.charge(samples.signs, samples.weights, C, radius_penalty=1.0)
+            outcome, sphere = program.solve(solver)
+        else:
+            outcome, sphere = Distances.of(samples, origin).solve_s1(C, solver.tol)
+        objective = sphere.r + C * samples.loss(sphere.excess(samples.X), margin=0.0)
+        return SurfaceResult.of(outcome, sphere, objective, parameters={"C": C})
+
+
+@dataclass(frozen=True, eq=False)
+class SphereS2(_SphereModel):
+    """Minimise z_S2 = r² + C Σ (y_i (‖x_i − x0‖² − r))₊² over r ≥ 0. C = None is 1.
+
+    A free centre is one SOCP, and a fixed one is found by sorting.
+    """
+
+    def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:
+        samples, C, origin = self.samples, self.C or 1.0, self._origin()
+        if self.center is None:
+            program = SphereProgram(Frame.rigid(samples.X, origin))
+            program.charge_squares(samples.signs, samples.weights, C)
+            outcome, sphere = program.solve(solver)
+        else:
+            outcome, sphere = Distances.of(samples, origin).solve_s2(C, solver.tol)
+        errors = np.maximum(samples.signs * sphere.excess(samples.X), 0.0)
+        objective = sphere.r**2 + C * samples.weights @ errors**2
+        return SurfaceResult.of(outcome, sphere, objective, parameters={"C": C})
+
+
+@dataclass(frozen=True, eq=False)
+class SphereS3(_SphereModel):
+    """Minimise λr + z_S3 = λr − q + C Σ (y_i (‖x_i − x0‖² − r) + q)₊ over 0 ≤ q ≤ r.
+
+    `radius_penalty` is λ. At 0 this is the printed model, one LP, which is bounded only for some
+    data and C; None is then C = 1. For 0 < λ < 1 it is one QP, and C = None chooses a C that gives
+    a margin. A fixed centre is found by sorting.
+    """
+
+    _: KW_ONLY
+    radius_penalty: float = 0.0
+
+    def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:
+        samples, origin, penalty = self.samples, self._origin(), self.radius_penalty
+        prices.require_radius_penalty(penalty)
+        C = self.C or (prices.margin_price(samples, solver, penalty, 0.3) if penalty else 1.0)
+        if self.center is None:
+            prices.require_bounded(samples, solver, C, penalty)
+            program = SphereProgram(Frame.rigid(samples.X, origin), with_margin=True)
+            program.charge(samples.signs, samples.weights, C, penalty)
+            outcome, sphere = program.solve(solver)
+        else:
+            distances = Distances.of(samples, origin)
+            outcome, sphere = distances.solve_s3(C, penalty, solver.tol)
+        objective = s3_objective(sphere, samples, C, penalty)
+        result = SurfaceResult.of(outcome, sphere, objective, parameters={"C": C})
+        if sphere.band or not result.status.verified:
+            return result
+        if self.center is None:
+            return result.with_caveat(
+                prices.no_margin(C, *prices.free_range(samples, solver, penalty))
+            )
+        return result.with_caveat(prices.no_margin(C, *distances.margin_range(penalty)))
+
+
+def s3_objective(
+    sphere: Sphere, samples: Samples, C: float, radius_penalty: float, C_unlabelled: float = 0.0
+) -> float:
+    """λr + z_S3, with the term of the unlabelled samples if there are any."""
+    excess, q = sphere.excess(samples.X), sphere.q
+    loss = C * samples.loss(excess, q) + C_unlabelled * samples.unlabelled_loss(excess, q)
+    return radius_penalty * sphere.r - q + loss
+
+
+class SphereProgram(HingeProgram):
+    """The paper's spheres with a free centre. Rescaling the data leaves their C as it is."""
+
+    def __init__(self, frame: Frame, *, with_margin: bool = False) -> None:
+        super().__init__(frame.Z)
+        self._frame = frame
+        self._squared_norms = np.sum(frame.Z**2, axis=1)
+        self._band = self.variable() if with_margin else Affine.of(0.0)
+        if with_margin:
+            self.require_nonneg(self._band)
+
+    def charge(self, signs: Floats, weights: Floats, C: float, radius_penalty: float) -> None:
+        """Minimise λr − q + C Σ weight · (y e + q)₊."""
+        self.hinges(signs, weights, C, self._band, known=self._squared_norms)
+        squares = self.theta * (np.sqrt(radius_penalty) / 2) if radius_penalty else None
+        self.minimize(self.bias * -radius_penalty - self._band, squares=squares, unit=1e-2)
+
+    def charge_squares(self, signs: Floats, weights: Floats, C: float) -> None:
+        """Minimise ρ² + C Σ weight · (y e)₊² with ρ ≥ r. Squared slacks need plain rows."""
+        # Lengths are in units of a typical one here, which keeps the cone's two sides alike.
+        unit = float(self._squared_norms.mean())
+        errors, bound = self.variable(signs.size), self.variable()
+        excess = (self._frame.Z @ self.theta + self.bias + self._squared_norms) / unit
+        self.require_nonneg(errors - excess * signs)
+        self.require_square(self.theta / (2 * np.sqrt(unit)), bound + self.bias / unit)
+        self.minimize(squares=Affine.concatenate([bound, errors * np.sqrt(C * weights)]))
+
+    def start_near(self, sphere: Sphere) -> None:
+        """Suggest a sphere that was found in the same frame."""
+        area = self._frame.scale**2
+        self.suggest(self.theta, self._frame.reduce(sphere.linear) / area)
+        self.suggest(self.bias, sphere.constant / area)
+        self.suggest(self._band, sphere.band / area)
+
+    def solve(self, solver: Solver) -> tuple[Outcome, Sphere]:
+        """The checked solution and its sphere, in the user's units."""
+        solution, area = run(solver, self), self._frame.scale**2
+        theta, bias = solution.value(self.theta), float(solution.value(self.bias))
+        r, q = float(theta @ theta) / 4 - bias, float(solution.value(self._band))
+        q = q if q > solver.tol * float(self._squared_norms.mean()) else 0.0
+        # Where r − q < 0 is optimal too, as at the least C, raising it to 0 costs nothing.
+        if r < q:
+            middle = max(r + q, 0.0) / 2
+            bias, q = bias + r - middle, middle if q else 0.0
+        linear = self._frame.restore(theta) * area
+        sphere = Sphere(self._frame.origin, 1.0, linear, bias * area, q * area)
+        return solution, replace(sphere, lift=sphere.margin**2)
