@@ -175,6 +175,7 @@ def _data(command: argparse.ArgumentParser, training: bool = True) -> None:
         add("--keep", **many, help="train on a column although it looks like an ID")
         add("--one-hot", action="store_true", help="give each value of a text column a feature")
         add("--categorical", **many, help="one-hot encode a column, even one of numbers")
+        add("--similar-labels", choices=["merge", "keep"], help="for labels such as Yes and yes")
     add(
         "--drop-missing",
         action="store_true",

@@ -137,7 +137,7 @@ def comparison_table(problem: Problem, records: Sequence[Record]) -> str:
         own = [row for row, record in zip(rows, records, strict=True) if record["model"] == model]
         lines += [problem.title(model), heading, *own, ""]
     lines += [
-        "Times are in ms. primal, dual, gap and cone are KKT residuals, recomputed from the program.",
+        "Times are in ms. primal, dual, gap and cone are KKT residuals, recomputed by conicsvm.",
         visible(f"Geometric margins: {key}."),
     ]
     if problem.models == MODELS:

@@ -47,7 +47,7 @@ def read_arff(text: str, options: ReadOptions) -> Table:
     body = Body(
         lambda: io.StringIO(rows), 0, header.count("\n"), Notation(_marks(options)), dialect
     )
-    columns, row_numbers = read_columns(body, names, as_text=(), nominal=declared_values.keys())
+    columns, row_numbers = read_columns(body, names, sample=(), nominal=declared_values.keys())
     for place, values in declared_values.items():
         if values != [_ANY_VALUE]:
             _refuse_undeclared(columns[place], values, row_numbers)
@@ -90,6 +90,6 @@ def _refuse_undeclared(column: Column, values: list[str], row_numbers: Indices) 
     for code, value in enumerate(column.texts.values):
         if value not in declared and not all(_unquoted(p) in declared for p in value.split(",")):
             raise DataFileError(
-                f"row {row_numbers[(column.texts.codes == code).argmax()]}, {column}: "
+                f"row {row_numbers[column.texts.examples[code]]}, {column}: "
                 f"{quoted(value)} is not among the declared values {listing(values)}."
             )

@@ -18,7 +18,8 @@ _GROUPED = {
     for mark, other in (".,", ",.")
 }
 _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_TYPESET_SIGNS = str.maketrans({"\u2212": "-", "\u00a0": " ", "\u202f": " "})
+_INVISIBLE = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
+_MINUS_SIGN = "\u2212"
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Notation:
 
     def number(self, cell: str) -> float:
         """The cell's value, or NaN if it is not a number in this notation."""
-        cell = cell.translate(_TYPESET_SIGNS)
+        cell = cell.replace(_MINUS_SIGN, "-")
         if _PLAIN[self.decimal].fullmatch(cell):
             return float(cell.replace(",", "."))
         if _GROUPED[self.decimal].fullmatch(cell) and (
@@ -43,8 +44,8 @@ class Notation:
 
 
 def tidy(cell: str) -> str:
-    """Remove differences that nobody sees: outer spaces, and how accents are stored."""
-    return unicodedata.normalize("NFC", cell.strip())
+    """Remove differences that nobody sees: outer and no-break spaces, how accents are stored."""
+    return unicodedata.normalize("NFC", cell.translate(_INVISIBLE).strip())
 
 
 def folded(name: str) -> str:
@@ -54,7 +55,7 @@ def folded(name: str) -> str:
 
 def is_number(cell: str) -> bool:
     """Whether the cell is a number with either decimal mark."""
-    cell = cell.translate(_TYPESET_SIGNS)
+    cell = cell.replace(_MINUS_SIGN, "-")
     return any(form.fullmatch(cell) for form in (*_PLAIN.values(), *_GROUPED.values()))
 
 

@@ -7,22 +7,23 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
 
-from .cells import Notation, find_notation, folded, is_number, tidy
+from .cells import Notation, find_notation, is_number, tidy
 from .errors import DataFileError, listing
-from .layout import Layout, find_layout
+from .layout import find_layout
 from .options import WHITESPACE, ReadOptions
-from .roles import LABEL_NAMES
 from .table import Column, Mask, Table, Texts
 
 OpenText = Callable[[], TextIO]
 
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 50_000
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 _SEPARATORS = "\t;|,"
 _RAGGED_ADVICE = "Put quotes around text that holds the separator, or check --separator."
 
@@ -36,6 +37,8 @@ class Body:
     rows_above: int
     notation: Notation
     dialect: dict[str, Any]
+    # Given the path of a plain file, pandas reads it on several cores.
+    path: Path | None = None
 
     def parse(self, width: int, **settings: Any) -> Any:
         """One frame row per file row, empty ones included, so that row numbers stay true."""
@@ -45,9 +48,14 @@ class Body:
             warnings.simplefilter("error", pd.errors.ParserWarning)
             for _ in range(self.lines_above):
                 text.readline()
+            # pandas miscounts the rows to skip if they end in a bare CR or span lines.
+            by_path = self.path and text.newlines != "\r" and self.lines_above == self.rows_above
+            skipped = self.rows_above if by_path else 0
             try:
                 return pd.read_csv(
-                    text,
+                    self.path if by_path else text,
+                    encoding=text.encoding,
+                    skiprows=skipped,
                     header=None,
                     # A spare column shows up overlong rows, which pandas does not always report.
                     names=range(width + 1),
@@ -60,14 +68,14 @@ class Body:
                     **settings,
                 )
             except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-                raise self._explain(str(error), width) from error
+                raise self._explain(str(error), width, self.rows_above - skipped) from error
 
-    def _explain(self, message: str, width: int) -> DataFileError:
+    def _explain(self, message: str, width: int, unseen_rows: int) -> DataFileError:
         if unclosed := re.search(r"inside string starting at row (\d+)", message):
-            row = self.rows_above + int(unclosed[1]) + 1
+            row = unseen_rows + int(unclosed[1]) + 1
             return DataFileError(f"row {row} opens a quotation mark that is never closed.")
         if overlong := re.search(r"fields in line (\d+)", message):
-            return _overlong(self.rows_above + int(overlong[1]), width)
+            return _overlong(unseen_rows + int(overlong[1]), width)
         return DataFileError(
             f"the rows from row {self.rows_above + 1} on do not form {width} columns "
             f"({message.strip()}). {_RAGGED_ADVICE}"
@@ -97,6 +105,7 @@ def read_delimited(
     options: ReadOptions,
     known_names: Collection[str],
     notation: Notation | None = None,
+    path: Path | None = None,
 ) -> Table:
     """Read a table, working out whatever `options` leaves open."""
     lines = first_lines(open_text, options)
@@ -114,8 +123,8 @@ def read_delimited(
         # Semicolons come from countries that write a thousand as 1.000.
         notation = find_notation(cells, options, ".," if separator == ";" else ",")
     dialect = {"sep": r"\s+" if spaced else separator}
-    body = Body(open_text, [0, *line_ends][layout.start], layout.start, notation, dialect)
-    columns, row_numbers = read_columns(body, layout.names, _likely_labels(layout, data, options))
+    body = Body(open_text, [0, *line_ends][layout.start], layout.start, notation, dialect, path)
+    columns, row_numbers = read_columns(body, layout.names, data)
     if spaced:
         _refuse_short_rows(columns[-1], row_numbers)
     skipped = [index + 1 for index in layout.skipped]
@@ -124,15 +133,19 @@ def read_delimited(
 
 
 def read_columns(
-    body: Body, names: Sequence[str], as_text: Collection[int], nominal: Collection[int] = ()
+    body: Body, names: Sequence[str], sample: Sequence[Sequence[str]], nominal: Collection[int] = ()
 ) -> tuple[list[Column], Any]:
-    """Parse the body into columns and row numbers, leaving out empty rows."""
+    """Parse the body into columns and row numbers, leaving out empty rows.
+
+    `sample` holds the first rows, which tell where a second pass for the cells' text can be spared.
+    """
     width = len(names)
-    as_text = {*as_text, *nominal}
+    seen = [{row[place] for row in sample if place < len(row)} for place in range(width)]
+    worded = {*nominal, *(p for p in range(width) if seen[p] and not any(map(is_number, seen[p])))}
     marks = list(body.notation.missing_marks)
     # The last column keeps its marks, so that a row of "?" is not taken for an empty one.
-    na_values = {p: [""] if p in as_text or p >= width - 1 else marks for p in range(width + 1)}
-    frame = body.parse(width, dtype=dict.fromkeys(as_text, object), na_values=na_values)
+    na_values = {p: [""] if p in worded or p >= width - 1 else marks for p in range(width + 1)}
+    frame = body.parse(width, dtype=dict.fromkeys(nominal, object) or None, na_values=na_values)
 
     def parse_texts(places: list[int]) -> dict[int, Texts]:
         # `usecols` cannot name the spare column, which most rows do not have.
@@ -146,7 +159,7 @@ def read_columns(
         cells = frame[place]
         if cells.dtype.kind in "iuf":
             parsed[place] = cells.to_numpy(dtype=np.float64)
-        elif pd.api.types.infer_dtype(cells) in ("string", "empty"):
+        elif place in worded and pd.api.types.infer_dtype(cells) in ("string", "empty"):
             texts[place] = Texts.of(cells)
         else:
             mixed.append(place)
@@ -166,7 +179,9 @@ def read_columns(
     kept: Mask | slice = ~empty if empty.any() else slice(None)
 
     def fetch_texts(place: int) -> Texts:
-        return (texts if place in texts else parse_texts([place]))[place].take(kept)
+        if frame[place].dtype.kind == "i" and all(map(_PLAIN_INTEGER.fullmatch, seen[place])):
+            return Texts.of(frame[place])
+        return (texts if place in texts else parse_texts([place]))[place].take(~empty)
 
     numeric_marks = [n for n in map(body.notation.number, marks) if not np.isnan(n)]
     columns = []
@@ -175,14 +190,17 @@ def read_columns(
         if numbers is not None and numeric_marks:
             numbers = np.where(np.isin(numbers, numeric_marks), np.nan, numbers)
         fetch = partial(fetch_texts, place)
-        columns.append(Column(place + 1, name, body.notation, numbers, fetch, place in nominal))
+        home = frame if place in parsed and not (numeric_marks or empty.any()) else None
+        column = Column(place + 1, name, body.notation, numbers, fetch, place in nominal, home)
+        columns.append(column)
     return columns, (body.rows_above + 1 + np.arange(len(frame)))[kept]
 
 
 def _empty_rows(n_rows: int, parsed: Iterable[Any], texts: Iterable[Texts]) -> Mask:
     empty = np.ones(n_rows, dtype=bool)
     for numbers in parsed:
-        empty &= np.isnan(numbers)
+        if empty.any():
+            empty &= np.isnan(numbers)
     for column in texts:
         empty &= column.among(frozenset([""]))
     return empty
@@ -232,18 +250,3 @@ def _find_separator(lines: Sequence[str]) -> str:
             rows, _ = _split(later, separator)
             numbers_found[separator] = sum(is_number(cell) for row in rows for cell in row)
     return max(numbers_found, key=numbers_found.__getitem__, default=WHITESPACE)
-
-
-def _likely_labels(layout: Layout, data: Sequence[Sequence[str]], options: ReadOptions) -> set[int]:
-    """Columns worth reading as text at once, which saves a second pass over the file."""
-    wanted = LABEL_NAMES if options.label is None else {folded(options.label)}
-    places = {
-        place
-        for place, name in enumerate(layout.names)
-        if folded(name) in wanted or str(place + 1) in wanted
-    } or {0, len(layout.names) - 1}
-    return {
-        place
-        for place in places
-        if 2 * len({row[place] for row in data if place < len(row)}) <= len(data)
-    }

@@ -10,14 +10,11 @@ from .errors import DataFileError, quoted
 from .schema import Feature
 from .table import Column, Floats, Indices, Mask
 
-# Filling X a cache-sized band at a time is several times faster than column by column.
-_BAND_ROWS = 4096
-
 
 def unusable_cells(column: Column, feature: Feature) -> Mask:
     """Which cells give no value for the feature."""
     if feature.categories is None:
-        return np.isnan(column.numbers)
+        return column.not_numbers
     return ~column.texts.among(frozenset(feature.categories))
 
 
@@ -35,7 +32,7 @@ def describe_cell(column: Column, feature: Feature | None, index: int, row_numbe
 
 def refuse_other_notation(column: Column, row_numbers: Indices) -> None:
     """Numbers with the other decimal mark are data, and must not be dropped as bad cells."""
-    if column.parsed is not None or not (np.isnan(column.numbers) & ~column.missing).any():
+    if column.parsed is not None or not (column.not_numbers & ~column.missing).any():
         return
     notation = column.notation
     for code, cell in enumerate(column.texts.values):
@@ -43,7 +40,7 @@ def refuse_other_notation(column: Column, row_numbers: Indices) -> None:
             continue
         if np.isnan(notation.number(cell)):
             raise DataFileError(
-                f"row {row_numbers[(column.texts.codes == code).argmax()]}, {column}: "
+                f"row {row_numbers[column.texts.examples[code]]}, {column}: "
                 f"{quoted(cell)} does not fit the decimal mark {notation.decimal!r}. Correct it, "
                 "or give --decimal , or --decimal . (the other mark then groups thousands)."
             )
@@ -51,19 +48,21 @@ def refuse_other_notation(column: Column, row_numbers: Indices) -> None:
 
 def encode(columns: Sequence[Column], features: Sequence[Feature], rows: Mask) -> Floats:
     """The dense feature matrix of the chosen rows."""
+    numeric = all(feature.categories is None for feature in features)
+    if numeric and rows.all() and all(column.frame is not None for column in columns):
+        # pandas gives adjacent columns without a copy, which would add half to the reading time.
+        places = [column.position - 1 for column in columns]
+        return np.asarray(columns[0].frame.iloc[:, places].to_numpy(dtype=np.float64))
     chosen: Mask | slice = slice(None) if rows.all() else rows
-    vectors: list[Any] = []
+    matrix = np.empty((rows.sum(), sum(len(each.encoded_names) for each in features)), order="F")
+    targets = iter(matrix.T)
     for column, feature in zip(columns, features, strict=True):
         if feature.categories is None:
-            vectors.append(column.numbers[chosen])
-        else:
-            code_of = {value: code for code, value in enumerate(column.texts.values)}
-            codes = column.texts.codes[chosen]
-            vectors.extend(codes == code_of.get(value, -1) for value in feature.categories)
-    matrix = np.empty((int(rows.sum()), len(vectors)))
-    for start in range(0, len(matrix), _BAND_ROWS):
-        band = slice(start, start + _BAND_ROWS)
-        matrix[band] = np.array([vector[band] for vector in vectors]).T
+            next(targets)[:] = column.numbers[chosen]
+            continue
+        code_of = {value: code for code, value in enumerate(column.texts.values)}
+        for value in feature.categories:
+            next(targets)[:] = column.texts.codes[chosen] == code_of.get(value, -1)
     return matrix
 
 

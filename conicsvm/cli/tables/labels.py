@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .cells import folded
 from .errors import DataFileError, listing, quoted
 from .table import Column, Indices, Mask
 
@@ -34,32 +36,42 @@ def read_labels(column: Column, classes: Sequence[str] = ()) -> tuple[Labels, Ma
     return distinct[column.texts.codes], (distinct == "")[column.texts.codes]
 
 
-def review_labels(column: Column, labels: Labels, row_numbers: Indices) -> list[str]:
-    """Refuse a row of totals, and return notes on classes that may be typing mistakes."""
-    codes = column.texts.codes
-    counts: dict[str, int] = {}
-    rows = np.empty(len(column.texts.values), dtype=np.intp)
-    rows[codes] = np.arange(len(codes))
-    for row, count in zip(rows, np.bincount(codes), strict=True):
-        counts[str(labels[row])] = counts.get(str(labels[row]), 0) + int(count)
-    counts.pop("", None)
+def review_labels(
+    column: Column, labels: Labels, row_numbers: Indices, similar: str | None
+) -> tuple[Labels, list[str]]:
+    """The labels with slips of the keyboard settled as `similar` says, and notes for the user."""
+    names = labels[column.texts.examples].tolist()
+    counts: Counter[str] = Counter()
+    for name, count in zip(names, np.bincount(column.texts.codes).tolist(), strict=True):
+        counts[name] += count
+    del counts[""]
     last = str(labels[-1])
     if last.casefold().rstrip(":") in _SUMMARY_WORDS and counts[last] == 1:
         raise DataFileError(
             f"row {row_numbers[-1]}, {column}: {quoted(last)} looks like a summary, not a class. "
             f"Delete the row, or add --missing {quoted(last)} --drop-missing."
         )
-    notes = []
     commonest: dict[str, str] = {}
-    for name in sorted(counts, key=counts.__getitem__, reverse=True):
-        usual = commonest.setdefault(
-            unicodedata.normalize("NFKC", name).casefold().strip("."), name
-        )
-        if 2 * counts[name] < counts[usual]:
-            notes.append(
-                f"{quoted(name)} (row {row_numbers[(labels == name).argmax()]}) and "
-                f"{quoted(usual)} are spelled almost alike, and are taken as different classes."
+    alike = []
+    for name, count in counts.most_common():
+        usual = commonest.setdefault(folded(unicodedata.normalize("NFKC", name)).strip("."), name)
+        if name == usual or similar == "keep":
+            continue
+        if similar == "merge":
+            labels = np.where(labels == name, usual, labels)
+            counts[usual] += counts.pop(name)
+        elif 2 * count < counts[usual]:
+            raise DataFileError(
+                f"row {row_numbers[(labels == name).argmax()]}, {column}: {quoted(name)} is spelled "
+                f"almost like {quoted(usual)}. Make them one class with --similar-labels merge, "
+                "or two with --similar-labels keep."
             )
+        else:
+            # Letter case can be the very thing to tell apart, and then both forms are common.
+            alike.append(f"{quoted(usual)} and {quoted(name)}")
+    notes = []
+    if alike:
+        notes.append(f"Different classes, unless you add --similar-labels merge: {listing(alike)}.")
     if single := [quoted(name) for name, count in counts.items() if count == 1]:
         notes.append(f"Classes with only one row: {listing(single)}.")
-    return notes
+    return labels, notes

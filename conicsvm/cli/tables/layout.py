@@ -139,7 +139,9 @@ def _is_header(
     expected = {folded(name) for name in known_names} | (LABEL_NAMES - {"y"})
     if any(folded(cell) in expected and not is_number(cell) for cell in row if cell):
         return True
-    if not below or (not words and numbers and not _could_be_numbered_names(row, below, body)):
+    if not below:
+        return not any(map(is_number, row))
+    if not words and numbers and not _could_be_numbered_names(row, below, body):
         return False
     if not body.numeric and len(below) >= 10:
         return True

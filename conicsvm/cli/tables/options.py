@@ -1,6 +1,5 @@
 """What the user can say about a data file."""
 
-import codecs
 from dataclasses import dataclass
 
 from .errors import DataFileError
@@ -29,6 +28,7 @@ class ReadOptions:
         decimal: ``--decimal MARK``, ``.`` or ``,``. The other mark then groups thousands.
         sheet: ``--sheet NAME``, the sheet of a workbook, by name or position.
         encoding: ``--encoding NAME``; UTF-8 if None.
+        similar_labels: ``--similar-labels merge`` or ``keep``, for labels such as Yes and yes.
     """
 
     label: str | None = None
@@ -44,6 +44,7 @@ class ReadOptions:
     decimal: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    similar_labels: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -55,7 +56,7 @@ class ReadOptions:
         if self.skip_rows < 0:
             raise DataFileError(f"--skip-rows takes a count of rows, not {self.skip_rows}.")
         try:
-            "".encode(self.codec)
+            "".encode(self.encoding or "utf-8")
         except LookupError:
             raise DataFileError(
                 f"--encoding {self.encoding} is unknown. Common ones: utf-8, utf-16, cp1252."
@@ -65,12 +66,6 @@ class ReadOptions:
     def delimiter(self) -> str | None:
         """The separator as a character."""
         return _NAMED_SEPARATORS.get(self.separator or "", self.separator)
-
-    @property
-    def codec(self) -> str:
-        """The codec that decodes the file. UTF-8 may start with a byte-order mark."""
-        name = codecs.lookup(self.encoding or "utf-8").name
-        return "utf-8-sig" if name == "utf-8" else name
 
     @property
     def missing_marks(self) -> frozenset[str]:

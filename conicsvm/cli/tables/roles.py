@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
 from .cells import folded
-from .errors import DataFileError, listing
-from .table import Column, Floats
+from .errors import DataFileError, listing, quoted
+from .table import Column, Floats, Indices
 
 _SURE_LABEL_NAMES = frozenset({"label", "labels", "target", "class label", "class_label"})
 # These may also be a passenger's class or a coordinate.
@@ -22,14 +23,17 @@ _POSSIBLE_ID_NAME = re.compile(
 _SAMPLE_ROWS = 10_000
 
 
+@lru_cache(maxsize=1)
+def _sample_rows(n_rows: int) -> Indices:
+    return np.sort(np.random.default_rng(0).choice(n_rows, min(n_rows, _SAMPLE_ROWS), False))
+
+
 def _sample(column: Column) -> Floats:
     """Filled cells from all over the column, in order, with codes standing in for words."""
     values = column.texts.codes if column.is_text else column.numbers
-    rows: slice | np.ndarray = slice(None)
-    if len(values) > _SAMPLE_ROWS:
-        rows = np.sort(np.random.default_rng(0).choice(len(values), _SAMPLE_ROWS, replace=False))
+    rows = _sample_rows(len(values))
     sample = values[rows][~column.missing[rows]].astype(np.float64)
-    return sample[~np.isnan(sample)]
+    return sample[np.isfinite(sample)]
 
 
 def _are_whole(values: Floats) -> bool:
@@ -92,7 +96,8 @@ def refuse_unfit_label(column: Column) -> None:
         return
     raise DataFileError(
         f"{column} has {n_classes} different values in {n_labelled} rows, so it holds {kind}, "
-        "not classes. Name the column of classes with --label COL."
+        "not classes. Name the column of classes with --label COL, and leave this one out with "
+        f"--drop {column.position} if it is an ID."
     )
 
 
@@ -111,7 +116,7 @@ def id_evidence(column: Column) -> str | None:
     if n_values < 4 or n_distinct < 0.9 * n_values:
         return None
     if column.is_text:
-        return "nearly every row has its own text"
+        return f"nearly every row has its own text, like {quoted(column.cell(column.first_word))}"
     steps = np.diff(values)
     if (steps == 1).all() or (n_values >= 10 and ((steps > 0).all() or (steps < 0).all())):
         return "it counts through the rows"

@@ -67,7 +67,7 @@ def _read_file(
     if suffix in (".xlsx", ".xlsm"):
         with opener(path, "rb") as file:
             return read_workbook(file.read(), options, known_names)
-    open_text = partial(opener, path, "rt", encoding=options.codec)
+    open_text = partial(opener, path, "rt", encoding=options.encoding or "utf-8-sig")
     lines = first_lines(open_text, options)
     if suffix == ".arff" or looks_like_arff(lines):
         with open_text() as text:
@@ -75,7 +75,8 @@ def _read_file(
     if options.separator is None and looks_like_libsvm(lines[options.skip_rows :]):
         with open_text() as text:
             return read_libsvm(text, options)
-    return read_delimited(open_text, options, known_names)
+    plain_file = path.absolute() if opener is open else None
+    return read_delimited(open_text, options, known_names, path=plain_file)
 
 
 def _bundled(name: str, options: ReadOptions) -> Table:

@@ -26,14 +26,23 @@ class Texts:
 
     @classmethod
     def of(cls, cells: Any) -> Self:
-        """Collect strings, with NaN for an empty cell. Each distinct one is tidied only once."""
-        codes, distinct = pd.factorize(np.asarray(cells, dtype=object), use_na_sentinel=False)
-        tidied = [tidy(cell) if isinstance(cell, str) else "" for cell in distinct]
+        """Collect cells, with NaN for an empty cell. Each distinct one is tidied only once."""
+        codes, distinct = pd.factorize(pd.Series(cells), use_na_sentinel=False)
+        tidied = ["" if pd.isna(cell) else tidy(str(cell)) for cell in distinct]
         merged, values = pd.factorize(np.array(tidied, dtype=object))
         return cls(merged[codes], list(values))
 
-    def take(self, rows: Mask | slice) -> "Texts":
+    @cached_property
+    def examples(self) -> Indices:
+        """For each value, the first row that holds it."""
+        rows = np.empty(len(self.values), dtype=np.intp)
+        rows[self.codes[::-1]] = np.arange(len(self.codes))[::-1]
+        return rows
+
+    def take(self, rows: Mask) -> "Texts":
         """The given rows, forgetting values that only other rows hold."""
+        if rows.all():
+            return self
         codes, used = pd.factorize(self.codes[rows])
         return Texts(codes, [self.values[code] for code in used])
 
@@ -48,6 +57,7 @@ class Column:
 
     `parsed` holds the values where the format's library read them all as numbers. The text is
     fetched on demand, because making strings of every cell would be most of the reading time.
+    `frame` is a DataFrame that holds exactly `parsed` at this position, if there is one.
     """
 
     position: int
@@ -56,6 +66,7 @@ class Column:
     parsed: Floats | None
     fetch_texts: Callable[[], Texts]
     declared_nominal: bool = False
+    frame: Any = None
 
     def __str__(self) -> str:
         return f"column {self.position}" + (f" ({quoted(self.name)})" if self.name else "")
@@ -72,20 +83,23 @@ class Column:
 
     @cached_property
     def numbers(self) -> Floats:
-        """The cells' values, with NaN wherever there is no finite number."""
-        numbers = self.parsed
-        if numbers is None:
-            distinct = np.array([self.notation.number(value) for value in self.texts.values])
-            numbers = np.where(self.missing, np.nan, distinct[self.texts.codes])
-        infinite = np.isinf(numbers)
-        return np.where(infinite, np.nan, numbers) if infinite.any() else numbers
+        """The cells' values, with NaN wherever there is no number."""
+        if self.parsed is not None:
+            return self.parsed
+        distinct = np.array([self.notation.number(value) for value in self.texts.values])
+        return np.where(self.missing, np.nan, distinct[self.texts.codes])
+
+    @cached_property
+    def not_numbers(self) -> Mask:
+        """Which cells hold no finite number."""
+        return ~np.isfinite(self.numbers)
 
     @cached_property
     def missing(self) -> Mask:
         """Which cells are empty or marked as missing."""
         if self.parsed is None:
             return self.texts.among(self.notation.missing_marks)
-        return np.isnan(self.parsed)
+        return np.isnan(self.parsed) if self.not_numbers.any() else self.not_numbers
 
     @cached_property
     def is_empty(self) -> bool:
@@ -98,6 +112,11 @@ class Column:
         if self.declared_nominal or self.parsed is not None:
             return self.declared_nominal
         return bool(2 * np.isfinite(self.numbers).sum() < (~self.missing).sum())
+
+    @property
+    def first_word(self) -> int:
+        """The index of the first cell that is neither missing nor a number."""
+        return int((self.not_numbers & ~self.missing).argmax())
 
     def cell(self, index: int) -> str:
         """The text of one cell."""

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .encoding import (
     describe_cell,
@@ -49,11 +49,6 @@ class Dataset:
         return self.schema.feature_names
 
     @property
-    def label_column(self) -> str:
-        """The label's header, or "column N" if it has none."""
-        return self.schema.label_name
-
-    @property
     def classes(self) -> tuple[str, ...]:
         """The distinct labels, sorted as text."""
         return self.schema.classes
@@ -82,8 +77,8 @@ def _from_table(table: Table, options: ReadOptions, allow_unlabelled: bool) -> D
     _refuse_unreadable([c for c in columns if c not in categorical], table.row_numbers, options)
 
     encoded = categorical | {column for column in columns if column.is_text}
-    faults = [c.missing if c in encoded else np.isnan(c.numbers) for c in columns]
-    incomplete = np.logical_or.reduce(faults)
+    faults = [c.missing if c in encoded else c.not_numbers for c in columns]
+    incomplete = reduce(np.logical_or, faults)
     if incomplete.any() and not options.drop_missing:
         index = int(incomplete.argmax())
         column = next(c for c, fault in zip(columns, faults, strict=True) if fault[index])
@@ -157,7 +152,7 @@ def _refuse_unreadable(
     text = [column for column in columns if column.is_text]
     if text and not options.one_hot:
         first = text[0]
-        index = int((np.isnan(first.numbers) & ~first.missing).argmax())
+        index = first.first_word
         others = f" The same goes for {listing(text[1:])}." if text[1:] else ""
         raise DataFileError(
             f"{first} holds text or categories, such as {quoted(first.cell(index))} in row "
@@ -182,7 +177,7 @@ def _label_rows(
 ) -> tuple[Mask, Dataset]:
     """The rows to train on, and their data set, still without features."""
     labels, unlabelled = read_labels(label)
-    notes = review_labels(label, labels, row_numbers)
+    labels, notes = review_labels(label, labels, row_numbers, options.similar_labels)
     if unlabelled.any() and not allow_unlabelled:
         if not options.drop_missing:
             index = int(unlabelled.argmax())
@@ -204,7 +199,7 @@ def _label_rows(
     schema = Schema(label.title, label.position, classes, missing=tuple(options.missing))
     return rows, Dataset(
         X=None,
-        labels=labels[rows],
+        labels=labels[rows] if incomplete.any() else labels,
         unlabelled=unlabelled[rows],
         schema=schema,
         row_numbers=row_numbers[rows],
@@ -215,8 +210,8 @@ def _label_rows(
 
 def _classes(label: Column, labels: Labels, rows: Mask) -> tuple[str, ...]:
     # Going by the codes avoids sorting a string for every row.
-    firsts = ~pd.Series(label.texts.codes[rows]).duplicated().to_numpy()
-    return tuple(sorted({str(name) for name in labels[np.flatnonzero(rows)[firsts]]} - {""}))
+    used = np.flatnonzero(np.bincount(label.texts.codes[rows]))
+    return tuple(sorted(set(labels[label.texts.examples[used]].tolist()) - {""}))
 
 
 def _from_sparse(table: SparseTable, options: ReadOptions, allow_unlabelled: bool) -> Dataset:
