@@ -8,12 +8,12 @@ import numpy as np
 from conicsvm.conic import Answer, Claim, FactoredProgram, Settings
 from conicsvm.conic.arrays import Floats, largest
 
-from .newton import newton_system
+from .newton import fastest_system, steadier_system
 from .scaling import Layout, Scaling
 from .starts import cold_start, warm_start
 
 _MOST_ITERATIONS = 200
-_PATIENCE = 6  # iterations without progress, once rounding error has taken over
+_PATIENCE = 5  # iterations without progress, once rounding error has taken over
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,11 @@ class InteriorPoint:
         self._deadline = perf_counter() + (settings.time_limit or np.inf)
         self._program, self._settings = program, settings
         self._layout = Layout(program.cones)
-        self._newton = newton_system(program)
+        self._newton = fastest_system(program)
         self._b_size, self._c_size = largest(program.b), largest(program.c)
         columns = program.column_sizes()
+        rows = program.row_terms(np.ones(columns.size))
+        self._row_sizes = program.cones.pooled(np.where(rows > 0, np.minimum(rows, 1.0), 1.0))
         self._column_sizes = np.where(columns > 0, columns, 1.0)
 
     @np.errstate(all="ignore")
@@ -50,27 +52,32 @@ class InteriorPoint:
         else:
             self._x, self._y, self._s = cold_start(self._program, layout, self._newton)
         self._kappa = float(self._s @ self._y) / layout.degree if layout.degree else 1.0
-        limit = min(self._settings.max_iter or _MOST_ITERATIONS, _MOST_ITERATIONS)
-        best, least_error, idle = Answer(Claim.FAILED), np.inf, 0
-        for iteration in range(limit + 1):
-            error, claim = self._measure()
-            if self._settings.verbose:
-                print(f"{iteration:3d}  objective {self._objective:+.9e}  error {error:.1e}")
+        best, least = Answer(Claim.FAILED), {Claim.SOLVED: np.inf, Claim.INFEASIBLE: 1e-6, Claim.UNBOUNDED: 1e-6}
+        settings, idle = self._settings, 0
+        for iteration in range(_MOST_ITERATIONS):
+            errors = self._measure()
+            claim = min(errors, key=errors.__getitem__)
+            if settings.verbose:
+                print(f"{iteration:3d}  objective {self._objective:+.9e}  {claim} to {errors[claim]:.1e}")
             current = Answer(claim, self._x, self._y, self._s, iteration, claim.value)
-            if error <= self._settings.accuracy:
+            if errors[claim] <= settings.accuracy:
                 return current
-            if iteration == limit or perf_counter() > self._deadline:
+            if iteration == settings.max_iter or perf_counter() > self._deadline:
                 return replace(current, claim=Claim.LIMIT, message="limit reached")
-            idle = 0 if error < 0.9 * least_error or least_error > 1e-5 else idle + 1
-            if error < least_error:
-                best, least_error = current, error
-            if idle == _PATIENCE or not self._advance():
+            better = [kind for kind, error in errors.items() if error < least[kind]]
+            progress = any(errors[kind] < 0.9 * least[kind] for kind in better)
+            idle = 0 if progress else idle + 1
+            least |= {kind: errors[kind] for kind in better}
+            if better:
+                best = replace(current, claim=min(better, key=errors.__getitem__))
+            patience = _PATIENCE if least[Claim.SOLVED] < 1e-5 else 10 * _PATIENCE
+            if idle > patience or not self._advance():
                 break
         claim = Claim.STALLED if best.claim == Claim.SOLVED else best.claim
         return replace(best, claim=claim, iterations=iteration, message="no further progress")
 
-    def _measure(self) -> tuple[float, Claim]:
-        """The iterate's relative error as a solution or as a certificate, whichever is least."""
+    def _measure(self) -> dict[Claim, float]:
+        """The iterate's relative error as a solution, and as each certificate that it could be."""
         program, x, y, s = self._program, self._x, self._y, self._s
         self._Px, pull, moved = (
             program.quadratic_times(x),
@@ -89,27 +96,43 @@ class InteriorPoint:
         size = max(abs(self._objective), abs(curvature / 2 + price), unit, 1e-300)
         gradient = max(self._c_size, largest(self._Px)) or 1.0
         self._dual_scale = max(min(gradient, size / (largest(x) or 1.0)), 1e-4 * gradient)
-        primal = largest(self._r_y) / (min(self._b_size, 1.0) or 1.0)
+        primal = largest(self._r_y / self._row_sizes) / (min(self._b_size, 1.0) or 1.0)
         gap = (self._gap + abs(x @ self._r_x) + abs(y @ self._r_y)) / size
         # Residuals need only pass the check, but a small gap buys accurate margins.
-        errors = [
-            (max(0.1 * primal, 0.1 * largest(self._r_x) / self._dual_scale, gap), Claim.SOLVED)
-        ]
+        residual = max(primal, largest(self._r_x) / self._dual_scale)
+        errors = {Claim.SOLVED: max(0.1 * residual, gap)}
         if price < 0:
-            residual = largest(pull / self._column_sizes) * self._b_size / -price
-            errors.append((100 * residual, Claim.INFEASIBLE))
+            errors[Claim.INFEASIBLE] = 100 * largest(pull / self._column_sizes) * self._b_size / -price
         if cost < 0:
-            residual = max(largest(moved + s), largest(self._Px)) * self._c_size / -cost
-            errors.append((1000 * residual, Claim.UNBOUNDED))
-        return min(errors)
+            residual = max(largest((moved + s) / self._row_sizes), largest(self._Px))
+            errors[Claim.UNBOUNDED] = 1000 * residual * self._c_size / -cost
+        self._error = errors[Claim.SOLVED]
+        return errors
 
     def _advance(self) -> bool:
         """Take one step; False if none can be computed."""
         scaling = Scaling(self._layout, self._s, self._y)
+        step, length, accurate = self._predict_and_correct(scaling)
+        # A point that will pass the check anyway is not worth a slower factorisation.
+        troubled = not (accurate and length > 1e-2) and self._error > 10 * self._settings.accuracy
+        if troubled and (steadier := steadier_system(self._program, self._newton)):
+            self._newton = steadier
+            step, length, _ = self._predict_and_correct(scaling)
+        if step is None or not (length > 1e-7 and np.isfinite(step.tau)):
+            return False
+        tau = 1 + length * step.tau
+        self._x = (self._x + length * step.x) / tau
+        self._y = (self._y + length * step.y) / tau
+        self._s = (self._s + length * step.s) / tau
+        self._kappa = (self._kappa + length * step.kappa) / tau
+        return True
+
+    def _predict_and_correct(self, scaling: Scaling) -> tuple[_Step | None, float, bool]:
+        """A step, its length, and whether it solves its equations well enough to make progress."""
         try:
             self._newton.factor(scaling)
         except np.linalg.LinAlgError:
-            return False
+            return None, 0.0, False
         # The response to a change in τ, found as an offset from the iterate to keep its digits.
         dx, dy, moved = self._newton.solve(-self._r_x, 2 * self._s - self._r_y)
         self._along_tau = dx, dy, -self._r_y - moved
@@ -121,18 +144,10 @@ class InteriorPoint:
         target = centring * (self._gap + self._kappa) / (self._layout.degree + 1)
         shift = self._s + scaling.correction(affine.s, affine.y, target)
         kappa_shift = self._kappa + affine.tau * affine.kappa - target
-        step = self._refined(self._direction(1 - centring, shift, kappa_shift), 1 - centring)
+        step, error = self._refined(self._direction(1 - centring, shift, kappa_shift), 1 - centring)
         # Second-order cones lose accuracy for good once an iterate comes too near their boundary.
         fraction = 0.98 if self._layout.second_order else max(0.99, 1 - max(centring, 1e-4))
-        length = self._length(scaling, step, fraction)
-        if not (length > 1e-7 and np.isfinite(step.tau)):
-            return False
-        tau = 1 + length * step.tau
-        self._x = (self._x + length * step.x) / tau
-        self._y = (self._y + length * step.y) / tau
-        self._s = (self._s + length * step.s) / tau
-        self._kappa = (self._kappa + length * step.kappa) / tau
-        return True
+        return step, self._length(scaling, step, fraction), error <= 5
 
     def _tau_row(self, dx: Floats, dy: Floats) -> float:
         return float(self._tau_gradient @ dx + self._program.b @ dy)
@@ -149,23 +164,30 @@ class InteriorPoint:
         dx, dy = dx + tau * (self._x + along_x), dy + tau * (self._y + along_y)
         return _Step(dx, dy, ds, tau, -kappa_shift - self._kappa * tau)
 
-    def _refined(self, step: _Step, reduction: float) -> _Step:
-        """Remove the rounding error that an ill-conditioned factor leaves in the dual equation."""
-        program = self._program
-        allowed = 0.1 * max(largest(self._r_x), self._settings.accuracy * self._dual_scale)
-        best, least = step, np.inf
+    def _refined(self, step: _Step, reduction: float) -> tuple[_Step, float]:
+        """Remove the rounding error that an ill-conditioned factor leaves in the equations.
+
+        Also returns what is left of it, as a multiple of what is harmless.
+        """
+        program, zero, accuracy = self._program, self._layout.zero, self._settings.accuracy
+        allowed = 0.1 * max(largest(self._r_x), 10 * accuracy * self._dual_scale)
+        allowed_zero = 0.1 * max(largest(self._r_y), accuracy)
+        best, least, r_y = step, np.inf, np.zeros(step.y.size)
         for _ in range(4):
-            error = program.quadratic_times(step.x) + program.transposed_times(step.y)
-            error += step.tau * program.c + reduction * self._r_x
-            if not (size := largest(error)) < least:
+            r_x = program.quadratic_times(step.x) + program.transposed_times(step.y)
+            r_x += step.tau * program.c + reduction * self._r_x
+            if zero.stop:
+                r_y[zero] = program.core.times(step.x[: program.core_size])[zero]
+                r_y[zero] += reduction * self._r_y[zero] - step.tau * program.b[zero]
+            if not (error := max(largest(r_x) / allowed, largest(r_y[zero]) / allowed_zero)) < least:
                 break
-            best, least = step, size
-            if size <= allowed:
+            best, least = step, error
+            if error <= 1:
                 break
-            dx, dy, moved = self._newton.solve(-error, np.zeros(step.y.size))
-            moved[self._layout.zero] = 0.0
+            dx, dy, moved = self._newton.solve(-r_x, -r_y)
+            moved[zero] = 0.0
             step = replace(step, x=step.x + dx, y=step.y + dy, s=step.s - moved)
-        return best
+        return best, least
 
     def _length(self, scaling: Scaling, step: _Step, fraction: float = 1.0) -> float:
         """The step length, at most 1, that goes `fraction` of the way to the cones' boundary."""
