@@ -22,14 +22,19 @@ from .regions import Region
 from .shapes import Cone
 
 _ONE_START = Search()
+_USEFUL = 0.9  # of the loss of the best constant classifier
 
 
 @dataclass(frozen=True, eq=False)
 class _ConeModel(SurfaceModel[Cone]):
-    """The apex x0 is fixed at `apex`, or starts there and moves in `region`; see `Region.of`."""
+    """The apex x0 is fixed at `apex`, or starts there and moves in `region`; see `Region.of`.
+
+    `apex` is a point, "inside" or "outside" for that class's centroid, or "auto", which is first
+    of all "outside".
+    """
 
     _: KW_ONLY
-    apex: ArrayLike | str = "outside"
+    apex: ArrayLike | str = "auto"
     region: Any = None
     search: Search = _ONE_START
 
@@ -42,8 +47,15 @@ class _ConeModel(SurfaceModel[Cone]):
     @abstractmethod
     def _first_cones(self, apex: Floats) -> list[Cone]: ...
 
+    @property
+    def _automatic(self) -> bool:
+        return isinstance(self.apex, str) and self.apex == "auto"
+
+    def _first_apex(self) -> Floats:
+        return self.samples.point("outside" if self._automatic else self.apex, "apex")
+
     def _descend(self, solver: Solver) -> SurfaceResult[Cone]:
-        apex = self.samples.point(self.apex, "apex")
+        apex = self._first_apex()
         region = None if self.region is None else Region.of(self.region, self.samples)
         cones = self._first_cones(region.nearest(apex, solver) if region else apex)
         fixed = partial(self._round, None)
@@ -84,7 +96,9 @@ class _ConeModel(SurfaceModel[Cone]):
 class MarginCone(_ConeModel):
     """Minimise ½(‖v‖² + s²) + C Σ (1 + y_i f(x_i))₊ over s ≥ 0: one QP for a fixed apex.
 
-    The aperture coefficient is s/‖v‖. C = None is 1/σ²; see `Samples.spread`.
+    The aperture coefficient is s/‖v‖. C = None is 1/σ²; see `Samples.spread`. Where X−
+    surrounds X+, an apex at its centroid does hardly better than a constant; "auto" then also tries
+    the two ends of the data's longest axis.
     """
 
     _: KW_ONLY
@@ -98,7 +112,26 @@ class MarginCone(_ConeModel):
     def _solve(self, solver: Solver) -> SurfaceResult[Cone]:
         if self.region is not None:
             return self._descend(solver)
-        return self._best_cone(solver, self._first_cones(self.samples.point(self.apex, "apex"))[0])
+        samples = self.samples
+        first = self._at_apex(solver, self._first_apex()).result
+        constant = 2 * min(samples.count(samples.inside), samples.count(samples.outside))
+        useful = first.objective < _USEFUL * samples.price(self.C) * constant
+        if useful or not self._automatic or solver.exhausted:
+            return first
+        starts = [Start(apex, self._at_apex) for apex in self._outlying_apexes()]
+        other = descend(starts, solver, self.search)
+        return other if other.objective < first.objective else first
+
+    def _at_apex(self, solver: Solver, apex: Floats) -> Round[Cone]:
+        return Round(self._best_cone(solver, self._first_cones(apex)[0]), apex, settled=True)
+
+    def _outlying_apexes(self) -> Floats:
+        """Two points from which X+ is seen from the side, along the data's longest axis."""
+        middle = self.samples.centroid(self.samples.inside)
+        offsets = self.samples.X - middle
+        axis = np.linalg.svd(offsets * np.sqrt(self.samples.weights)[:, None], False)[2][0]
+        reach = offsets @ axis
+        return np.asarray(middle + np.outer([reach.min(), reach.max()], axis))
 
     def _first_cones(self, apex: Floats) -> list[Cone]:
         return [Cone(apex, np.zeros(apex.size), 0.0)]

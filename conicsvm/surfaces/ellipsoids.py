@@ -21,7 +21,7 @@ from .model import SurfaceModel, SurfaceResult
 from .regions import Region
 from .samples import Samples
 from .shapes import Quadric
-from .sphere_prices import margin_parameters
+from .sphere_prices import least_area, margin_parameters
 
 _ALTERNATION = Search(max_rounds=10)
 
@@ -47,11 +47,15 @@ class LiftedQuadric(SurfaceModel[Quadric]):
         origin = samples.centroid() if self.center is None else samples.point(self.center, "center")
         if not self.diagonal:
             require_room_for_matrix(samples)
-        frame = (Frame.scaled if self.diagonal else Frame.rigid)(samples.X, origin)
+        # Raw features differ widely in size, and their products far more, so each axis gets its
+        # own unit. That keeps Q semidefinite, and the penalty a weighted sum of squares.
+        floor = least_area(samples, C, mu)
+        frame, units = Frame.per_axis(samples.X, origin, floor, rotate=not self.diagonal)
         program = _QuadricProgram(frame, diagonal=self.diagonal, linear=free, intercept=True)
-        stiffness = np.ones(program.theta.size)
-        stiffness[: program.entries] = mu / (frame.scale * program.shrink) ** 2
-        program.unit_margin(samples.signs, samples.weights, C * frame.scale**2, stiffness)
+        area = float(np.mean(units**2))
+        stiffness = mu / (program.shrink * units[program.rows] * units[program.columns]) ** 2
+        stiffness = np.append(stiffness, units**-2 if free else [])
+        program.unit_margin(samples.signs, samples.weights, C * area, stiffness * area)
         solution = run(solver, program)
         quadric = program.quadric(solution.x)
         frobenius = np.sum((quadric.root @ quadric.root.T) ** 2) + np.sum(quadric.diagonal**2)
@@ -97,7 +101,10 @@ class EllipsoidE(SurfaceModel[Quadric]):
     def _best_matrix(self, solver: Solver, center: Floats) -> SurfaceResult[Quadric]:
         samples, floor = self.samples, self.min_eigenvalue
         # The variable is Q − εI, which a change of coordinates leaves semidefinite.
-        frame = (Frame.standardised if self.diagonal else Frame.whitened)(samples.X, center)
+        if self.diagonal:
+            frame = Frame.per_axis(samples.X, center, 0.0, rotate=False)[0]
+        else:
+            frame = Frame.whitened(samples.X, center)
         program = _QuadricProgram(frame, diagonal=self.diagonal, linear=False, intercept=False)
         known = floor * np.sum((samples.X - center) ** 2, axis=1) - 1
         program.hinges(samples.signs, samples.weights, 1 / samples.weights.mean(), 0.0, known)
@@ -144,11 +151,10 @@ class _QuadricProgram(HingeProgram):
         self._frame, self._diagonal = frame, diagonal
         self.shrink = float(np.sqrt(side))
         entrywise = diagonal or side == 1  # then no semidefinite cone is needed
-        if entrywise:
-            products = Z**2 / self.shrink
-        else:
-            rows, columns, factors = triangle(side)
-            products = Z[:, rows] * Z[:, columns] * (factors / self.shrink)
+        diagonal_only = np.arange(side), np.arange(side), np.ones(side)
+        rows, columns, factors = diagonal_only if entrywise else triangle(side)
+        self.rows, self.columns = rows, columns
+        products = Z[:, rows] * Z[:, columns] * (factors / self.shrink)
         super().__init__(np.hstack([products, Z]) if linear else products, intercept=intercept)
         self.entries = products.shape[1]
         if entrywise:

@@ -35,7 +35,7 @@ class Distances:
         squares = np.append(np.sum((samples.X - center) ** 2, axis=1), 0.0)
         d, place = np.unique(squares, return_inverse=True)
         inside, outside = (
-            np.bincount(place[:-1], samples.weights * rows, d.size)
+            np.bincount(place[:-1], samples.weights * rows, d.size).astype(float)
             for rows in (samples.inside, samples.outside)
         )
         return cls(center, d, inside, outside)

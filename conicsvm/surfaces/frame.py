@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..conic.arrays import Floats, Matrix
+from ..conic.arrays import Floats, Matrix, scale_rows
 
 _RANK_TOLERANCE = 1e-10
 
@@ -50,15 +50,23 @@ class Frame:
         return cls(Z / shrink, origin, plain.scale * shrink, basis, basis.T)
 
     @classmethod
-    def standardised(cls, X: Floats, origin: Floats) -> Frame:
-        """Columns of size 1, for models that scaling a feature leaves the same."""
+    def per_axis(
+        cls, X: Floats, origin: Floats, floor: float, *, rotate: bool
+    ) -> tuple[Frame, Floats]:
+        """Orthogonal axes that each have their own unit, √(mean square + floor), and those units.
+
+        The axes are the features, or the principal axes if `rotate`.
+        """
         centred = X - origin
-        sizes = np.sqrt(np.mean(centred**2, axis=0))
-        used = np.flatnonzero(sizes)
-        backward = sparse.diags_array(sizes, format="csr")[used]
-        forward = backward.T.copy()
-        forward.data = 1 / forward.data
-        return cls(centred @ forward, origin, 1.0, forward, backward)
+        if rotate:
+            _, lengths, axes = np.linalg.svd(centred, full_matrices=False)
+            axes = axes[lengths > np.finfo(float).eps * lengths[0]]
+        else:
+            axes = sparse.eye_array(origin.size, format="csr")[np.flatnonzero(centred.any(axis=0))]
+        along = centred @ axes.T
+        units = np.sqrt(np.mean(along**2, axis=0) + floor)
+        forward, backward = scale_rows(axes, 1 / units).T, scale_rows(axes, units)
+        return cls(along / units, origin, 1.0, forward, backward), units
 
     @classmethod
     def whitened(cls, X: Floats, origin: Floats) -> Frame:

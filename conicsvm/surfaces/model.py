@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, SupportsFloat, TypeVar
 
 import numpy as np
 
@@ -37,10 +37,11 @@ class SurfaceResult(Outcome, Generic[Shape]):
 
     @classmethod
     def of(
-        cls, outcome: Outcome, surface: Shape | None, objective: float, **fields: Any
+        cls, outcome: Outcome, surface: Shape | None, objective: SupportsFloat, **fields: Any
     ) -> SurfaceResult[Shape]:
         """The result with the status and the report of the program that gave the surface."""
-        fields = {"history": np.array([objective]), "reason": outcome.reason} | fields
+        fields.setdefault("history", np.array([objective]))
+        fields.setdefault("reason", outcome.reason)
         status, kkt = outcome.status, outcome.kkt
         return cls(status=status, kkt=kkt, found=surface, objective=float(objective), **fields)
 

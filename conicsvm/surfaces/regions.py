@@ -31,7 +31,8 @@ class Region:
             raise ValueError(f"A region is 'box', (lower, upper) or (A, b), not {region!r}.")
         if np.ndim(region[0]) < 2:
             return cls._box(*(samples.point(end, "A corner of the box") for end in region))
-        return cls._polytope(*(np.asarray(part, float) for part in region), samples.X.shape[1])
+        A, b = (np.asarray(part, dtype=float) for part in region)
+        return cls._polytope(A, b, samples.X.shape[1])
 
     @classmethod
     def _box(cls, lower: Floats, upper: Floats) -> Region:

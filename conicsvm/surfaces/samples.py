@@ -152,4 +152,4 @@ def _merged(table: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
     keys = (bits ^ ((bits >> 63) | np.iinfo(np.int64).min)).astype(">i8")
     strings = keys.view(f"S{8 * table.shape[1]}").ravel()
     _, first, place = np.unique(strings, return_index=True, return_inverse=True)
-    return table[first, 1:], table[first, 0], np.bincount(place, weights)
+    return table[first, 1:], table[first, 0], np.bincount(place, weights).astype(float)

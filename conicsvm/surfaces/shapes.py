@@ -167,7 +167,8 @@ class Quadric:
         depth = max(-float(self.level(center[None])[0]), 0.0)
         values = np.linalg.eigvalsh(self.matrix)
         curved = values > values.size * np.finfo(float).eps * values[-1]
-        return np.sqrt(np.divide(depth, values, out=np.full(values.size, np.inf), where=curved))
+        squares = np.divide(depth, values, out=np.full(values.size, np.inf), where=curved)
+        return np.asarray(np.sqrt(squares))
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,11 @@ def margin_parameters(samples: Samples, C: float | None, mu: float | None) -> tu
     return samples.price(C), float(mu or samples.X.shape[1] * length**2)
 
 
+def least_area(samples: Samples, C: float, mu: float) -> float:
+    """The squared length below which the curvature penalty, and not the data, sets Q's size."""
+    return float(np.sqrt(mu / C / samples.weights.sum()))
+
+
 def require_radius_penalty(penalty: float) -> None:
     """0 ≤ λ < 1."""
     require_positive(or_zero=True, radius_penalty=penalty)

@@ -53,22 +53,20 @@ class MarginSphere(_SphereModel):
         samples = self.samples
         C, mu = prices.margin_parameters(samples, self.C, self.curvature_penalty)
         frame = Frame.rigid(samples.X, self._origin())
-        size = frame.Z.shape[1]
-        squares = np.sum(frame.Z**2, axis=1) / size
+        area = frame.Z.shape[1] * frame.scale**2 + prices.least_area(samples, C, mu)
+        squares = np.sum(frame.Z**2, axis=1) * frame.scale**2 / area
         free = self.center is None
         program = HingeProgram(np.column_stack([squares, frame.Z]) if free else squares[:, None])
         program.require_nonneg(program.theta[0])
         stiffness = np.ones(program.theta.size)
-        stiffness[0] = mu / (size * frame.scale) ** 2
+        stiffness[0] = mu * (frame.scale / area) ** 2
         program.unit_margin(samples.signs, samples.weights, C * frame.scale**2, stiffness)
         solution = run(solver, program)
 
         theta = solution.value(program.theta)
         linear = frame.restore(theta[1:]) if free else np.zeros(frame.origin.size)
         bias = float(solution.value(program.bias))
-        sphere = Sphere(
-            frame.origin, max(float(theta[0]), 0) / size / frame.scale**2, linear, bias, 1
-        )
+        sphere = Sphere(frame.origin, max(float(theta[0]), 0) / area, linear, bias, 1.0)
         # An interior-point method leaves κ just above 0 where the optimum is a hyperplane.
         if theta[0] <= 1e-2 * solver.tol * np.linalg.norm(theta):
             sphere = replace(sphere, curvature=0.0)

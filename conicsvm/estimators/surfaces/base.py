@@ -73,7 +73,7 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
         """Fit the surface. Raises IllPosedError if a printed model is unbounded or trivial here."""
         self._check_formulation()
         X, labels, labelled = self._training_input(X, y)
-        weights = np.array(np.broadcast_to(1.0, len(labels)))
+        weights = np.ones(len(labels))
         if sample_weight is not None:
             weights[:] = combined_weights(labels, sample_weight)
         if self.class_weight is not None:
@@ -122,7 +122,9 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's arguments as they are."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
 
     def _training_input(self, X: Any, y: ArrayLike) -> tuple[Matrix, NDArray[Any], Mask]:
         X, labels = training_input(self, X, y)

@@ -166,9 +166,10 @@ class ConicalClassifier(SurfaceClassifier[Cone]):
       C = None is 1 over the features' mean variance.
     - "C": z_C = γs + Σ (y_i f(x_i))₊ over ‖v‖ = 1 and 0 ≤ s ≤ 1, by successive LPs. γ is `gamma`.
 
-    `apex` is x0: a point, or "outside" or "inside" for that class's centroid. It is fixed, or
-    moves within `apex_region`: "box" for the data's bounding box, (lower, upper), or (A, b) for
-    Ax ≤ b.
+    `apex` is x0: a point, or "outside" or "inside" for that class's centroid. "auto" is "outside",
+    but where that does hardly better than a constant, "margin" also tries the two ends of the
+    data's longest axis. The apex is fixed, or moves within `apex_region`: "box" for the data's
+    bounding box, (lower, upper), or (A, b) for Ax ≤ b.
     """
 
     _formulations: ClassVar = {"margin": ("C",), "C": ("gamma", "n_init")}
@@ -179,7 +180,7 @@ class ConicalClassifier(SurfaceClassifier[Cone]):
         formulation: str = "margin",
         C: float | None = None,
         gamma: float = 1.0,
-        apex: ArrayLike | str = "outside",
+        apex: ArrayLike | str = "auto",
         apex_region: Any = None,
         inside: Any = None,
         n_init: int = 1,
