@@ -1,7 +1,7 @@
 """The multiobjective multiclass SVM as a scikit-learn classifier."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any, Self
 
@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..conic import Backend, Features, Solver
-from ..conic.arrays import Floats, Indices, Matrix
-from ..multiclass import Result, TrainingSet
+from ..conic.arrays import Floats, Matrix
+from ..multiclass import Result, TrainingSet, ideal_margins
 from ..multiclass.training_set import Pair, PerPair
 from .common import (
     ClassWeight,
@@ -24,8 +24,8 @@ from .common import (
 )
 from .kernels import Kernel, KernelFunction, KernelMap, nystroem_rows, require_memory, resolve_gamma
 from .methods import Method
+from .support import support_rows
 
-_SUPPORT_TOLERANCE = 1e-4  # of the pair's σ
 # Each kernel setting's default, and the kernels that read it.
 _KERNEL_SETTINGS = {
     "gamma": ("scale", ("rbf", "poly")),
@@ -133,14 +133,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Train on the rows of X. An integer weight is the same as repeating the row."""
         self._check_settings()
         method = Method(self.method, self.pair, self.epsilon, self.pair_weights, self.min_margins)
-        solver = Solver(
-            self.backend,
-            tol=self.tol,
-            time_limit=self.time_limit,
-            max_iter=self.max_iter,
-            verbose=self.verbose,
-            options=self.options,
-        )
+        solver = Solver(**self._solver_settings())
         X, labels = training_input(self, X, y)
         weights = combined_weights(labels, sample_weight)
         # A hard margin keeps its rows, since NotSeparableError cites their numbers.
@@ -156,11 +149,11 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if merged:
             kept = np.full(len(labels), True) if weights is None else weights > 0
             members = [np.flatnonzero(kept & (labels == label)) for label in self.classes_]
-            self.support_ = self._support(self._scores(X).T, members)
+            self.support_ = support_rows(self._scores(X).T, members, self.levels_)
         else:
             scores = Features(features).scores(result.classifier.coef)
             scores += result.classifier.intercept[:, None]
-            self.support_ = self._support(scores, data.members)
+            self.support_ = support_rows(scores, data.members, self.levels_)
         warn_if_unverified(self, result)
         return self
 
@@ -173,6 +166,18 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The class with the largest score."""
         best = self._scores(prediction_input(self, X)).argmax(axis=1)
         return np.asarray(self.classes_[best])
+
+    def ideal_margins(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Floats:
+        """Each pair's widest margin if no other pair counted, given the training data again."""
+        features, labels = prediction_input(self, X), np.ravel(y)
+        if self.expansion_ is not None:
+            kernel_map = KernelMap.spanning(self.expansion_.kernel, self.expansion_.landmarks)[0]
+            features = kernel_map.transform(features)
+        costs = combined_weights(labels, sample_weight, self.class_weight)
+        data = TrainingSet(features, labels, costs, self.fit_intercept)
+        if not np.array_equal(data.classes, self.classes_):
+            raise ValueError(f"y has the classes {data.classes}, but the fit had {self.classes_}.")
+        return ideal_margins(data, budgets=self.budgets_, **self._solver_settings())
 
     @property
     def coef_(self) -> Floats:
@@ -195,6 +200,10 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+    def _solver_settings(self) -> dict[str, Any]:
+        names = ("backend", "tol", "time_limit", "max_iter", "verbose", "options")
+        return {name: getattr(self, name) for name in names}
 
     def _check_settings(self) -> None:
         if not (isinstance(self.C, Real) and self.C > 0):
@@ -241,18 +250,6 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return self.expansion_.scores(X) + self.class_intercept_
         assert self.class_coef_ is not None
         return Features(X).scores(self.class_coef_).T + self.class_intercept_
-
-    def _support(self, scores: Floats, members: Sequence[Indices]) -> Indices:
-        """The rows that lead some other class by no more than the pair's σ; `scores` is k × m."""
-        reach = np.full((len(members), len(members)), -np.inf)
-        first, second = np.triu_indices(len(members), 1)
-        levels = np.where(np.isnan(self.levels_), 1.0, self.levels_)
-        reach[first, second] = reach[second, first] = levels + _SUPPORT_TOLERANCE * np.abs(levels)
-        supports = np.zeros(scores.shape[1], dtype=bool)
-        for code, rows in enumerate(members):
-            own = scores.take(rows, axis=1)
-            supports[rows] = (own[code] - own <= reach[code, :, None]).any(axis=0)
-        return np.flatnonzero(supports)
 
 
 def _binary_form(per_class: Floats) -> Floats:

@@ -12,6 +12,7 @@ from ..conic import Solver, Status
 from ..conic.arrays import Floats
 from .classifier import Classifier
 from .epsilon_constraint import EpsilonConstraint
+from .front_step import step_to_front
 from .iteration import improve
 from .margins import Measured
 from .result import Result
@@ -64,11 +65,11 @@ class FromEpsilon:
 
 @dataclass(frozen=True, eq=False)
 class Between:
-    """IMB from a blend of two neighbours on the front.
+    """The point of the front between two neighbours, from a blend of them.
 
     The classifiers with given margins form a convex cone, so each margin of a blend is at least
-    the narrower of the two. The blend therefore lies just inside the front, and a step or two on
-    few rows finish it. `scale` is each pair's unit of distance, or infinity to leave it out.
+    the narrower of the two. The blend therefore lies just inside the front, and it names the rows
+    that will bind. `scale` is each pair's unit of distance, or infinity to leave it out.
     """
 
     first: Measured
@@ -78,7 +79,12 @@ class Between:
     def find(self, solver: Solver, data: TrainingSet) -> Found:
         """Run the job."""
         blend = self._halfway(data)
-        return Found(improve(solver, data, blend) if (blend.margins > 0).all() else None)
+        if not (blend.margins > 0).all():
+            return Found(None)
+        counted = np.flatnonzero(np.isfinite(self.scale))
+        change = np.abs(self.first.margins[counted] - self.second.margins[counted])
+        pair = int(counted[(change / self.scale[counted]).argmax()])
+        return Found(step_to_front(solver, data, blend, pair))
 
     def _halfway(self, data: TrainingSet) -> Measured:
         """The blend whose margins are about as far from one neighbour's as from the other's."""
