@@ -81,7 +81,13 @@ def _cv(command: argparse.ArgumentParser) -> None:
 
 def _front(command: argparse.ArgumentParser) -> None:
     _plot(command, "the front")
-    command.add_argument("--points", type=_at_least(2), metavar="N", help="how many to look for")
+    command.add_argument("--points", type=_at_least(2), metavar="N", help="at most (default: 50)")
+    command.add_argument(
+        "--floor",
+        type=_positive,
+        metavar="SHARE",
+        help="the share of its margin under (O) that every pair keeps (default: 0.01)",
+    )
     command.add_argument("--csv", metavar="FILE", help="write every point's margins here")
     _jobs(command)
     _margin_choice(command)
@@ -156,6 +162,7 @@ def _model(command: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="any other parameter of the estimator, such as n_planes=3; repeatable",
     )
+    add("--unlabelled", metavar="TEXT", help="a label that stands for none, such as 0 or -1")
     add("--seed", type=_at_least(0), default=0, metavar="N", help="for restarts and folds")
     _backend(group)
     _data(command)
@@ -183,7 +190,9 @@ def _data(command: argparse.ArgumentParser, training: bool = True) -> None:
     )
     add(
         "--missing",
-        **many | {"metavar": "TEXT"},
+        action="append",
+        default=[],
+        metavar="TEXT",
         help="what marks a missing value, in place of NA, NaN and NULL; repeatable",
     )
 

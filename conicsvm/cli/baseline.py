@@ -10,6 +10,7 @@ from ..conic import solve
 from ..multiclass import AllTogether, NotSeparableError, Result
 from .console import tell
 from .data import class_values, inseparable, naming_file_rows, scaler_for
+from .jobs import working
 from .tables import Dataset
 
 SOFT_C = 1.0
@@ -51,7 +52,7 @@ def start_from(data: Dataset, args: Namespace) -> tuple[Any, Any, Baseline]:
     """X, y and the baseline as the options ask, telling the user if the margin had to be soft."""
     X = scaler_for(data.X).fit_transform(data.X) if args.standardize else data.X
     y = class_values(data.labels, data.classes)
-    with naming_file_rows(data):
+    with naming_file_rows(data), working("Solving (O)"):
         baseline = solve_baseline(X, y, args.C)
     if baseline.obstacle:
         tell(f"{inseparable(baseline.obstacle, data)}\nUsing a {baseline.margin}; -C changes it.")

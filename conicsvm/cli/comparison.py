@@ -10,7 +10,7 @@ import numpy as np
 from ..conic import Status, get_backend, solve
 from ..multiclass import AllTogether, Benson, EpsilonConstraint, Result, imb
 from .baseline import Baseline
-from .console import aligned, as_csv, number, visible
+from .console import aligned, as_csv, margin_headings, number, visible
 from .jobs import run_jobs
 
 MODELS = ("O", "SOCP1", "eps-P2", "IMB")
@@ -115,7 +115,7 @@ def _measure(
 def comparison_csv(problem: Problem, records: Sequence[Record]) -> str:
     """The records, with one column for each pair's margin."""
     names = [name for name in records[0] if name != "margins"]
-    margins = [f"margin {first} | {second}" for first, second in problem.baseline.result.pairs]
+    margins = margin_headings(problem.baseline.result.pairs)
     rows = ([*(record[name] for name in names), *record["margins"].tolist()] for record in records)
     return as_csv([*names, *margins], rows)
 

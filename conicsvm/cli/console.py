@@ -66,6 +66,11 @@ def _inert(cell: object) -> object:
     return None if isinstance(cell, float) and math.isnan(cell) else cell
 
 
+def margin_headings(pairs: Iterable[Sequence[object]]) -> list[str]:
+    """The CSV columns of the pairs' margins."""
+    return [f"margin {first} | {second}" for first, second in pairs]
+
+
 def as_json(data: Any) -> str:
     """Strict JSON, which has no NaN or infinity: they become null."""
     return json.dumps(_plain(data), indent=2, ensure_ascii=False, allow_nan=False)

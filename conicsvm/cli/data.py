@@ -106,9 +106,9 @@ def hint_at_scales(data: Dataset) -> None:
     wide = [quoted(names[place]) for place in order[::-1] if spread[place] > 3 * middle]
     narrow = [quoted(names[place]) for place in order if spread[place] < middle / 3]
     tell(
-        f"Hint: the range of {listing(wide, 3)} is up to "
-        f"{spread[order[-1]] / spread[order[0]]:,.0f} times that of {listing(narrow, 3)}. "
-        "Margins are in the data's units; --standardize evens the scales."
+        f"Hint: the features' ranges differ up to {spread[order[-1]] / spread[order[0]]:,.0f}-fold"
+        ", and margins are in the data's units. --standardize evens them.\n"
+        f"  Widest: {listing(wide, 3)}. Narrowest: {listing(narrow, 3)}."
     )
 
 

@@ -30,6 +30,17 @@ def describe_cell(column: Column, feature: Feature | None, index: int, row_numbe
     return f"row {row_numbers[index]}, {column}: {fault}"
 
 
+def first_fault(
+    columns: Sequence[tuple[Column, Feature | None]], faults: Sequence[Mask], row_numbers: Indices
+) -> str:
+    """Describe the earliest of the cells that `faults` marks in each column, if there is one."""
+    firsts = [(int(fault.argmax()), place) for place, fault in enumerate(faults) if fault.any()]
+    if not firsts:
+        return ""
+    index, place = min(firsts)
+    return describe_cell(*columns[place], index, row_numbers)
+
+
 def refuse_other_notation(column: Column, row_numbers: Indices) -> None:
     """Numbers with the other decimal mark are data, and must not be dropped as bad cells."""
     if column.parsed is not None or not (column.not_numbers & ~column.missing).any():

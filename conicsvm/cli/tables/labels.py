@@ -22,12 +22,16 @@ def _identity(label: str) -> int | str:
     return int(whole[1]) if whole else label
 
 
-def read_labels(column: Column, classes: Sequence[str] = ()) -> tuple[Labels, Mask]:
+def read_labels(
+    column: Column, classes: Sequence[str] = (), no_label: str | None = None
+) -> tuple[Labels, Mask]:
     """The labels as written, with "" for none, and which rows have none.
 
     1, 1.0 and +1 are one class, spelled as in `classes` or else as it first comes.
     """
     spellings = {_identity(name): name for name in classes}
+    if no_label is not None:
+        spellings[_identity(no_label)] = ""
     names = []
     for value in column.texts.values:
         is_missing = value in column.notation.missing_marks and value not in classes
@@ -62,9 +66,9 @@ def review_labels(
             counts[usual] += counts.pop(name)
         elif 2 * count < counts[usual]:
             raise DataFileError(
-                f"row {row_numbers[(labels == name).argmax()]}, {column}: {quoted(name)} is spelled "
-                f"almost like {quoted(usual)}. Make them one class with --similar-labels merge, "
-                "or two with --similar-labels keep."
+                f"row {row_numbers[(labels == name).argmax()]}, {column}: {quoted(name)} is "
+                f"spelled almost like {quoted(usual)}. Make them one class with --similar-labels "
+                "merge, or two with --similar-labels keep."
             )
         else:
             # Letter case can be the very thing to tell apart, and then both forms are common.

@@ -29,6 +29,7 @@ class ReadOptions:
         sheet: ``--sheet NAME``, the sheet of a workbook, by name or position.
         encoding: ``--encoding NAME``; UTF-8 if None.
         similar_labels: ``--similar-labels merge`` or ``keep``, for labels such as Yes and yes.
+        unlabelled: ``--unlabelled TEXT``, a label that stands for none.
     """
 
     label: str | None = None
@@ -45,6 +46,7 @@ class ReadOptions:
     sheet: str | None = None
     encoding: str | None = None
     similar_labels: str | None = None
+    unlabelled: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from .encoding import (
-    describe_cell,
     encode,
+    first_fault,
     non_finite_rows,
     refuse_other_notation,
     select_indices,
@@ -21,8 +21,6 @@ from .schema import Feature, Schema
 from .sources import Source, load
 from .table import Indices, Mask, SparseTable, Table
 
-_DESCRIBED_ROWS = 20
-
 
 @dataclass(frozen=True)
 class PredictionRows:
@@ -33,7 +31,7 @@ class PredictionRows:
         complete: for every input row, whether it has a usable value for each feature.
         row_numbers: for every input row, where it is in the file.
         labels: for every input row, its label ("" for none); None if the file has no labels.
-        problems: the row, column and fault of each of the first 20 incomplete rows.
+        problem: the row, column and fault of the first incomplete row, or "".
         notes: other sentences to show the user.
     """
 
@@ -41,7 +39,7 @@ class PredictionRows:
     complete: Mask
     row_numbers: Indices
     labels: Labels | None
-    problems: tuple[str, ...]
+    problem: str
     notes: tuple[str, ...]
 
 
@@ -70,16 +68,12 @@ def _from_table(table: Table, schema: Schema, options: ReadOptions) -> Predictio
             refuse_other_notation(column, table.row_numbers)
     faults = [unusable_cells(column, feature) for column, feature in pairs]
     complete = ~np.logical_or.reduce(faults)
-    problems = []
-    for index in np.flatnonzero(~complete)[:_DESCRIBED_ROWS]:
-        column, feature = next(p for p, fault in zip(pairs, faults, strict=True) if fault[index])
-        problems.append(describe_cell(column, feature, int(index), table.row_numbers))
     return PredictionRows(
         X=encode(columns, features, complete),
         complete=complete,
         row_numbers=table.row_numbers,
         labels=None if label is None or label.is_empty else read_labels(label, schema.classes)[0],
-        problems=tuple(problems),
+        problem=first_fault(pairs, faults, table.row_numbers),
         notes=table.notes + notes,
     )
 
@@ -109,6 +103,6 @@ def _from_sparse(table: SparseTable, schema: Schema) -> PredictionRows:
         complete=complete,
         row_numbers=table.row_numbers,
         labels=None if table.labels.is_empty else read_labels(table.labels, schema.classes)[0],
-        problems=tuple(faults.values())[:_DESCRIBED_ROWS],
+        problem=next(iter(faults.values()), ""),
         notes=notes,
     )

@@ -1,9 +1,9 @@
 """What a model remembers of its training file, to read other files the same way."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Self
 
-from .errors import DataFileError
+import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -57,33 +57,38 @@ class Schema:
             return tuple(f"index {index}" for index in self.indices.used())
         return tuple(name for feature in self.features for name in feature.encoded_names)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Plain data that `json.dumps` takes."""
-        return asdict(self)
+    @classmethod
+    def of_estimator(cls, estimator: Any) -> Self:
+        """For a model that was fitted in Python: its features in order, and then the label."""
+        count, names = estimator.n_features_in_, getattr(estimator, "feature_names_in_", None)
+        features = tuple(
+            Feature(f"column {place + 1}" if names is None else names[place], place + 1)
+            for place in range(count)
+        )
+        classes = tuple(estimator.classes_.astype(str).tolist())
+        return cls("", count + 1, classes, names is not None, count + 1, features)
 
     @classmethod
     def from_dict(cls, data: Any) -> Self:
-        """Undo `to_dict`, also after a trip through JSON."""
-        try:
-            span = data["indices"]
-            return cls(
-                label_name=str(data["label_name"]),
-                label_position=int(data["label_position"]),
-                classes=tuple(map(str, data["classes"])),
-                has_header=bool(data["has_header"]),
-                n_columns=int(data["n_columns"]),
-                features=tuple(map(_feature_from_dict, data["features"])),
-                indices=None if span is None else _range_from_dict(span),
-                missing=tuple(map(str, data["missing"])),
-            )
-        except (KeyError, TypeError, ValueError) as error:
-            raise DataFileError(f"the model's list of columns is damaged ({error!r}).") from error
+        """The schema in a model file, whose keys are part of that format."""
+        span = data["indices"]
+        return cls(
+            label_name=str(data["label_name"]),
+            label_position=int(data["label_position"]),
+            classes=tuple(map(str, data["classes"])),
+            has_header=bool(data["has_header"]),
+            n_columns=int(data["n_columns"]),
+            features=tuple(map(_feature_from_dict, data["features"])),
+            indices=span and IndexRange(span["first"], span["last"], tuple(span["dropped"])),
+            missing=tuple(map(str, data["missing"])),
+        )
+
+
+def model_input(X: Any, schema: Schema) -> Any:
+    """X with the header's names, so that the model also checks a DataFrame's columns in Python."""
+    return pd.DataFrame(X, columns=schema.feature_names, copy=False) if schema.has_header else X
 
 
 def _feature_from_dict(data: Any) -> Feature:
     categories = None if data["categories"] is None else tuple(map(str, data["categories"]))
     return Feature(str(data["name"]), int(data["position"]), categories)
-
-
-def _range_from_dict(data: Any) -> IndexRange:
-    return IndexRange(int(data["first"]), int(data["last"]), tuple(map(int, data["dropped"])))

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from .encoding import (
     describe_cell,
     encode,
+    first_fault,
     non_finite_rows,
     refuse_other_notation,
     select_indices,
@@ -53,6 +54,12 @@ class Dataset:
         """The distinct labels, sorted as text."""
         return self.schema.classes
 
+    def without(self, rows: Indices) -> Self:
+        """The data set less some rows of X."""
+        kept = np.setdiff1d(np.arange(len(self.labels)), rows)
+        per_row = ("X", "labels", "unlabelled", "row_numbers")
+        return replace(self, **{name: getattr(self, name)[kept] for name in per_row})
+
 
 def read_training(
     source: Source, options: ReadOptions | None = None, allow_unlabelled: bool = False
@@ -80,9 +87,8 @@ def _from_table(table: Table, options: ReadOptions, allow_unlabelled: bool) -> D
     faults = [c.missing if c in encoded else c.not_numbers for c in columns]
     incomplete = reduce(np.logical_or, faults)
     if incomplete.any() and not options.drop_missing:
-        index = int(incomplete.argmax())
-        column = next(c for c, fault in zip(columns, faults, strict=True) if fault[index])
-        raise _incomplete(describe_cell(column, None, index, table.row_numbers), incomplete)
+        fault = first_fault([(column, None) for column in columns], faults, table.row_numbers)
+        raise _incomplete(fault, incomplete)
     rows, dataset = _label_rows(label, incomplete, table.row_numbers, options, allow_unlabelled)
 
     features = tuple(
@@ -176,13 +182,13 @@ def _label_rows(
     allow_unlabelled: bool,
 ) -> tuple[Mask, Dataset]:
     """The rows to train on, and their data set, still without features."""
-    labels, unlabelled = read_labels(label)
+    labels, unlabelled = read_labels(label, no_label=options.unlabelled)
     labels, notes = review_labels(label, labels, row_numbers, options.similar_labels)
     if unlabelled.any() and not allow_unlabelled:
         if not options.drop_missing:
             index = int(unlabelled.argmax())
             advice = " Only semisupervised models use rows with no label."
-            if label.cell(index) not in ("", "?", *options.missing):
+            if label.cell(index) not in ("", "?", *options.missing) and options.unlabelled is None:
                 advice += " If this is a class, add --missing '?'."
             raise _incomplete(describe_cell(label, None, index, row_numbers), unlabelled, advice)
         incomplete = incomplete | unlabelled

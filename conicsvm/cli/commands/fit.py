@@ -1,0 +1,69 @@
+"""`conicsvm fit`."""
+
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+
+from ...estimators.plots import MarginHeatmapDisplay, RegionsDisplay
+from ..console import as_json, tell, visible
+from ..data import class_values, describe, summary
+from ..files import check_outputs, write_atomically
+from ..fit_report import fitted_facts, margins_table
+from ..jobs import working
+from ..kinds import KINDS
+from ..model_file import require_replaceable, write_model
+from ..pictures import picture_format, render
+from ..tables import Dataset
+from ..tables.schema import model_input
+from ..training import predicted_labels, prepare, train
+
+
+def run(args: Namespace) -> None:
+    """Train one model on all the rows, report it, and store it if asked."""
+    check_outputs([args.out, args.plot], [args.data])
+    if args.out:
+        require_replaceable(args.out)
+    if args.plot:
+        picture_format(args.plot)
+    data, estimator = prepare(args)
+    if args.plot and KINDS[args.model].binary and data.X.shape[1] != 2:
+        raise ValueError(
+            f"--plot draws a surface in 2 features, and these data have {data.X.shape[1]}. "
+            "Leave out --plot, or other columns with --drop."
+        )
+    if not args.json:
+        print(summary(data, args.data), flush=True)
+    with working("Fitting"):
+        model = train(estimator, data, args)
+    if args.out:
+        write_model(model, data.schema, args.out)
+    if args.plot:
+        write_atomically(args.plot, render(lambda: _draw(model, data), args.plot))
+
+    right = (predicted_labels(model, model_input(data.X, data.schema)) == data.labels).sum()
+    labelled = (~data.unlabelled).sum()
+    facts = fitted_facts(model)
+    if args.json:
+        settings = {"model": args.model, "standardized": args.standardize}
+        accuracy = {"training_accuracy": right / labelled}
+        print(as_json(describe(data, args.data) | settings | accuracy | facts))
+        return
+    verdict = "verified" if facts["status"] == "optimal" else f"{facts['status']}, unverified"
+    print(visible(f"{estimator}{' on standardized features' * args.standardize}"), end=": ")
+    print(f"{verdict}\n\n{margins_table(facts)}\n")
+    print(f"Training accuracy {right / labelled:.1%} ({right:,} of {labelled:,}).", end=" ")
+    print("`conicsvm cv` estimates it for new rows.", flush=True)
+    written = [path for path in (args.out, args.plot) if path]
+    tell(f"Wrote {' and '.join(written)}." if written else "Add --out MODEL to keep the model.")
+
+
+def _draw(model: Any, data: Dataset) -> None:
+    X, labelled = model_input(data.X, data.schema), ~data.unlabelled
+    values = class_values(data.labels[labelled], data.classes)
+    if data.X.shape[1] != 2:
+        MarginHeatmapDisplay.from_estimator(model, X, values)
+        return
+    y = np.full(len(labelled), None)
+    y[labelled] = values
+    RegionsDisplay.from_estimator(model, X, y)

@@ -1,0 +1,74 @@
+"""`conicsvm front`."""
+
+from argparse import Namespace
+
+from ...estimators.plots import ParetoFrontDisplay
+from ...multiclass.front import ParetoFront, pareto_front
+from ..baseline import start_from
+from ..console import aligned, as_csv, as_json, counted, margin_headings, number, tell
+from ..data import describe, hint_at_scales, read_data, summary
+from ..files import check_outputs, write_atomically
+from ..pictures import picture_format, render
+
+
+def run(args: Namespace) -> None:
+    """Find Pareto optimal classifiers, and show the range of each pair's margin over them."""
+    check_outputs([args.plot, args.csv], [args.data])
+    if args.plot:
+        picture_format(args.plot)
+    data = read_data(args)
+    if len(data.classes) == 2:
+        raise ValueError("Two classes have one margin, so no trade-off. `conicsvm fit` gives it.")
+    if not args.standardize:
+        hint_at_scales(data)
+    X, y, baseline = start_from(data, args)
+    front = pareto_front(
+        X,
+        y,
+        C=baseline.C,
+        n_points=args.points,
+        floor=args.floor,
+        n_jobs=args.jobs,
+        backend=args.backend or "auto",
+    )
+    if front.reason:
+        tell(f"Warning: the front is {front.status}. {front.reason}")
+    if args.csv:
+        write_atomically(args.csv, _points_csv(front).encode())
+    if args.plot:
+        picture = render(lambda: ParetoFrontDisplay.from_front(front), args.plot)
+        write_atomically(args.plot, picture)
+    if args.json:
+        results = {
+            "status": str(front.status),
+            "margins": front.margins,
+            "verified": front.verified,
+            "compromise": front.compromise().index,
+            "baseline_margins": front.baseline,
+            "ideal_margins": front.ideal,
+        }
+        print(as_json(describe(data, args.data) | baseline.facts() | results))
+        return
+    print(f"{summary(data, args.data)}; {baseline.margin}\n\n{_ranges_table(front)}\n")
+    print(f"{counted(len(front), 'point')}, {front.verified.sum()} verified Pareto optimal.")
+    print("An ideal margin is the pair's widest alone. The compromise falls least short of them.")
+
+
+def _ranges_table(front: ParetoFront) -> str:
+    columns = {
+        "plain SVM (O)": front.baseline,
+        "narrowest": front.margins.min(axis=0),
+        "compromise": front.compromise().margins,
+        "widest": front.margins.max(axis=0),
+        "ideal": front.ideal,
+    }
+    rows = [
+        [*pair, *(number(margins[place], "#.4g") for margins in columns.values())]
+        for place, pair in enumerate(front.pairs)
+    ]
+    return aligned(["class", "against", *columns], rows, text_columns=2)
+
+
+def _points_csv(front: ParetoFront) -> str:
+    header = ["verified", *margin_headings(front.pairs)]
+    return as_csv(header, zip(front.verified.tolist(), *front.margins.T.tolist(), strict=True))

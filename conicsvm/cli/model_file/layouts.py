@@ -1,0 +1,66 @@
+"""What the file calls each thing that it can hold. Nothing else is ever built from a file.
+
+These names are the format, and old files keep them. When a class moves or an attribute is renamed,
+change the right-hand side here and leave the file's name as it is.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+
+from ...conic import KKTReport
+from ...estimators.kernels import Kernel, KernelExpansion
+from ...surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Sphere
+from ..kinds import KINDS
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A class, and for each name in the file the attribute that holds its value."""
+
+    type: Any
+    attributes: dict[str, str]
+
+
+def _fields(names: str, suffix: str = "", **renamed: str) -> dict[str, str]:
+    return {name: name + suffix for name in names.split()} | renamed
+
+
+def _fitted(names: str, **renamed: str) -> dict[str, str]:
+    inputs = {"n_features": "n_features_in_", "feature_names": "feature_names_in_"}
+    return _fields(names, "_", **renamed) | inputs
+
+
+# Built by passing the fields to the constructor.
+RECORDS = {
+    "kkt": Layout(KKTReport, _fields("primal dual gap cone tol bound")),
+    "kernel": Layout(Kernel, _fields("gamma degree coef0", name="kind")),
+    "kernel-expansion": Layout(KernelExpansion, _fields("kernel landmarks coef")),
+    "polyhedra": Layout(Polyhedra, _fields("origin coef offset")),
+    "conic-functions": Layout(ConicFunctions, _fields("vertices coef slopes depths")),
+    "sphere": Layout(Sphere, _fields("origin curvature linear constant band lift")),
+    "quadric": Layout(Quadric, _fields("origin root diagonal linear constant")),
+    "cone": Layout(Cone, _fields("apex direction slope")),
+}
+
+_REPORT = "classes objective history status kkt"
+_GEOMETRIC = _fitted(
+    f"{_REPORT} pairs expansion support margins baseline_margins levels budgets indistinct n_iter",
+    coef="class_coef_",
+    intercept="class_intercept_",
+)
+_SURFACE = _fitted(f"{_REPORT} surface inside optimum C C_unlabelled curvature_penalty")
+
+# Built from their public parameters, and then given their fitted state.
+ESTIMATORS = {
+    "standardize": Layout(StandardScaler, _fitted("mean var scale n_samples_seen")),
+    "pipeline": Layout(Pipeline, {}),
+    "one-against-rest": Layout(OneVsRestClassifier, _fields("classes estimators", "_")),
+    **{
+        name: Layout(kind.estimator_class, _SURFACE if kind.binary else _GEOMETRIC)
+        for name, kind in KINDS.items()
+    },
+}

@@ -1,0 +1,127 @@
+"""Estimators and their parts as JSON values, with the arrays set aside."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.multiclass import OneVsRestClassifier
+
+from ..one_against_rest import assemble
+from .layouts import ESTIMATORS, RECORDS
+
+Arrays = dict[str, NDArray[Any]]
+
+_KIND_OF = {layout.type: kind for kind, layout in (RECORDS | ESTIMATORS).items()}
+
+
+def encode(value: Any, arrays: Arrays) -> Any:
+    """The value as JSON data. Its numeric and text arrays are added to `arrays`."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"kind": "float", "value": str(value)}
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, list):
+        return [encode(item, arrays) for item in value]
+    if isinstance(value, tuple):
+        return {"kind": "tuple", "items": encode(list(value), arrays)}
+    if isinstance(value, Mapping):
+        return {"kind": "mapping", "items": encode(list(map(list, value.items())), arrays)}
+    if sparse.issparse(value):
+        rows = sparse.csr_array(value)
+        parts = encode([rows.data, rows.indices, rows.indptr], arrays)
+        return {"kind": "csr", "shape": list(rows.shape), "parts": parts}
+    if type(value) in _KIND_OF:
+        return _encode_object(_KIND_OF[type(value)], value, arrays)
+    if hasattr(value, "__array__"):
+        return _encode_array(np.asarray(value), arrays)
+    raise ValueError(
+        f"A model file holds no code, so it cannot hold {value!r:.80}. It takes conicsvm's "
+        "estimators with a named kernel, alone, in a OneVsRestClassifier, or in a Pipeline after "
+        "a StandardScaler. Of a grid search, save best_estimator_."
+    )
+
+
+def _encode_array(array: NDArray[Any], arrays: Arrays) -> Any:
+    if array.dtype.hasobject:  # which .npy would pickle
+        items = encode(array.ravel().tolist(), arrays)
+        return {"kind": "objects", "shape": list(array.shape), "items": items}
+    name = f"arrays/{len(arrays)}.npy"
+    arrays[name] = array
+    return {"kind": "array", "file": name}
+
+
+def _encode_object(kind: str, value: Any, arrays: Arrays) -> Any:
+    node: dict[str, Any] = {"kind": kind}
+    if kind in ESTIMATORS:
+        node["parameters"] = {
+            name: encode(setting, arrays) for name, setting in _parameters(value).items()
+        }
+    if kind == "one-against-rest" and getattr(value, "multilabel_", False):
+        raise ValueError("A model file holds one label for each row, not a multilabel model.")
+    node["state"] = {
+        name: encode(getattr(value, attribute), arrays)
+        for name, attribute in (RECORDS | ESTIMATORS)[kind].attributes.items()
+        if hasattr(value, attribute)
+    }
+    return node
+
+
+def _parameters(estimator: Any) -> dict[str, Any]:
+    """The parameters, without those that are live objects and play no part in prediction."""
+    given = estimator.get_params(deep=False)
+    # scikit-learn's other parameters come and go with its releases.
+    kept = {
+        "pipeline": ["steps"],
+        "one-against-rest": ["estimator"],
+        "standardize": ["with_mean", "with_std"],
+    }.get(_KIND_OF[type(estimator)], given)
+    parameters = {name: given[name] for name in kept}
+    if hasattr(parameters.get("backend"), "name"):
+        parameters["backend"] = parameters["backend"].name
+    if isinstance(parameters.get("random_state"), np.random.RandomState):
+        parameters["random_state"] = None
+    return parameters
+
+
+def decode(node: Any, arrays: Arrays) -> Any:
+    """Undo `encode`."""
+    if isinstance(node, list):
+        return [decode(item, arrays) for item in node]
+    if not isinstance(node, dict):
+        return node
+    match kind := node["kind"]:
+        case "float":
+            return float(node["value"])
+        case "tuple":
+            return tuple(decode(node["items"], arrays))
+        case "mapping":
+            return dict(decode(node["items"], arrays))
+        case "array":
+            return arrays[node["file"]]
+        case "objects":
+            return np.fromiter(decode(node["items"], arrays), object).reshape(node["shape"])
+        case "csr":
+            matrix = sparse.csr_array(tuple(decode(node["parts"], arrays)), tuple(node["shape"]))
+            matrix.check_format(full_check=True)  # products trust the indices
+            return matrix
+    return _decode_object(kind, node, arrays)
+
+
+def _decode_object(kind: str, node: Any, arrays: Arrays) -> Any:
+    layout = (RECORDS | ESTIMATORS).get(kind)
+    if layout is None:
+        raise ValueError(f"the kind {kind!r} is unknown")
+    state = {layout.attributes[name]: decode(item, arrays) for name, item in node["state"].items()}
+    if kind in RECORDS:
+        return layout.type(**state)
+    parameters = {name: decode(item, arrays) for name, item in node["parameters"].items()}
+    if layout.type is OneVsRestClassifier:
+        return assemble(parameters["estimator"], state["estimators_"], state["classes_"])
+    estimator = layout.type(**parameters)
+    vars(estimator).update(state)
+    return estimator
