@@ -8,7 +8,7 @@ from ..conic import Solver, Status
 from ..conic.arrays import Floats
 from ..multiclass import AllTogether, EpsilonConstraint, NoClassifierError, Result, TrainingSet
 from ..multiclass.benson import LOSS_TOLERANCE
-from ..multiclass.iteration import improve
+from ..multiclass.front_step import improve_holding
 from ..multiclass.margins import Measured
 from ..multiclass.max_min import widen_narrowest
 from ..multiclass.training_set import Pair, PerPair
@@ -101,7 +101,9 @@ class Method:
             stages.append(meet_floors(solver, data, current, floors, wanted))
             current = stages[-1].measured or current
         if self.name != "epsilon" and (current.margins > 0).all():
-            stages.append(improve(solver, data, current, weights))
+            # An explicit ε may have asked more of an indistinct pair than (O) gives it.
+            promised = current.margins if self.epsilon is not None else first.margins
+            stages.append(improve_holding(solver, data, current, promised, weights))
         return stages
 
     def _widen_pair(self, solver: Solver, data: TrainingSet, first: Measured) -> Result:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from itertools import product
-from numbers import Integral
 from time import perf_counter
 from typing import Any
 
@@ -111,7 +110,7 @@ def _check_request(n_points: Any, floor: Any, pair: Any, epsilon: Any) -> None:
         raise ValueError("An explicit grid needs both pair and epsilon.")
     if pair is not None and (n_points is not None or floor is not None):
         raise ValueError("An explicit grid fixes the points, so leave out n_points and floor.")
-    if n_points is not None and not (isinstance(n_points, Integral) and n_points > 0):
+    if n_points is not None and not (isinstance(n_points, int | np.integer) and n_points > 0):
         raise ValueError(f"n_points must be a positive integer, not {n_points!r}.")
     if floor is not None and not 0 < floor <= 1:
         raise ValueError(f"floor must be above 0 and at most 1, but it is {floor!r}.")
@@ -147,7 +146,7 @@ def _grid(data: TrainingSet, first: Measured, pair: Pair, epsilon: Any) -> Float
 def _sweep(search: Search, pair: int, grid: Floats, first: Measured, ideal: Floats) -> Floats:
     """The margins of (ε-P2) at each grid point."""
     possible = np.flatnonzero(~(grid > ideal * (1 + 1e-5)).any(axis=1))
-    found = search.run([FromEpsilon(pair, grid[row], first) for row in possible])
+    found = search.run([FromEpsilon(pair, grid[row], first, grid[row]) for row in possible])
     margins = np.full(grid.shape, np.nan)
     for row, each in zip(possible, found, strict=False):  # time may run out
         if each.weak_margins is not None:

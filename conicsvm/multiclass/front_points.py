@@ -12,7 +12,7 @@ from ..conic import Solver, Status
 from ..conic.arrays import Floats
 from .classifier import Classifier
 from .epsilon_constraint import EpsilonConstraint
-from .front_step import step_to_front
+from .front_step import improve_holding, step_to_front
 from .iteration import improve
 from .margins import Measured
 from .result import Result
@@ -47,6 +47,7 @@ class FromEpsilon:
     pair: int
     epsilon: Floats
     near: Measured
+    baseline: Floats
 
     def find(self, solver: Solver, data: TrainingSet) -> Found:
         """Run the job."""
@@ -60,7 +61,8 @@ class FromEpsilon:
         if weak.measured is None or not (weak.margins > 0).all():
             return Found(weak)
         verified = weak.status == Status.OPTIMAL
-        return Found(improve(solver, data, weak.measured), weak.margins if verified else None)
+        result = improve_holding(solver, data, weak.measured, self.baseline)
+        return Found(result, weak.margins if verified else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +77,7 @@ class Between:
     first: Measured
     second: Measured
     scale: Floats
+    baseline: Floats
 
     def find(self, solver: Solver, data: TrainingSet) -> Found:
         """Run the job."""
@@ -84,7 +87,7 @@ class Between:
         counted = np.flatnonzero(np.isfinite(self.scale))
         change = np.abs(self.first.margins[counted] - self.second.margins[counted])
         pair = int(counted[(change / self.scale[counted]).argmax()])
-        return Found(step_to_front(solver, data, blend, pair))
+        return Found(step_to_front(solver, data, blend, self.baseline, pair))
 
     def _halfway(self, data: TrainingSet) -> Measured:
         """The blend whose margins are about as far from one neighbour's as from the other's."""

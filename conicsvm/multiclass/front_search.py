@@ -43,7 +43,7 @@ class Search:
         base, pairs = self._base, np.flatnonzero(self._counted).tolist()
         pairs.sort(key=base.margins.__getitem__)
         floors = base.margins * np.where(self._counted, floor, 1.0)
-        ends = [FromEpsilon(pair, floors, base) for pair in pairs[: n_points - 1]]
+        ends = [FromEpsilon(pair, floors, base, base.margins) for pair in pairs[: n_points - 1]]
         found = self.run([FromStart(base), *ends] if len(pairs) > 1 else [FromStart(base)])
         # A pair is often widest along a whole edge of the front, whose ends are corners too.
         if len(pairs) ** 2 < min(n_points, max(10, n_points // 3)):
@@ -52,7 +52,11 @@ class Search:
                 if end.result and (near := end.result.measured) and end.weak_margins is not None:
                     held = floors.copy()
                     held[pair] = max(held[pair], near.margins[pair] * (1 - RESOLUTION))
-                    corners += [FromEpsilon(other, held, near) for other in pairs if other != pair]
+                    corners += [
+                        FromEpsilon(other, held, near, base.margins)
+                        for other in pairs
+                        if other != pair
+                    ]
             self.run(corners)
         self._fill(n_points)
 
@@ -69,7 +73,7 @@ class Search:
             scale[self._counted] = distance_scale(margins)
             tried.update((points[a], points[b]) for a, b in gaps)
             ends = [point.measured for point in points if point.measured]
-            self.run([Between(ends[a], ends[b], scale) for a, b in gaps])
+            self.run([Between(ends[a], ends[b], scale, self._base.margins) for a, b in gaps])
 
     def run(self, jobs: Sequence[Job]) -> list[Found]:
         """Run jobs while there is time, and keep their points."""

@@ -7,25 +7,46 @@ every classifier then has t·l_r + Σ λ_p·l_p ≤ (t − b)·σ_r. If no multi
 the gain of a Benson step, which is IMB's own test, without solving one.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..conic import Affine, Solver, Status
+from ..conic.arrays import Floats
 from .benson import LOSS_TOLERANCE
 from .formulation import Formulation
 from .iteration import GAIN_TOLERANCE, improve
 from .margins import Measured
 from .result import Result
-from .training_set import TrainingSet
+from .training_set import PerPair, TrainingSet
 
 _REWARD = 1e-3
 _RELAXATION = 1e-6  # leaves an interior where the start has a pair at its ideal margin
 
 
-def step_to_front(solver: Solver, data: TrainingSet, start: Measured, pair: int) -> Result:
+def improve_holding(
+    solver: Solver, data: TrainingSet, start: Measured, baseline: Floats, weights: PerPair = 1.0
+) -> Result:
+    """IMB from `start`, in which an indistinct pair need keep only its margin in (O), `baseline`.
+
+    Such a margin is often far wider by chance, and holding that would hold the others back.
+    """
+    lowered = replace(start, margins=_held(data, start, baseline))
+    result = improve(solver, data, lowered, weights)
+    return replace(result, measured=start) if result.measured is lowered else result
+
+
+def _held(data: TrainingSet, start: Measured, baseline: Floats) -> Floats:
+    return np.where(data.indistinct(start.budgets), np.fmin(start.margins, baseline), start.margins)
+
+
+def step_to_front(
+    solver: Solver, data: TrainingSet, start: Measured, baseline: Floats, pair: int
+) -> Result:
     """A Pareto optimal classifier no worse than `start`, with the gain going first to `pair`."""
-    formulation = Formulation.around(data, start)
+    formulation, held = Formulation.around(data, start), _held(data, start, baseline)
     assembler, count = formulation.assembler, len(data.pairs)
-    counted, finite = ~data.indistinct(start.budgets), np.isfinite(start.margins)
+    counted, finite = ~data.indistinct(start.budgets), np.isfinite(held)
     free, norm, room = (
         assembler.variable(count - 1),
         assembler.variable(),
@@ -41,13 +62,13 @@ def step_to_front(solver: Solver, data: TrainingSet, start: Measured, pair: int)
 
     sigma = with_pair(free, 1.0)
     formulation.separate(sigma, budgets=start.budgets)
-    asked = start.margins * (1 - _RELAXATION)
+    asked = held * (1 - _RELAXATION)
     formulation.require_margins(asked, with_pair(free - room, norm), np.full(count, True))
     assembler.minimize(norm - (room * (_REWARD * np.delete(counted, pair))).sum(), unit=1.0)
     solution = solver.run(formulation.program)
     measured = formulation.measure(solution, start.budgets)
-    if measured is None or measured.loss(start.margins) > LOSS_TOLERANCE:
-        return improve(solver, data, start)
+    if measured is None or measured.loss(held) > LOSS_TOLERANCE:
+        return improve_holding(solver, data, start, baseline)
 
     if solution.status == Status.OPTIMAL:
         cones = formulation.program.core.cones
@@ -58,4 +79,4 @@ def step_to_front(solver: Solver, data: TrainingSet, start: Measured, pair: int)
         doubt = max(float(solution.value(norm)) - solution.kkt.bound, solution.kkt.worst)
         if doubt <= weakest * GAIN_TOLERANCE / 2:
             return Result.of(data, solution, measured)
-    return improve(solver, data, measured)
+    return improve_holding(solver, data, measured, baseline)
