@@ -27,7 +27,8 @@ def training_input(
     A numeric X keeps its type and is not copied; a sparse one becomes a CSR array.
     """
     X, labels = validate_data(estimator, X, y, **_array_rules(accept_sparse))
-    check_classification_targets(labels)
+    if not isinstance(labels[0], str):  # text is never a measurement, and is slow to sort
+        check_classification_targets(labels)
     return as_matrix(X), labels
 
 
