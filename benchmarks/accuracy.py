@@ -85,7 +85,7 @@ def report(sets, folds, jobs):
         means.append(np.mean(scores, axis=0))
         errors = np.std(scores, axis=0, ddof=1) / np.sqrt(folds)
         print_row(name, *(f"{m:.1f} ± {e:.1f}" for m, e in zip(means[-1], errors, strict=True)))
-    print_row("mean", *(f"{mean:.2f}" for mean in np.mean(means, axis=0)))
+    print_row("mean", *(f"{mean:.1f}" for mean in np.mean(means, axis=0)))
 
     print_head(
         "Margins as multiples of those of (O): medians over the outer folds",
