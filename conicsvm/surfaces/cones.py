@@ -14,7 +14,7 @@ from ..conic import Solution, Solver
 from ..conic.arrays import Floats
 from .clusters import unit_rows
 from .descent import Round, Search, Start, descend
-from .errors import require_positive
+from .errors import require_positive, require_positive_or_none
 from .frame import Frame
 from .hinges import HingeProgram, objective_factor, run
 from .model import SurfaceModel, SurfaceResult
@@ -22,7 +22,7 @@ from .regions import Region
 from .shapes import Cone
 
 _ONE_START = Search()
-_USEFUL = 0.9  # of the loss of the best constant classifier
+_USEFUL = 0.9  # of the errors of the best constant classifier
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ class MarginCone(_ConeModel):
 
     The aperture coefficient is s/‖v‖. C = None is 1/σ²; see `Samples.spread`. Where X−
     surrounds X+, an apex at its centroid does hardly better than a constant; "auto" then also tries
-    the two ends of the data's longest axis.
+    the two ends of the data's longest axis, and keeps the cone with the fewest errors.
     """
 
     _: KW_ONLY
@@ -107,23 +107,25 @@ class MarginCone(_ConeModel):
     _margin = 1.0
 
     def __post_init__(self) -> None:
-        require_positive(C=self.C)
+        require_positive_or_none(C=self.C)
 
     def _solve(self, solver: Solver) -> SurfaceResult[Cone]:
         if self.region is not None:
             return self._descend(solver)
         samples = self.samples
-        first = self._at_apex(solver, self._first_apex()).result
-        constant = 2 * min(samples.count(samples.inside), samples.count(samples.outside))
-        useful = first.objective < _USEFUL * samples.price(self.C) * constant
-        if useful or not self._automatic or solver.exhausted:
+        first = self._at_apex(solver, self._first_apex())
+        smaller_class = min(samples.count(samples.inside), samples.count(samples.outside))
+        if not self._automatic or solver.exhausted or self._errors(first) < _USEFUL * smaller_class:
             return first
-        starts = [Start(apex, self._at_apex) for apex in self._outlying_apexes()]
-        other = descend(starts, solver, self.search)
-        return other if other.objective < first.objective else first
+        others = [self._at_apex(solver, apex) for apex in self._outlying_apexes()]
+        return replace(min(first, *others, key=self._errors), optimum="local")
 
-    def _at_apex(self, solver: Solver, apex: Floats) -> Round[Cone]:
-        return Round(self._best_cone(solver, self._first_cones(apex)[0]), apex, settled=True)
+    def _at_apex(self, solver: Solver, apex: Floats) -> SurfaceResult[Cone]:
+        return self._best_cone(solver, self._first_cones(apex)[0])
+
+    def _errors(self, result: SurfaceResult[Cone]) -> float:
+        samples = self.samples
+        return samples.count((result.surface.level(samples.X) <= 0) != samples.inside)
 
     def _outlying_apexes(self) -> Floats:
         """Two points from which X+ is seen from the side, along the data's longest axis."""

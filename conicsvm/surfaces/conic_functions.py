@@ -9,7 +9,12 @@ import numpy as np
 from ..conic import Outcome, Solver, Status
 from ..conic.arrays import Floats
 from .clusters import k_means
-from .errors import IllPosedError, NoSurfaceError, require_counts, require_positive
+from .errors import (
+    IllPosedError,
+    NoSurfaceError,
+    require_counts,
+    require_positive_or_none,
+)
 from .frame import Frame
 from .hinges import HingeProgram, run
 from .model import SurfaceModel, SurfaceResult
@@ -34,7 +39,7 @@ class SoftConicFunctions(SurfaceModel[ConicFunctions]):
 
     def __post_init__(self) -> None:
         require_counts(n_functions=self.n_functions)
-        require_positive(C=self.C)
+        require_positive_or_none(C=self.C)
 
     def _solve(self, solver: Solver) -> SurfaceResult[ConicFunctions]:
         samples, C = self.samples, self.samples.price(self.C)

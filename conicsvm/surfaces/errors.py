@@ -31,12 +31,18 @@ class DegenerateSurfaceWarning(UserWarning):
 
 
 def require_positive(*, or_zero: bool = False, **values: object) -> None:
-    """Each value is a finite number above 0, or None for its default."""
+    """Each value is a finite number above 0."""
     for name, value in values.items():
         number = float(value) if isinstance(value, Real) else np.nan
-        if value is not None and not (0 < number < np.inf or (or_zero and number == 0)):
+        if not (0 < number < np.inf or (or_zero and number == 0)):
             least = "at least 0" if or_zero else "above 0"
             raise ValueError(f"{name} must be a finite number {least}, but it is {value!r}.")
+
+
+def require_positive_or_none(**values: object) -> None:
+    """Each value is a finite number above 0, or None for its default."""
+    given = {name: value for name, value in values.items() if value is not None}
+    require_positive(or_zero=False, **given)
 
 
 def require_counts(**values: object) -> None:

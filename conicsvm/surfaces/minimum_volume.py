@@ -9,7 +9,7 @@ import numpy as np
 from ..conic import Affine, Assembler, Solver
 from ..conic.arrays import Floats
 from .ellipsoids import require_room_for_matrix
-from .errors import IllPosedError, require_positive
+from .errors import IllPosedError, require_positive_or_none
 from .frame import Frame
 from .hinges import run
 from .memory import require_memory
@@ -30,7 +30,7 @@ class MinimumVolumeEllipsoid(SurfaceModel[Quadric]):
     thickness: float | None = None
 
     def __post_init__(self) -> None:
-        require_positive(thickness=self.thickness)
+        require_positive_or_none(thickness=self.thickness)
 
     def _solve(self, solver: Solver) -> SurfaceResult[Quadric]:
         inside = self.samples.subset(self.samples.inside)

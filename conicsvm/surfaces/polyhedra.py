@@ -10,14 +10,17 @@ from ..conic import Solver
 from ..conic.arrays import Floats, Indices
 from .clusters import k_means, random_sectors, unit_rows
 from .descent import Search, Start, descend
-from .errors import require_counts, require_positive
+from .errors import require_counts, require_positive_or_none
 from .frame import Frame
 from .model import SurfaceModel, SurfaceResult
 from .planes import Assignment, PlaneStep
 from .samples import Samples
 from .shapes import Polyhedra
 
-_RESTARTS = Search(n_init=5)
+_RESTARTS = Search(n_init=3)
+# Tight clusterings lead to surfaces that classify better, so they come first. After them a longer
+# search needs variety: single runs of k-means alternate with random sectors.
+_TIGHT_STARTS, _TIGHT_TRIES = 3, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +39,7 @@ class MarginPolyhedra(SurfaceModel[Polyhedra]):
 
     def __post_init__(self) -> None:
         require_counts(n_planes=self.n_planes, n_polyhedra=self.n_polyhedra)
-        require_positive(C=self.C)
+        require_positive_or_none(C=self.C)
 
     def _solve(self, solver: Solver) -> SurfaceResult[Polyhedra]:
         samples, C = self.samples, self.samples.price(self.C)
@@ -71,7 +74,7 @@ def _search(step: PlaneStep, Z: Floats, solver: Solver, search: Search) -> Surfa
     random = search.generator()
     convex = step.shape == (1, 1)
     drawn = [
-        _first_assignment(step.samples, Z, step.shape, random, clustered=index % 3 == 0)
+        _first_assignment(step.samples, Z, step.shape, random, _clustering_tries(index))
         for index in range(1 if convex else search.n_init)
     ]
     distinct = {assignment.key: assignment for assignment in drawn}.values()
@@ -79,21 +82,24 @@ def _search(step: PlaneStep, Z: Floats, solver: Solver, search: Search) -> Surfa
     return replace(result, optimum="global") if convex else result
 
 
+def _clustering_tries(start: int) -> int:
+    return _TIGHT_TRIES if start < _TIGHT_STARTS else start % 2
+
+
 def _first_assignment(
     samples: Samples,
     Z: Floats,
     shape: tuple[int, int],
     random: np.random.Generator,
-    *,
-    clustered: bool,
+    tries: int,
 ) -> Assignment:
-    """Split X+ into groups, and X− by its direction from each group, by k-means or at random."""
+    """Split X+ into groups, and X− by its direction from each; at random if `tries` is 0."""
 
     def split(points: Floats, weights: Floats, count: int) -> Indices:
         if count == 1:
             return np.zeros(len(points), dtype=int)
-        if clustered:
-            return k_means(points, weights, count, random)
+        if tries:
+            return k_means(points, weights, count, random, tries)
         return random_sectors(points - points.mean(axis=0), count, random)
 
     inside, inside_weights = Z[samples.inside], samples.weights[samples.inside]

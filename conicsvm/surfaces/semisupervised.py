@@ -16,7 +16,7 @@ from ..conic import Solver
 from ..conic.arrays import Floats, Mask
 from . import sphere_prices as prices
 from .descent import Round, Search, Start, Step, descend
-from .errors import require_counts, require_positive
+from .errors import require_counts, require_positive_or_none
 from .frame import Frame
 from .model import Shape, SurfaceModel, SurfaceResult
 from .planes import Assignment, PlaneStep
@@ -42,7 +42,7 @@ class _SemiSupervised(SurfaceModel[Shape]):
     takes_unlabelled = True
 
     def __post_init__(self) -> None:
-        require_positive(C=self.C, C_unlabelled=self.C_unlabelled)
+        require_positive_or_none(C=self.C, C_unlabelled=self.C_unlabelled)
 
     @property
     def _labelled(self) -> Samples:

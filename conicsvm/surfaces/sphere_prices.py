@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..conic import Solver
-from .errors import IllPosedError, require_positive
+from .errors import IllPosedError, require_positive, require_positive_or_none
 from .frame import Frame
 from .hinges import HingeProgram, run
 from .samples import Samples
@@ -17,7 +17,7 @@ def margin_parameters(samples: Samples, C: float | None, mu: float | None) -> tu
     μ = None is the number of features n. With C = None too, lengths are measured in the data's
     spread σ, so that C = 1/σ² and μ = nσ².
     """
-    require_positive(C=C, curvature_penalty=mu)
+    require_positive_or_none(C=C, curvature_penalty=mu)
     length = samples.spread if C is None else 1.0
     return samples.price(C), float(mu or samples.X.shape[1] * length**2)
 

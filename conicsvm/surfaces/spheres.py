@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from ..conic import Affine, Outcome, Solver
 from ..conic.arrays import Floats
 from . import sphere_prices as prices
-from .errors import require_positive
+from .errors import require_positive_or_none
 from .fixed_spheres import Distances
 from .frame import Frame
 from .hinges import HingeProgram, run
@@ -32,7 +32,7 @@ class _SphereModel(SurfaceModel[Sphere]):
     center: ArrayLike | str | None = None
 
     def __post_init__(self) -> None:
-        require_positive(C=self.C)
+        require_positive_or_none(C=self.C)
 
     def _origin(self) -> Floats:
         return self.samples.point("inside" if self.center is None else self.center, "center")
