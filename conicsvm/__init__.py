@@ -12,6 +12,7 @@ _NAMES = {
         "Cones",
         "Status",
         "available_backends",
+        "check_backend",
         "solve",
     ],
     "multiclass": [

@@ -5,17 +5,15 @@ import warnings
 import cvxpy
 import numpy as np
 from cvxpy.reductions.solvers.defines import SOLVER_MAP_CONIC
-from scipy import sparse
 
 from conicsvm.conic import (
     Answer,
     BackendError,
     Claim,
-    ConeProgram,
-    Cones,
     Program,
     Settings,
 )
+from conicsvm.conic.certificates import certificate_program, ray_program
 from conicsvm.conic.cones import triangle
 
 
@@ -41,10 +39,10 @@ class CvxpyBackend:
         answer = self._solve(program, settings)
         # CVXPY passes on few certificates, so each is found as the solution of another program.
         if answer.claim == Claim.INFEASIBLE:
-            y = self._solve(_certificate_program(program), settings).x
+            y = self._solve(certificate_program(program), settings).x
             return Answer(answer.claim, y=y, iterations=answer.iterations, message=answer.message)
         if answer.claim == Claim.UNBOUNDED:
-            x = self._solve(_ray_program(program), settings).x
+            x = self._solve(ray_program(program), settings).x
             return Answer(answer.claim, x=x, iterations=answer.iterations, message=answer.message)
         return answer
 
@@ -95,21 +93,3 @@ def _dual(kind: str | int, constraint: cvxpy.Constraint) -> np.ndarray:
     return np.concatenate(
         [np.ravel(part) for part in (value if isinstance(value, list) else [value])]
     )
-
-
-def _certificate_program(program: Program) -> ConeProgram:
-    """Find y with Aᵀy = 0, bᵀy = −1 and y ∈ K*."""
-    cones, (rows, columns) = program.cones, program.A.shape
-    members = -sparse.eye_array(rows, format="csr")[cones.zero :]
-    A = sparse.vstack([sparse.csr_array(program.b[None]), program.A.T, members])
-    b = np.append(-1.0, np.zeros(A.shape[0] - 1))
-    return ConeProgram(A, b, np.zeros(rows), Cones(1 + columns, cones.nonneg, cones.soc, cones.psd))
-
-
-def _ray_program(program: Program) -> ConeProgram:
-    """Find x with cᵀx = −1, Px = 0 and −Ax ∈ K."""
-    cones, flat = program.cones, [] if program.P is None else [program.P]
-    A = sparse.vstack([sparse.csr_array(program.c[None]), *flat, program.A])
-    b = np.append(-1.0, np.zeros(A.shape[0] - 1))
-    zero = A.shape[0] - cones.size + cones.zero
-    return ConeProgram(A, b, np.zeros(A.shape[1]), Cones(zero, cones.nonneg, cones.soc, cones.psd))

@@ -4,6 +4,7 @@ from .affine import Affine
 from .assembler import Assembler
 from .backend import Answer, Backend, BackendError, Claim, Settings
 from .cones import Cones
+from .conformance import check_backend
 from .epigraph import conic_form
 from .factored import FactoredProgram
 from .features import Features
@@ -33,6 +34,7 @@ __all__ = [
     "Solver",
     "Status",
     "available_backends",
+    "check_backend",
     "check_infeasibility",
     "check_ray",
     "check_solution",

@@ -57,8 +57,9 @@ class Backend(Protocol):
     """A cone solver.
 
     `capabilities` holds the cones that it takes ("zero", "nonneg", "soc", "psd"), "quadratic" if
-    it takes P, and "time_limit" and "max_iter" if it honours them. A backend without "quadratic"
-    is handed the objective as a second-order cone.
+    it takes P, "time_limit" and "max_iter" if it honours them, and "factored" if it works on sample
+    rows without expanding them. A backend without "quadratic" is handed the objective as a
+    second-order cone.
     """
 
     @property

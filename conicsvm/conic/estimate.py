@@ -32,7 +32,9 @@ class Estimate:
 def can_estimate(program: FactoredProgram) -> bool:
     """Whether the program is a plain SVM: a quadratic, and rows that are hard or priced."""
     core, slacks = program.core, program.slacks
-    return not (core.P is None or core.c.any() or core.cones.zero or slacks.has_budgets)
+    return not (
+        core.P is None or core.c.any() or core.cones.zero or slacks.has_budgets or slacks.any_shared
+    )
 
 
 def forces(program: FactoredProgram, shortfall: Floats, stiffness: float) -> tuple[Floats, int]:

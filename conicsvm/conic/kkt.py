@@ -84,7 +84,7 @@ def check_solution(program: Program, x: Floats, y: Floats, s: Floats, tol: float
     gradient = max(largest(c), largest(Px))
     y_unit = max(largest(y), _CANCELLATION * gradient if gradient else 1.0)
     y, y_distance = _inside(program, y, y_unit, dual=True)
-    gap = abs(s @ y) + abs(y @ residual)
+    gap = abs(s @ y) + np.abs(residual, out=residual) @ np.abs(y)
     primal = largest(np.divide(residual, scale, out=residual))
     del residual, scale, row_sizes
 
@@ -95,8 +95,8 @@ def check_solution(program: Program, x: Floats, y: Floats, s: Floats, tol: float
     floor = min(gradient or np.inf, size / x_unit)
     terms = _CANCELLATION * program.column_terms(y)
     scale = np.maximum(np.maximum(np.abs(c), np.abs(Px)), np.maximum(terms, floor))
-    # The gap is the sum of three terms. Their magnitudes are added so that errors cannot cancel.
-    gap = float(gap + abs(x @ residual)) / size
+    # The gap is sᵀy plus what the residuals are worth, in magnitude so that errors cannot cancel.
+    gap = float(gap + np.abs(x) @ np.abs(residual)) / size
     return KKTReport(
         primal, largest(residual / scale), gap, max(s_distance, y_distance), tol, bound
     )

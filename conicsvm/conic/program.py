@@ -184,7 +184,9 @@ class ConeProgram(Program):
 
 
 def _canonical(matrix: Matrix) -> Matrix:
-    copy = sparse.csc_array(matrix, dtype=float, copy=True)
+    copy = sparse.csc_array(
+        matrix if sparse.issparse(matrix) else np.array(matrix, ndmin=2), dtype=float, copy=True
+    )
     copy.sum_duplicates()
     copy.eliminate_zeros()
     return copy

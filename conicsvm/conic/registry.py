@@ -1,6 +1,5 @@
 """Finding backends by name, without importing a solver before it is used."""
 
-from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -68,7 +67,7 @@ def require_cones(backend: Backend, program: Program) -> None:
         )
 
 
-def automatic_choices(program: Program) -> Iterator[Backend]:
+def automatic_choices(program: Program) -> list[Backend]:
     """The backends that "auto" tries, the likely fastest first."""
     core = program.core if isinstance(program, FactoredProgram) else program
     if core.cones.psd:
@@ -78,7 +77,7 @@ def automatic_choices(program: Program) -> Iterator[Backend]:
         names = ["native", "clarabel"]
     else:
         names = ["clarabel", "scs"]
-    return map(_load, names)
+    return [_load(name) for name in names]
 
 
 def _suits_dense_algebra(program: Program) -> bool:

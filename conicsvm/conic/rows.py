@@ -14,7 +14,6 @@ from .features import Features
 from .gathered import GatheredRows
 from .heads import Heads
 
-
 _SELECTOR_ROWS = 1_000_000  # beyond this, loop over the heads rather than store an index per row
 
 

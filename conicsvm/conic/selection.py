@@ -53,7 +53,7 @@ class Selection:
             beyond = np.maximum(-shortfall[run], shortfall[run] - width[run])
             return np.where(self._state[run] == _MERGED, beyond, -shortfall[run])
 
-        self._keep_nearest(distance, count)
+        self._keep_nearest(distance, count, self._program.rows.counts)
 
     def grow(self, shortfall: Floats, noise: float, batch: int, tolerated: int = 0) -> bool:
         """Keep the rows on the wrong side of their hinge, if any, and some that nearly are."""
@@ -69,20 +69,22 @@ class Selection:
             room[state[run] == _KEPT] = np.inf
             return room
 
-        most = 2 * max(np.count_nonzero(state == _KEPT), batch)
-        self._keep_nearest(distance, int(min(3 * wrong + batch // 4, most)))
+        # A head that few rows hold in place strays far, and a few more will pin it down.
+        kept = self._program.rows.head_totals((state == _KEPT).astype(np.int32))
+        count = min(3 * wrong + batch // 4, 2 * max(kept.sum(), batch))
+        self._keep_nearest(distance, int(count), kept.astype(int) + batch)
         return True
 
-    def _keep_nearest(self, distance: Callable[[slice], Floats], count: int) -> None:
-        """Keep the `count` least distant rows, and a few of each head so that none is unseen."""
+    def _keep_nearest(self, distance: Callable[[slice], Floats], count: int, most: Indices) -> None:
+        """Keep the `count` least distant rows: a few of each head, and no more than its `most`."""
         rows = self._program.rows
         quota = max(1, count // (4 * len(rows.heads)))
         lengths = rows.features.lengths
         candidates, distances = [], []
-        for _, run in rows.runs():
-            # A far-out sample's row moves fast as the weights change, so it is nearer than it looks.
+        for head, run in rows.runs():
+            # A far-out sample's row moves fast with the weights, so it is nearer than it looks.
             scaled = distance(run) / lengths.take(rows.sample[run])
-            nearest = _least(scaled, count)
+            nearest = _least(scaled, min(count, most[head]))
             candidates.append(run.start + nearest)
             distances.append(scaled[nearest])
             self.keep(candidates[-1][_least(distances[-1], quota)])

@@ -12,6 +12,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from .backend import Answer, Backend, BackendError, Claim, Settings
+from .certificates import ray_program
 from .epigraph import Epigraph
 from .factored import FactoredProgram
 from .polish import polish
@@ -141,9 +142,11 @@ class Solver:
     def _run(self, program: Program, enough: float) -> Solution:
         if self._backend:
             require_cones(self._backend, program)
-        rows = WorkingSet(program, enabled=self._working_set)
+        backends = [self._backend] if self._backend else automatic_choices(program)
+        cheap_rows = "factored" in backends[0].capabilities
+        rows = WorkingSet(program, enabled=self._working_set, cheap_rows=cheap_rows)
         solutions = []
-        for backend in [self._backend] if self._backend else automatic_choices(program):
+        for backend in backends:
             answer = None
             for factor in _ACCURACY_LADDER:
                 accuracy = max(self.tol * factor, _BEST_ACCURACY)
@@ -155,6 +158,14 @@ class Solver:
                     return _at_limit(_best(solutions))
                 if answer.claim not in (Claim.SOLVED, Claim.INFEASIBLE, Claim.UNBOUNDED):
                     break  # asking for more would only repeat the same steps
+            if (
+                "quadratic" not in backend.capabilities
+                and program.P is not None
+                and program.c.min() < 0
+            ):
+                # The rays of a quadratic's epigraph have no interior, so solvers miss them.
+                ray = self._call(backend, ray_program(program), accuracy, None)
+                solutions.append(self._judge(program, replace(ray, claim=Claim.UNBOUNDED)))
         return _best(solutions)
 
     def _converge(
@@ -169,16 +180,17 @@ class Solver:
         """Grow the working set until its answer is one to the whole program, and judge that."""
         while True:
             answer = self._call(backend, rows.program, accuracy, start or rows.start)
-            # A relaxation's lower bound holds for the whole program too.
-            settled = enough < np.inf and self._judge(rows.program, answer).kkt.proves_at_least(
-                enough
-            )
-            lifted = rows.absorb(answer, self.tol, may_grow=not (settled or self.exhausted))
             start = None
+            # A relaxation's lower bound holds for the whole program too, however many rows it lacks.
+            if enough < np.inf and self._judge(rows.program, answer).kkt.proves_at_least(enough):
+                solution = self._judge(whole, rows.lift(answer))
+                if solution.kkt.proves_at_least(enough):
+                    return answer, solution
+            lifted = rows.lift(answer) if self.exhausted else rows.absorb(answer, self.tol)
             if lifted is None:
                 continue
             solution = self._judge(whole, lifted)
-            if solution.status.verified or settled or self.exhausted:
+            if solution.status.verified or self.exhausted:
                 return answer, solution
             polished = polish(rows.program, answer)
             if polished is None or not self._judge(rows.program, polished).status.verified:

@@ -22,21 +22,21 @@ class WorkingSet:
 
     `program` is the relaxation to solve next, and `start` a point near its solution, if one is
     known. `absorb` takes its answer, scans all the rows, and either grows or hands back an answer
-    to the whole program.
+    to the whole program. With `cheap_rows`, as for a backend that keeps them factored, choosing
+    pays only on larger programs.
     """
 
-    def __init__(self, whole: Program, *, enabled: bool = True) -> None:
+    def __init__(self, whole: Program, *, enabled: bool = True, cheap_rows: bool = False) -> None:
         self.program = whole
         self.start: Answer | None = None
         self._relaxation: Relaxation | None = None
         if not isinstance(whole, FactoredProgram) or not len(whole.rows):
             return
         self._whole, rows, batch = whole, whole.rows, _batch(whole)
-        if (
-            not enabled
-            or len(rows) <= _FEW_ROWS
-            or (len(rows) <= batch and not can_estimate(whole))
-        ):
+        few = _FEW_ROWS if can_estimate(whole) else max(_FEW_ROWS, batch)
+        if cheap_rows:
+            few = max(few, min(2200, 3_000_000 // (1 + rows.features.shape[1] ** 2)))
+        if not enabled or len(rows) <= few:
             self.program = replace(whole, rows=SampleRows.of(rows.gather()))
             return
         if can_estimate(whole):
@@ -46,7 +46,7 @@ class WorkingSet:
         if whole.guess is None:
             self._selection.keep(rows.thinned(1 + 10 * batch // len(rows.heads))[0])
         else:
-            self._selection.seed(shortfalls(whole, whole.guess), batch, per_merged=0.25)
+            self._selection.seed(shortfalls(whole, whole.guess), int(1.35 * batch), per_merged=0.5)
         self._relax()
 
     def _seed_by_estimate(self) -> None:
@@ -63,24 +63,35 @@ class WorkingSet:
         )
         self.start = self._relax().near(rough.u, np.zeros(whole.core.b.size), force)
 
-    def absorb(self, answer: Answer, tol: float, *, may_grow: bool = True) -> Answer | None:
+    def lift(self, answer: Answer) -> Answer:
+        """The answer on the whole program, whether or not rows were missing."""
+        if self._relaxation is None or answer.x is None:
+            return answer
+        return self._relaxation.lift(answer, self._scan(answer.claim, answer.x))
+
+    def absorb(self, answer: Answer, tol: float) -> Answer | None:
         """The answer on the whole program, or None if rows were missing and have been added."""
         relaxation = self._relaxation
         if relaxation is None or answer.x is None or answer.y is None:
             return answer
-        if answer.claim == Claim.INFEASIBLE:  # then so is any program with more rows
-            return relaxation.lift(answer, None)
-        whole = self._whole
-        u, is_ray = answer.x[: whole.core_size], answer.claim == Claim.UNBOUNDED
-        shortfall = -whole.rows.times(u) if is_ray else shortfalls(whole, u)
+        shortfall, is_ray = self._scan(answer.claim, answer.x), answer.claim == Claim.UNBOUNDED
+        if shortfall is None or answer.claim == Claim.LIMIT:
+            return relaxation.lift(answer, shortfall)
         noise = 1e-12 * largest(shortfall) if is_ray else 1e-3 * tol
-        may_grow = may_grow and answer.claim != Claim.LIMIT
-        if not (may_grow and self._selection.grow(shortfall, noise, _batch(whole))):
+        if not self._selection.grow(shortfall, noise, _batch(self._whole)):
             return relaxation.lift(answer, shortfall)
         core_y, row_y, _ = relaxation.program.split(answer.y)
-        larger = self._relax()
+        larger, u = self._relax(), answer.x[: self._whole.core_size]
         self.start = None if is_ray else larger.near(u, core_y, relaxation.on_all_rows(row_y))
         return None
+
+    def _scan(self, claim: Claim, x: Floats) -> Floats | None:
+        """Every row's shortfall at a point or along a ray."""
+        whole = self._whole
+        if claim == Claim.INFEASIBLE:  # then so is any program with more rows
+            return None
+        u = x[: whole.core_size]
+        return -whole.rows.times(u) if claim == Claim.UNBOUNDED else shortfalls(whole, u)
 
     def _relax(self) -> Relaxation:
         self._relaxation = self._selection.relaxation()

@@ -15,8 +15,8 @@ from .starts import measure_start
 from .training_set import PerPair, TrainingSet
 
 LOSS_TOLERANCE = 1e-5  # the most that a margin may fall, relative to its floor
-FIRST_PRICE = 1000.0
-_LAST_PRICE = 1e6
+FIRST_PRICE = 30.0  # of a unit lost; a higher price is safer but harder to solve
+_LAST_PRICE = 1e5
 _LEAST_LEVEL = 0.02  # of a pair's current σ; at σ = 0 its two classes would merge
 
 
@@ -126,7 +126,7 @@ class BensonSteps:
                     self._bound is not None and levels.max() / levels.min() > 0.9999 * self._bound
                 )
                 return Step(solution, measured, holds, price, bool(binding))
-            price *= 10
+            price *= FIRST_PRICE
 
 
 def relative_levels(formulation: Formulation) -> Affine:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..conic import Affine, Solution, Solver, Status
+from ..conic import Affine, FactoredProgram, Solution, Solver, Status
 from ..conic.arrays import Floats
 from .all_together import AllTogether
 from .benson import LOSS_TOLERANCE, checked_bound
@@ -23,7 +23,8 @@ _RELAXATIONS = (1e-8, 5e-6)
 # The least σ of another pair, relative to its expected size. At σ = 0 two classes would merge,
 # and meet any ε.
 _LEAST_LEVEL = 1e-3
-_MANY_ROWS = 1000
+_MOST_RETRIES = 4
+_MANY_ROWS = 1000  # from here a rough solution of (O) saves more than it costs
 
 
 class EpsilonConstraint(MulticlassModel):
@@ -76,80 +77,76 @@ class EpsilonConstraint(MulticlassModel):
             raise ValueError(f"epsilon must be finite: {self.epsilon}.")
 
     def _formulate(self) -> Formulation:
-        return self._relaxed(None, _RELAXATIONS[0])[0]
+        return self._relaxed(None, _RELAXATIONS[0], _LEAST_LEVEL)
 
-    def _relaxed(self, near: Measured | None, relaxation: float) -> tuple[Formulation, Affine]:
-        """The program with ε lowered by `relaxation`, and each other σ over its least value."""
+    def _relaxed(self, near: Measured | None, relaxation: float, floor: float) -> Formulation:
+        """The program with ε lowered by `relaxation`. Its first inequalities are the floors on σ."""
         data, pair, others = self.data, self._pair, self._others
         asked = self.epsilon[(self.epsilon > 0) & np.isfinite(self.epsilon)]
-        if near:
-            formulation = Formulation.around(data, near)
-        else:
-            formulation = Formulation(
-                data, float(np.median(asked)) if asked.size else data.reduction.unit
-            )
+        unit = float(np.median(asked)) if asked.size else data.reduction.unit
+        formulation = Formulation.around(data, near) if near else Formulation(data, unit)
         assembler, levels = formulation.assembler, formulation.levels
         free, norm = assembler.variable(others.sum()), assembler.variable()
         sigma = Affine.concatenate([free[:pair], 1.0, free[pair:]])
-        if near:
-            assembler.suggest(free, 1.0)
-        least = _LEAST_LEVEL if self._bound is None else levels[pair] / self._bound / levels[others]
-        assembler.require_nonneg(free - least)
+        printed_floor = levels[pair] / levels[others] / (self._bound or 1.0)
+        assembler.require_nonneg(free - (printed_floor if self._bound else floor))
         formulation.separate(sigma, budgets=self.budgets)
         formulation.require_margins(self.epsilon * (1 - relaxation), sigma, self.epsilon > 0)
-        expected = (
-            near.margins[pair] if near and 0 < near.margins[pair] < np.inf else formulation.unit
-        )
+        expected = formulation.unit
+        if near:
+            assembler.suggest(free, 1.0)
+            expected = near.margins[pair] if 0 < near.margins[pair] < np.inf else expected
         assembler.require_norm(formulation.differences[pair] * (expected / formulation.unit), norm)
         assembler.minimize(norm, unit=0.0)
-        return formulation, free / least
+        return formulation
 
     def solve_with(self, solver: Solver) -> Result:
         """Solve the model; see `solve`."""
-        near, relaxations = self._first_guess(), list(_RELAXATIONS)
-        for _ in range(5):
-            formulation, height = self._relaxed(near, relaxations[0])
-            solution = solver.run(formulation.program)
-            measured = formulation.measure(solution, self.budgets)
-            solved = solution.status == Status.OPTIMAL
-            binding = solved and self._floor_matters(formulation, solution, height)
-            met = (
-                measured is not None
-                and (measured.margins > 0).all()
-                and measured.loss(self.epsilon) <= LOSS_TOLERANCE
-            )
-            if solver.exhausted or (solved and met and not (binding and self._bound is None)):
+        result = self._attempt(solver, self._first_guess(), _RELAXATIONS[0])
+        relaxation = _RELAXATIONS[0]
+        for _ in range(_MOST_RETRIES):
+            if result.status == Status.OPTIMAL or solver.exhausted:
                 break
-            if not solved and len(relaxations) > 1:
-                relaxations.pop(0)
-            elif measured is None:
+            if not (result.kkt.passed and result.measured) and relaxation != _RELAXATIONS[1]:
+                relaxation = _RELAXATIONS[1]
+            elif result.measured is None:
                 break
-            if measured and (measured.margins > 0).all():
-                near = measured  # rescaling each pair to it also lowers a floor that binds
-        if solution.status == Status.INFEASIBLE:
-            return Result.of(self.data, solution, None, objective=np.nan, error=self._why(solver))
-        if solved and (not met or (binding and self._bound is None)):
-            reason = "The recomputed margins do not confirm the solution. Try another backend."
-            solution = replace(solution, status=Status.INACCURATE, reason=reason)
-        objective = float(measured.margins[self._pair]) if measured else np.nan
-        return Result.of(
-            self.data,
-            solution,
-            measured,
-            objective=objective,
-            bound_binding=binding and bool(self._bound),
-        )
+            # Rescaling each pair to the last point also lowers a floor that binds.
+            usable = result.measured and (result.margins > 0).all()
+            result = self._attempt(solver, result.measured if usable else None, relaxation)
+        if not (result.status.verified or self.budgets.any() or solver.exhausted):
+            # A hard classifier can be scaled up to meet any floor, and a high one makes a
+            # certificate of infeasibility much easier to find.
+            solution = solver.run(self._relaxed(None, relaxation, 1.0).program)
+            if solution.status == Status.INFEASIBLE:
+                result = Result.of(self.data, solution, None)
+        if result.status != Status.INFEASIBLE:
+            return result
+        error = self._why(solver)
+        return replace(result, objective=np.nan, error=error, reason=str(error))
 
-    @staticmethod
-    def _floor_matters(formulation: Formulation, solution: Solution, height: Affine) -> bool:
+    def _attempt(self, solver: Solver, near: Measured | None, relaxation: float) -> Result:
+        formulation = self._relaxed(near, relaxation, _LEAST_LEVEL)
+        solution = solver.run(formulation.program)
+        measured = formulation.measure(solution, self.budgets)
+        objective = float(measured.margins[self._pair]) if measured else np.nan
+        result = Result.of(self.data, solution, measured, objective=objective)
+        if solution.status != Status.OPTIMAL or measured is None:
+            return result
+        binding = self._floors_bind(formulation.program, solution)
+        met = (measured.margins > 0).all() and measured.loss(self.epsilon) <= LOSS_TOLERANCE
+        if met and (self._bound or not binding):
+            return replace(result, bound_binding=binding)
+        reason = "The recomputed margins do not confirm the solution. Try another backend."
+        return replace(result, status=Status.INACCURATE, reason=reason)
+
+    def _floors_bind(self, program: FactoredProgram, solution: Solution) -> bool:
         """Whether dropping the floors on σ could improve the objective, by their multipliers."""
-        program = formulation.program
-        floors = slice(program.core.cones.zero, program.core.cones.zero + height.size)
-        worth = -program.split(solution.y)[0][floors] @ program.core.b[floors]
-        return bool(
-            worth > 2 * solution.kkt.tol * solution.objective
-            and (solution.value(height) < 1.1).any()
-        )
+        rows = program.core.cones.zero + np.arange(self._others.sum())
+        y, s = (program.split(vector)[0][rows] for vector in (solution.y, solution.s))
+        floors = -program.core.b[rows]
+        worth = (y * floors)[s < 0.1 * floors].sum()
+        return bool(worth > 2 * solution.kkt.tol * solution.objective)
 
     def _first_guess(self) -> Measured | None:
         data = self.data

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..conic import Backend, Solver, Status
+from ..conic.arrays import Floats
 from .all_together import AllTogether
 from .benson import FIRST_PRICE, BensonSteps
 from .classifier import Classifier
@@ -90,7 +91,11 @@ def improve(
         # Aiming below the tolerance brings the margins themselves nearer to their limit.
         step = steps.take(solver, current, price, enough=-tolerance / 2)
         kkt, price = step.solution.kkt, step.price
-        advances = step.holds and step.measured is not None and _gain(current, step.measured) > 1e-6
+        advances = (
+            step.holds
+            and step.measured is not None
+            and _gain(current, step.measured, steps.weights) > 1e-6
+        )
         may_go_on = len(history) <= max_steps and not kkt.proves_at_least(-tolerance / 2)
         if not (advances and may_go_on and step.measured):
             break
@@ -124,6 +129,8 @@ def improve(
     )
 
 
-def _gain(before: Measured, after: Measured) -> float:
-    finite = np.isfinite(before.margins) & np.isfinite(after.margins)
-    return float(np.sum(after.margins[finite] / before.margins[finite] - 1))
+def _gain(before: Measured, after: Measured, weights: Floats) -> float:
+    """The weighted sum of the margins' relative gains."""
+    counted = weights > 0
+    gains = after.margins[counted] / before.margins[counted] - 1
+    return float(weights[counted] @ gains / (weights.max() or 1.0))

@@ -9,7 +9,9 @@ class NativeBackend:
     """A primal-dual method for zero, non-negative and second-order cones. It has no options."""
 
     name = "native"
-    capabilities = frozenset({"zero", "nonneg", "soc", "quadratic", "time_limit", "max_iter"})
+    capabilities = frozenset(
+        {"zero", "nonneg", "soc", "quadratic", "factored", "time_limit", "max_iter"}
+    )
 
     def solve(self, program: Program, settings: Settings) -> Answer:
         if settings.options:

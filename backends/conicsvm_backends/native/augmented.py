@@ -32,7 +32,11 @@ class Augmented:
             shape = weights.size, cones.cones.sizes.size
             spikes = sparse.csc_array((cones.spike * diagonal[layout.soc], places), shape)
         last = sparse.eye_array(spikes.shape[1])
-        blocks = [[self._P, A.T, None], [A, sparse.diags_array(-diagonal), spikes], [None, spikes.T, last]]
+        blocks = [
+            [self._P, A.T, None],
+            [A, sparse.diags_array(-diagonal), spikes],
+            [None, spikes.T, last],
+        ]
         self._matrix = sparse.block_array(blocks, format="csc")
         # Dependent equalities or columns make the matrix singular; the ridge rises until it is not.
         signs = np.zeros(self._matrix.shape[0])

@@ -52,29 +52,36 @@ class InteriorPoint:
         else:
             self._x, self._y, self._s = cold_start(self._program, layout, self._newton)
         self._kappa = float(self._s @ self._y) / layout.degree if layout.degree else 1.0
-        best, least = Answer(Claim.FAILED), {Claim.SOLVED: np.inf, Claim.INFEASIBLE: 1e-6, Claim.UNBOUNDED: 1e-6}
         settings, idle = self._settings, 0
+        best: dict[Claim, tuple[float, Answer]] = {}
         for iteration in range(_MOST_ITERATIONS):
             errors = self._measure()
             claim = min(errors, key=errors.__getitem__)
             if settings.verbose:
-                print(f"{iteration:3d}  objective {self._objective:+.9e}  {claim} to {errors[claim]:.1e}")
+                print(
+                    f"{iteration:3d}  objective {self._objective:+.9e}  {claim} to {errors[claim]:.1e}"
+                )
             current = Answer(claim, self._x, self._y, self._s, iteration, claim.value)
             if errors[claim] <= settings.accuracy:
                 return current
             if iteration == settings.max_iter or perf_counter() > self._deadline:
                 return replace(current, claim=Claim.LIMIT, message="limit reached")
-            better = [kind for kind, error in errors.items() if error < least[kind]]
-            progress = any(errors[kind] < 0.9 * least[kind] for kind in better)
-            idle = 0 if progress else idle + 1
-            least |= {kind: errors[kind] for kind in better}
-            if better:
-                best = replace(current, claim=min(better, key=errors.__getitem__))
-            patience = _PATIENCE if least[Claim.SOLVED] < 1e-5 else 10 * _PATIENCE
-            if idle > patience or not self._advance():
+            idle += 1
+            for kind, error in errors.items():
+                if error < (least := best[kind][0] if kind in best else np.inf):
+                    best[kind] = error, replace(current, claim=kind)
+                    idle *= error > 0.9 * least
+            nearly_done = any(error < 1e-5 for error, _ in best.values())
+            if idle > (_PATIENCE if nearly_done else 8 * _PATIENCE) or not self._advance():
                 break
-        claim = Claim.STALLED if best.claim == Claim.SOLVED else best.claim
-        return replace(best, claim=claim, iterations=iteration, message="no further progress")
+        if not best:
+            return Answer(Claim.FAILED, message="no finite starting point")
+        # A solution that is nearly right outranks a certificate: thin margins resemble both.
+        _, answer = min(
+            best.values(), key=lambda each: each[0] * (1e-3 if each[1].claim == Claim.SOLVED else 1)
+        )
+        claim = Claim.STALLED if answer.claim == Claim.SOLVED else answer.claim
+        return replace(answer, claim=claim, iterations=iteration, message="no further progress")
 
     def _measure(self) -> dict[Claim, float]:
         """The iterate's relative error as a solution, and as each certificate that it could be."""
@@ -97,12 +104,16 @@ class InteriorPoint:
         gradient = max(self._c_size, largest(self._Px)) or 1.0
         self._dual_scale = max(min(gradient, size / (largest(x) or 1.0)), 1e-4 * gradient)
         primal = largest(self._r_y / self._row_sizes) / (min(self._b_size, 1.0) or 1.0)
-        gap = (self._gap + abs(x @ self._r_x) + abs(y @ self._r_y)) / size
+        gap = (
+            self._gap + 0.1 * (np.abs(x) @ np.abs(self._r_x) + np.abs(y) @ np.abs(self._r_y))
+        ) / size
         # Residuals need only pass the check, but a small gap buys accurate margins.
         residual = max(primal, largest(self._r_x) / self._dual_scale)
         errors = {Claim.SOLVED: max(0.1 * residual, gap)}
         if price < 0:
-            errors[Claim.INFEASIBLE] = 100 * largest(pull / self._column_sizes) * self._b_size / -price
+            errors[Claim.INFEASIBLE] = (
+                100 * largest(pull / self._column_sizes) * self._b_size / -price
+            )
         if cost < 0:
             residual = max(largest((moved + s) / self._row_sizes), largest(self._Px))
             errors[Claim.UNBOUNDED] = 1000 * residual * self._c_size / -cost
@@ -114,7 +125,7 @@ class InteriorPoint:
         scaling = Scaling(self._layout, self._s, self._y)
         step, length, accurate = self._predict_and_correct(scaling)
         # A point that will pass the check anyway is not worth a slower factorisation.
-        troubled = not (accurate and length > 1e-2) and self._error > 10 * self._settings.accuracy
+        troubled = not (accurate and length > 1e-4) and self._error > 10 * self._settings.accuracy
         if troubled and (steadier := steadier_system(self._program, self._newton)):
             self._newton = steadier
             step, length, _ = self._predict_and_correct(scaling)
@@ -179,7 +190,10 @@ class InteriorPoint:
             if zero.stop:
                 r_y[zero] = program.core.times(step.x[: program.core_size])[zero]
                 r_y[zero] += reduction * self._r_y[zero] - step.tau * program.b[zero]
-            if not (error := max(largest(r_x) / allowed, largest(r_y[zero]) / allowed_zero)) < least:
+            if (
+                not (error := max(largest(r_x) / allowed, largest(r_y[zero]) / allowed_zero))
+                < least
+            ):
                 break
             best, least = step, error
             if error <= 1:

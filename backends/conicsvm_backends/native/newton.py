@@ -11,7 +11,7 @@ from .row_space import RowSpace
 NewtonSystem: TypeAlias = ColumnSpace | RowSpace | Augmented
 
 _LARGEST_SIDE = 20_000  # three dense matrices of this side take 10 GB
-_LARGEST_EXPANSION = 1_000_000  # entries; beyond this sparse LU is too slow to be a remedy
+_LARGEST_EXPANSION = 200_000  # entries; beyond this sparse LU is too slow to be a remedy
 
 
 def fastest_system(program: FactoredProgram) -> NewtonSystem:
@@ -34,6 +34,8 @@ def fastest_system(program: FactoredProgram) -> NewtonSystem:
 
 def steadier_system(program: FactoredProgram, current: NewtonSystem) -> NewtonSystem | None:
     """A more accurate factorisation than the current one, if there is an affordable one."""
-    entries = len(program.rows) * program.rows.features.shape[1] * program.rows.heads.terms[0].shape[1]
-    affordable = entries + program.core.A.nnz <= _LARGEST_EXPANSION
+    entries = (
+        len(program.rows) * program.rows.features.shape[1] * program.rows.heads.terms[0].shape[1]
+    )
+    affordable = entries + program.core.A.nnz <= _LARGEST_EXPANSION and program.b.size <= 5000
     return Augmented(program) if affordable and not isinstance(current, Augmented) else None

@@ -1,0 +1,25 @@
+"""Programs whose solutions are certificates, for solvers that cannot find one directly."""
+
+import numpy as np
+from scipy import sparse
+
+from .cones import Cones
+from .program import ConeProgram, Program
+
+
+def certificate_program(program: Program) -> ConeProgram:
+    """Find y with Aᵀy = 0, bᵀy = −1 and y ∈ K*."""
+    cones, (rows, columns) = program.cones, program.A.shape
+    members = -sparse.eye_array(rows, format="csr")[cones.zero :]
+    A = sparse.vstack([sparse.csr_array(program.b[None]), program.A.T, members])
+    b = np.append(-1.0, np.zeros(A.shape[0] - 1))
+    return ConeProgram(A, b, np.zeros(rows), Cones(1 + columns, cones.nonneg, cones.soc, cones.psd))
+
+
+def ray_program(program: Program) -> ConeProgram:
+    """Find x with cᵀx = −1, Px = 0 and −Ax ∈ K."""
+    cones, flat = program.cones, [] if program.P is None else [program.P]
+    A = sparse.vstack([sparse.csr_array(program.c[None]), *flat, program.A])
+    b = np.append(-1.0, np.zeros(A.shape[0] - 1))
+    zero = A.shape[0] - cones.size + cones.zero
+    return ConeProgram(A, b, np.zeros(A.shape[1]), Cones(zero, cones.nonneg, cones.soc, cones.psd))
