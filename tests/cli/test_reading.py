@@ -131,6 +131,8 @@ def test_libsvm():
     assert data.labels.tolist() == ["+1", "-1", "+1", "-1"]
     with pytest.raises(DataFileError, match="row 7 is not LIBSVM"):
         read(content + "+1 3:1 2:x\n", "data.txt")
+    with pytest.raises(DataFileError, match="row 7 has the index 2000000000"):
+        read(content + "+1 2000000000:1\n", "data.txt")
 
 
 @pytest.mark.parametrize(
@@ -208,6 +210,15 @@ def test_a_rare_spelling_of_a_label_is_asked_about():
         read(content)
     assert_clean(read(content, similar_labels="merge"))
     assert len(read(content, similar_labels="keep").classes) == 4
+
+
+@pytest.mark.parametrize("width", [2, 4])
+def test_numbers_as_column_names_are_asked_about(width):
+    rows = [[*row[: width - 1], str(place % 2)] for place, row in enumerate(ROWS)]
+    content = text(rows, [str(place) for place in range(width)])
+    with pytest.raises(DataFileError, match="--header or --no-header"):
+        read(content)
+    assert read(content, header=True).X.shape == (12, width - 1)
 
 
 def test_a_mark_that_may_group_thousands_is_asked_about():

@@ -79,9 +79,9 @@ def encode(columns: Sequence[Column], features: Sequence[Feature], rows: Mask) -
 
 def select_indices(matrix: Any, indices: Sequence[int]) -> Any:
     """The given columns of a LIBSVM matrix. Indices that the file never uses are zero."""
-    width = max(matrix.shape[1], indices[-1] + 1)
-    widened = type(matrix)((matrix.data, matrix.indices, matrix.indptr), (matrix.shape[0], width))
-    return widened[:, indices]
+    fitted = matrix.copy()
+    fitted.resize(matrix.shape[0], indices[-1] + 1)
+    return fitted[:, indices]
 
 
 def non_finite_rows(matrix: Any, indices: Sequence[int], row_numbers: Indices) -> dict[int, str]:

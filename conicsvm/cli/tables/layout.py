@@ -159,6 +159,8 @@ def _could_be_numbered_names(row: Row, below: Sequence[Row], body: _Body) -> boo
         complete = len(plain) == sum(map(is_number, cells))
         return values if complete and all(a < b for a, b in pairwise(values)) else []
 
+    if list(row) == [str(place) for place in range(len(row))] and row not in below:
+        return len(row) > 1 and len(below) >= 3  # as pandas writes a table without names
     values = rising_numbers(row)
     if len(values) < 3 or len(below) < 3:
         return False

@@ -23,6 +23,8 @@ from .schema import Feature, IndexRange, Schema
 from .sources import Source, load
 from .table import Column, Indices, Mask, SparseTable, Table
 
+_HIGHEST_INDEX = 2**24
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -226,6 +228,12 @@ def _from_sparse(table: SparseTable, options: ReadOptions, allow_unlabelled: boo
             "a LIBSVM file has its label first and numbers only. Omit --label and --categorical."
         )
     refuse_unfit_label(table.labels)
+    if table.matrix.shape[1] > _HIGHEST_INDEX + 1:
+        row = table.row_numbers[table.matrix[:, -1:].tocoo().row[0]]
+        raise DataFileError(
+            f"row {row} has the index {table.matrix.shape[1] - 1}, and a model keeps a weight for "
+            f"every index below it. Number the features from 1 to at most {_HIGHEST_INDEX}."
+        )
     first = 0 if (table.matrix.indices == 0).any() else 1
     span = IndexRange(first, table.matrix.shape[1] - 1)
     span = replace(span, dropped=_sparse_indices(options.drop, "--drop", span))
