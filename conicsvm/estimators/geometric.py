@@ -51,7 +51,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     method : what to do with (O)'s solution, and what `objective_` is.
         "functional": nothing; (O)'s objective.
         "pareto": widen margins until none can gain without another losing (IMB); Σ ω_pq · d_pq.
-        "epsilon": maximise the margin of `pair` with the others at least `epsilon` (ε-P2); it.
+        "epsilon": maximise the margin of `pair` with the others at least `epsilon` (ε-P2); its d.
         "hybrid": "epsilon", then "pareto" from there; Σ ω_pq · d_pq.
         "maximin": maximise the narrowest margin, then "pareto" from there; that margin.
     kernel : "linear", "rbf", "poly", or a function of two matrices that returns their Gram matrix.

@@ -51,7 +51,9 @@ class Method:
         if base.status == Status.LIMIT or not (first.margins > 0).all():
             return _joined([_no_start(base)])
         counted = ~data.indistinct(first.budgets)
-        if len(data.pairs) > 1 and counted.any():
+        # Naming an indistinct pair is an error, which (ε-P2) reports.
+        named_in_vain = self.pair is not None and not counted.any()
+        if (len(data.pairs) > 1 and counted.any()) or named_in_vain:
             stages = [base, *self._stages(solver, data, first, weights, floors)]
         else:
             # No pair can gain at another's cost, so (O) is already Pareto optimal.

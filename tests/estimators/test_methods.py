@@ -133,3 +133,5 @@ def test_an_indistinct_pair_does_not_stop_the_others(method):
 def test_naming_an_indistinct_pair_is_an_error():
     with pytest.raises(ValueError, match="do not tell the pair"):
         GeometricMarginSVC(method="epsilon", pair=(0, 3)).fit(*with_a_twin_class())
+    with pytest.raises(ValueError, match="do not tell the pair"):
+        GeometricMarginSVC(method="epsilon", pair=(0, 1)).fit(np.ones((4, 1)), [0, 0, 1, 1])

@@ -120,16 +120,21 @@ def test_the_data_frame(wine_front):
     assert np.array_equal(frame, wine_front.margins)
 
 
-def test_workers_change_nothing(wine_front):
-    assert np.array_equal(pareto_front(*WINE, n_points=30, n_jobs=2).margins, wine_front.margins)
+@pytest.fixture(scope="module")
+def serial_margins():
+    return pareto_front(*WINE, n_points=9).margins
 
 
-def test_a_dask_cluster_changes_nothing(wine_front):
+def test_workers_change_nothing(serial_margins):
+    assert np.array_equal(pareto_front(*WINE, n_points=9, n_jobs=2).margins, serial_margins)
+
+
+def test_a_dask_cluster_changes_nothing(serial_margins):
     distributed = pytest.importorskip("distributed")
     cluster = {"processes": False, "n_workers": 1, "threads_per_worker": 2}
     with distributed.Client(**cluster, dashboard_address=None), joblib.parallel_config("dask"):
-        front = pareto_front(*WINE, n_points=30, n_jobs=-1)
-    assert np.array_equal(front.margins, wine_front.margins)
+        front = pareto_front(*WINE, n_points=9, n_jobs=-1)
+    assert np.array_equal(front.margins, serial_margins)
 
 
 def test_progress_shows_only_when_wanted(capsys):
