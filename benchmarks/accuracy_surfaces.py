@@ -126,7 +126,7 @@ def report(data_dir: Path | None, quick: bool) -> None:
 
 def report_unlabelled(data_dir: Path | None, quick: bool) -> None:
     """Print what the unlabelled nine tenths of each training fold add."""
-    sets = available([*BINARY_SETS, "g50c"], data_dir)
+    sets = available(BINARY_SETS, data_dir)
     title = "A tenth of each training fold labelled: 10-fold accuracy (%)"
     print_table(title, semisupervised_models(), fit_with_a_tenth, sets, quick)
 

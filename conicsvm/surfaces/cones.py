@@ -59,16 +59,17 @@ class _ConeModel(SurfaceModel[Cone]):
         region = None if self.region is None else Region.of(self.region, self.samples)
         cones = self._first_cones(region.nearest(apex, solver) if region else apex)
         fixed = partial(self._round, None)
-        if region is None:
-            return descend([Start(cone, fixed) for cone in cones], solver, self.search)
-        moving = partial(self._round, region)
-        return descend([Start(cone, moving, (fixed,)) for cone in cones], solver, self.search)
+        warm_up = () if region is None else (fixed,)
+        starts = [Start((cone, False), partial(self._round, region), warm_up) for cone in cones]
+        return descend(starts, solver, self.search)
 
-    def _round(self, region: Region | None, solver: Solver, cone: Cone) -> Round[Cone]:
-        if region is not None:
+    def _round(self, region: Region | None, solver: Solver, last: tuple[Cone, bool]) -> Round[Cone]:
+        """The first round keeps the apex, so that a move must beat the fixed cone to be kept."""
+        cone, may_move = last
+        if region is not None and may_move:
             cone = replace(cone, apex=self._better_apex(solver, cone, region))
         result = self._best_cone(solver, cone)
-        return Round(result, result.surface)
+        return Round(result, (result.surface, region is not None))
 
     def _better_apex(self, solver: Solver, cone: Cone, region: Region) -> Floats:
         """One SOCP, exact for X+. For X− it linearises ‖x − x0‖, which overstates the loss."""
@@ -170,7 +171,15 @@ class ConeC(_ConeModel):
         require_positive(gamma=self.gamma)
 
     def _solve(self, solver: Solver) -> SurfaceResult[Cone]:
-        return self._descend(solver)
+        result, samples = self._descend(solver), self.samples
+        on_surface = np.abs(result.surface.level(samples.X)) <= solver.tol * samples.spread
+        # About one sample per unknown lies on the surface at any optimum.
+        if on_surface.sum() <= max(2 * samples.X.shape[1] + 2, len(samples.X) / 4):
+            return result
+        return result.with_caveat(
+            f"z_C is trivial here: {on_surface.sum()} samples lie on the cone itself, where they "
+            "cost nothing and rounding decides their class. Use the margin version."
+        )
 
     def _first_cones(self, apex: Floats) -> list[Cone]:
         samples = self.samples

@@ -192,6 +192,8 @@ def test_ill_posed_models_say_so():
     assert thick.score(flat, y) == 1
     with pytest.warns(DegenerateSurfaceWarning, match="every sample lies outside"):
         ConicalClassifier(apex="outside").fit(X, y)
+    with pytest.warns(DegenerateSurfaceWarning, match="on the cone itself"):
+        ConicalClassifier(formulation="C", apex=0, inside=1).fit(np.c_[X, y - 1], y)
 
 
 def test_a_job_too_large_is_refused_with_the_alternative():

@@ -44,7 +44,7 @@ def noisy_ball(seed, count=40, size=2, unlabelled=0):
 
 
 SEQUENCES = {
-    "z_P": lambda data: PolyhedronP(data, n_planes=3, search=LONG),
+    "z_P": lambda data: PolyhedronP(data, n_planes=3, search=replace(LONG, n_init=5)),
     "polyhedron": lambda data: MarginPolyhedra(data, n_planes=3, C=5, search=LONG),
     "max-min": lambda data: MarginPolyhedra(data, n_polyhedra=2, C=5, search=LONG),
     "moving centre": lambda data: EllipsoidE(data, region="box", search=LONG),
