@@ -86,6 +86,13 @@ def test_a_file_large_enough_for_pandas_to_split():
         read(content + "1,x,3,tea\n")
 
 
+@pytest.mark.parametrize("classes", [("1", "2", "3"), ("1.0", "2.0", "3.0")])
+def test_a_class_that_comes_late_stays_as_written(classes):
+    labels = np.repeat(classes, 150).tolist()
+    rows = [[*ROWS[place % 12][:3], label] for place, label in enumerate(labels)]
+    assert read(text(rows), label="kind").labels.tolist() == labels
+
+
 def test_another_encoding_is_named_not_guessed():
     content = text().encode("cp1252")
     with pytest.raises(DataFileError, match="--encoding cp1252"):
@@ -136,7 +143,8 @@ def test_libsvm():
 
 
 @pytest.mark.parametrize(
-    "classes", [("01", "02", "1"), ("True", "False", "None"), ("10", "2", "-3")]
+    "classes",
+    [("01", "02", "1"), ("True", "False", "None"), ("10", "2", "-3"), ("0.0", "+1", "2.00")],
 )
 def test_labels_stay_as_written(classes):
     rows = [[*row[:3], classes[place % 3]] for place, row in enumerate(ROWS)]

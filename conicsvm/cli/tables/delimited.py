@@ -179,8 +179,10 @@ def read_columns(
     kept: Mask | slice = ~empty if empty.any() else slice(None)
 
     def fetch_texts(place: int) -> Texts:
-        if frame[place].dtype.kind == "i" and all(map(_PLAIN_INTEGER.fullmatch, seen[place])):
-            return Texts.of(frame[place])
+        if place in parsed and (
+            spelled := _spelled(frame[place][kept], seen[place], body.notation)
+        ):
+            return spelled
         return (texts if place in texts else parse_texts([place]))[place].take(~empty)
 
     numeric_marks = [n for n in map(body.notation.number, marks) if not np.isnan(n)]
@@ -194,6 +196,17 @@ def read_columns(
         column = Column(place + 1, name, body.notation, numbers, fetch, place in nominal, home)
         columns.append(column)
     return columns, (body.rows_above + 1 + np.arange(len(frame)))[kept]
+
+
+def _spelled(numbers: Any, seen: Collection[str], notation: Notation) -> Texts | None:
+    """A column of numbers as text, if its first cells show how all of them are written."""
+    if numbers.dtype.kind == "i" and all(map(_PLAIN_INTEGER.fullmatch, seen)):
+        return Texts.of(numbers)
+    spellings = {notation.number(cell): cell for cell in seen if cell}
+    codes, values = pd.factorize(numbers, use_na_sentinel=False)
+    if values.hasnans or len(spellings) < sum(map(bool, seen)) or not values.isin(spellings).all():
+        return None
+    return Texts(codes, [spellings[value] for value in values])
 
 
 def _empty_rows(n_rows: int, parsed: Iterable[Any], texts: Iterable[Texts]) -> Mask:
