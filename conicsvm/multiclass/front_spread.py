@@ -31,12 +31,19 @@ def widest_gaps(
 
     Two points are neighbours if no third lies well inside the ball that has them as its diameter.
     That needs no knowledge of the front's dimension, which is often lower than it could be.
+    The points where a pair is widest form an edge, on which only they count as a third: blends
+    reach no farther out than their ends, so a neglected edge would leave a region unexplored.
     """
     points = margins / distance_scale(margins)
     first, second = np.triu_indices(len(points), 1)
     middles = (points[first] + points[second]) / 2
     radii = np.linalg.norm(points[first] - middles, axis=1)
     clearance = KDTree(points).query(middles)[0]
+    for on_edge in (margins >= margins.max(axis=0) * (1 - 3 * RESOLUTION)).T:
+        along = on_edge[first] & on_edge[second]
+        clearance[along] = np.maximum(
+            clearance[along], KDTree(points[on_edge]).query(middles[along])[0]
+        )
     apart = (np.abs(margins[first] / margins[second] - 1) > 3 * RESOLUTION).any(axis=1)
     open_gaps = np.flatnonzero(apart & (clearance > 0.9 * radii))
     chosen: list[int] = []
