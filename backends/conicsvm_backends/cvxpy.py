@@ -51,7 +51,7 @@ class CvxpyBackend:
         x = cvxpy.Variable(program.c.size)
         A = program.A.tocsr()
         sizes = [cones.zero, cones.nonneg, *cones.block_sizes]
-        kinds = ["zero", "nonneg", *["soc"] * len(cones.soc), *cones.psd]
+        kinds: list[str | int] = ["zero", "nonneg", *["soc"] * len(cones.soc), *cones.psd]
         constraints = []
         for kind, size, stop in zip(kinds, sizes, np.cumsum(sizes), strict=True):
             if size:

@@ -1,5 +1,6 @@
 """ECOS, an interior-point solver for linear and second-order cones. ECOS is under GPLv3."""
 
+import os
 import threading
 
 import ecos
@@ -22,7 +23,16 @@ _CLAIMS = {
 _INTERRUPTED = -4
 
 # ECOS swaps the process's Ctrl-C handler in and out; overlapping solves would lose the original.
-_ONE_AT_A_TIME = threading.Lock()
+_one_at_a_time = threading.Lock()
+
+
+def _unlock_after_fork() -> None:
+    global _one_at_a_time
+    _one_at_a_time = threading.Lock()  # the thread that held the old one does not exist here
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_unlock_after_fork)
 
 
 class EcosBackend:
@@ -45,7 +55,7 @@ class EcosBackend:
             **settings.options,
         }
         try:
-            with _ONE_AT_A_TIME:
+            with _one_at_a_time:
                 result = ecos.solve(
                     np.append(0.0, program.c),
                     sparse.csc_matrix(inequalities),

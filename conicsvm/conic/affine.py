@@ -46,7 +46,7 @@ class Affine:
         index, weight, start = np.zeros(shape, dtype=int), np.zeros(shape), 0
         for part in arrays:
             stop = start + part.shape[axis]
-            place = (*[slice(None)] * axis, slice(start, stop), ..., slice(part.terms))
+            place: Any = (*[slice(None)] * axis, slice(start, stop), ..., slice(part.terms))
             index[place], weight[place], start = part.index, part.weight, stop
         return cls(index, weight, constant)
 
@@ -141,7 +141,8 @@ class Affine:
         used = np.argsort(left == 0, axis=-1, kind="stable")[..., :width]
         factors = np.take_along_axis(left, used, axis=-1)
         factors = factors.reshape(*factors.shape, *[1] * (len(self.shape) - 1))
-        return (self[used] * factors).sum(left.ndim - 1)
+        terms: Affine = self[used] * factors
+        return terms.sum(left.ndim - 1)
 
     def value(self, x: Floats) -> Floats:
         """The expressions at the point x."""

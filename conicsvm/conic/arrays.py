@@ -45,7 +45,7 @@ def column_maxima(matrix: Matrix) -> Floats:
     """The largest magnitude in each column."""
     maxima = np.zeros(matrix.shape[1])
     if isinstance(matrix, np.ndarray):
-        return np.abs(matrix).max(axis=0, initial=0.0, out=maxima)  # type: ignore[no-any-return]
+        return np.abs(matrix).max(axis=0, initial=0.0, out=maxima)
     rows = matrix.tocsr()
     np.maximum.at(maxima, rows.indices, np.abs(rows.data))
     return maxima

@@ -75,8 +75,8 @@ def factor(core: ConeProgram, features: Features, blocks: list[RowBlock]) -> Fac
     heads = Heads(mix[order], shifted.matrix(core.c.size - first_other))
 
     starts = np.cumsum([0, *(block.samples.size for block, _ in owners)])
-    index_type = np.int32 if features.shape[0] < 2**31 else np.int64
-    sample = np.concatenate([block.samples for block, _ in owners], dtype=index_type)
+    index_type: type = np.int32 if features.shape[0] < 2**31 else np.int64
+    sample: Indices = np.concatenate([block.samples for block, _ in owners], dtype=index_type)
     if sample.min() < 0 or sample.max() >= features.shape[0]:
         raise ValueError(f"Sample numbers must lie between 0 and {features.shape[0] - 1}.")
     rows = SampleRows(features, heads, starts, sample)

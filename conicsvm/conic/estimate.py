@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import lapack
 from scipy.sparse.linalg import LinearOperator, cg
 
@@ -66,8 +67,8 @@ def estimate(program: FactoredProgram, start: Estimate | None = None) -> Estimat
         Pu = core.quadratic_times(u)
         step = newton.step(penalty.stiffness, sloped, rows.transposed_times(force) - Pu)
         change = rows.times(step)
-        promised = penalty.force @ change - Pu @ step
-        length = penalty.line_search(change, promised, step @ core.quadratic_times(step))
+        promised = float(penalty.force @ change - Pu @ step)
+        length = penalty.line_search(change, promised, float(step @ core.quadratic_times(step)))
         u = u + length * step
         penalty = _Penalty(program, penalty.shortfall - length * change, penalty.stiffness)
         count = penalty.sloped.size
@@ -112,7 +113,7 @@ class _Penalty:
             if abs(slope) < 0.1 * promised or (slope < 0 and length == 1.0):
                 break
             low, high = (length, high) if slope < 0 else (low, length)
-            length -= slope / (curvature + (rate * ((force > 0) & (force < limit))) @ change)
+            length -= float(slope / (curvature + (rate * ((force > 0) & (force < limit))) @ change))
             length = length if low < length < high else (low + high) / 2
         return float(length)
 
@@ -125,7 +126,9 @@ class _Newton:
         diagonal = program.core.quadratic_diagonal()
         self._free, self._curvature = diagonal == 0, largest(diagonal)
         self._per_head = max(2 * program.rows.features.shape[1], 3000 // len(program.rows.heads))
-        self._P = program.core.P.tocoo() if diagonal.size <= _LARGEST_FACTORISATION else None
+        self._P = (
+            sparse.coo_array(program.core.P) if diagonal.size <= _LARGEST_FACTORISATION else None
+        )
         self._hessian = np.empty((0, 0) if self._P is None else self._P.shape)
 
     def step(self, stiffness: float, sloped: Indices, descent: Floats) -> Floats:

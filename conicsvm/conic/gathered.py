@@ -53,16 +53,19 @@ class GatheredRows:
 
     def transposed_times(self, y: Floats) -> Floats:
         """Gᵀy."""
-        others = self.heads.fast_offset_transposed @ np.bincount(self.head, y, len(self.heads))
+        others = self.heads.fast_offset_transposed @ self._head_totals(y)
         return np.concatenate([(self.heads.mix.T @ self._head_sums(y)).ravel(), others])
 
     def head_rows(self, y: Floats, combinations: Matrix) -> Floats:
         """`combinations` times the matrix whose row h sums y times head h's rows of G."""
         heads = self.heads
         weights = heads.mix[:, :, None] * self._head_sums(y)[:, None, :]
-        others = scale_rows(heads.fast_offset, np.bincount(self.head, y, len(heads)))
+        others = scale_rows(heads.fast_offset, self._head_totals(y))
         parts = weights.reshape(len(heads), -1), others
         return np.hstack([dense(combinations @ part) for part in parts])
+
+    def _head_totals(self, y: Floats) -> Floats:
+        return np.bincount(self.head, y, len(self.heads)).astype(float, copy=False)
 
     def _head_sums(self, y: Floats) -> Floats:
         shape = len(self.heads), self.Z.shape[1]

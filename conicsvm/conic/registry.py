@@ -85,4 +85,4 @@ def _suits_dense_algebra(program: Program) -> bool:
         return False
     weights = program.core_size - program.rows.heads.offset.shape[1]
     # Many variables beside the weights are sparse, as with one per sample or per pair of classes.
-    return program.core_size - weights <= max(200, 4 * weights)
+    return bool(program.core_size - weights <= max(200, 4 * weights))

@@ -71,8 +71,8 @@ class Selection:
 
         # A head that few rows hold in place strays far, and a few more will pin it down.
         kept = self._program.rows.head_totals((state == _KEPT).astype(np.int32))
-        count = min(3 * wrong + batch // 4, 2 * max(kept.sum(), batch))
-        self._keep_nearest(distance, int(count), kept.astype(int) + batch)
+        count = min(3 * int(wrong) + batch // 4, 2 * max(int(kept.sum()), batch))
+        self._keep_nearest(distance, count, kept.astype(int) + batch)
         return True
 
     def _keep_nearest(self, distance: Callable[[slice], Floats], count: int, most: Indices) -> None:

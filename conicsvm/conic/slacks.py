@@ -53,12 +53,12 @@ class Slacks:
     @cached_property
     def private(self) -> Mask:
         """For each row, whether it has a slack that no other row shares."""
-        return self.spread(self.collect(np.ones(len(self.of_row)))) == 1
+        return np.equal(self.spread(self.collect(np.ones(len(self.of_row)))), 1)
 
     @cached_property
     def any_shared(self) -> bool:
         """Whether some slack relaxes several rows."""
-        return len(self) > 0 and np.count_nonzero(self.of_row >= 0) > len(self)
+        return len(self) > 0 and int(np.count_nonzero(self.of_row >= 0)) > len(self)
 
     def spread(self, values: Floats, hard: float = 0.0) -> Floats:
         """One value per slack, repeated on its rows; hard rows get `hard`."""
@@ -82,7 +82,7 @@ class Slacks:
         """The transpose of `spent`: what the core rows' multipliers charge each slack."""
         if not self.has_budgets:
             return np.zeros(len(self))
-        return self.weight * np.append(core_y, 0.0)[self.budget]
+        return np.asarray(self.weight * np.append(core_y, 0.0)[self.budget])
 
 
 def _sums(groups: Indices, values: Floats, count: int) -> Floats:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from numbers import Integral
 from time import perf_counter
@@ -19,6 +20,7 @@ from .polish import polish
 from .program import Program
 from .registry import automatic_choices, get_backend, require_cones
 from .solution import Attempt, Outcome, Solution, Status, Timings
+from .threads import one_blas_thread
 from .verdict import judge
 from .working_set import WorkingSet
 
@@ -28,6 +30,7 @@ AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
 # Solvers measure residuals over whole vectors, so they are asked for more than the checker needs.
 _ACCURACY_LADDER = (1e-2, 1e-4, 1e-6)
 _BEST_ACCURACY = 1e-13
+_THREADED_SIDE = 3000  # core variables, from which BLAS gains by its threads
 
 
 class Model(Protocol[Result]):
@@ -130,12 +133,13 @@ class Solver:
         shows that the optimum is at least `enough`.
         """
         started = perf_counter()
-        solution = self._run(program, enough)
-        if solution.status == Status.UNBOUNDED:
-            # A ray proves nothing until some point is known to be feasible.
-            feasible = self._run(program.without_objective(), np.inf)
-            if feasible.status != Status.OPTIMAL:
-                solution = feasible
+        side = program.core_size if isinstance(program, FactoredProgram) else program.c.size
+        with one_blas_thread() if side < _THREADED_SIDE else nullcontext():
+            solution = self._run(program, enough)
+            if solution.status == Status.UNBOUNDED:
+                # A ray proves nothing until some point is known to be feasible.
+                feasible = self._run(program.without_objective(), np.inf)
+                solution = solution if feasible.status == Status.OPTIMAL else feasible
         self._running += perf_counter() - started
         return self.stamp(solution)
 
@@ -181,7 +185,7 @@ class Solver:
         while True:
             answer = self._call(backend, rows.program, accuracy, start or rows.start)
             start = None
-            # A relaxation's lower bound holds for the whole program too, however many rows it lacks.
+            # A relaxation's lower bound holds for the whole program too, whatever rows it lacks.
             if enough < np.inf and self._judge(rows.program, answer).kkt.proves_at_least(enough):
                 solution = self._judge(whole, rows.lift(answer))
                 if solution.kkt.proves_at_least(enough):

@@ -12,6 +12,7 @@ from .program import Program
 from .relaxation import Relaxation
 from .rows import SampleRows
 from .selection import Selection, shortfalls
+from .threads import one_blas_thread
 
 _FEW_ROWS = 400  # choosing among fewer rows than this costs more than it saves
 _SAMPLE_ROWS = 4000  # the least size of the sample on which a large program is first estimated
@@ -99,6 +100,7 @@ class WorkingSet:
         return self._relaxation
 
 
+@one_blas_thread()
 def rough_solution(program: FactoredProgram) -> tuple[Estimate, Floats]:
     """The estimate and its rows' shortfalls.
 

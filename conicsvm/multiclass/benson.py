@@ -56,7 +56,10 @@ class Benson(MulticlassModel):
     def solve_with(self, solver: Solver) -> Result:
         """Solve the model; see `solve`."""
         step = self._steps.take(solver, self._start, FIRST_PRICE)
-        result = {"objective": -step.solution.objective, "bound_binding": step.bound_binding}
+        result: dict[str, Any] = {
+            "objective": -step.solution.objective,
+            "bound_binding": step.bound_binding,
+        }
         if step.solution.status == Status.OPTIMAL and not step.holds:
             reason = "A margin fell below the start's. Try another backend, or a smaller tol."
             result |= {"status": Status.INACCURATE, "reason": reason}
@@ -65,7 +68,7 @@ class Benson(MulticlassModel):
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """A solved step. It `holds` if its recomputed margins are no narrower than the first start's."""
+    """A solved step. It `holds` if no recomputed margin is narrower than the first start's."""
 
     solution: Solution
     measured: Measured | None

@@ -80,7 +80,7 @@ class EpsilonConstraint(MulticlassModel):
         return self._relaxed(None, _RELAXATIONS[0], _LEAST_LEVEL)
 
     def _relaxed(self, near: Measured | None, relaxation: float, floor: float) -> Formulation:
-        """The program with ε lowered by `relaxation`. Its first inequalities are the floors on σ."""
+        """The program with ε lowered by `relaxation`. Its first inequalities are the σ floors."""
         data, pair, others = self.data, self._pair, self._others
         asked = self.epsilon[(self.epsilon > 0) & np.isfinite(self.epsilon)]
         unit = float(np.median(asked)) if asked.size else data.reduction.unit
@@ -171,8 +171,9 @@ class EpsilonConstraint(MulticlassModel):
             asked = np.flatnonzero(self.epsilon)
             cause = "Each ε is within its pair's ideal margin, but not all can hold at once"
         details = "; ".join(
-            f"{data.pair_labels(pair)} has ε = {self.epsilon[pair]:.6g} and ideal margin {ideal[pair]:.6g}"
-            for pair in asked
+            f"{data.pair_labels(pair)} has ε = {self.epsilon[pair]:.6g} "
+            f"and ideal margin {ideal[pair]:.6g}"
+            for pair in asked.tolist()
         )
         if not details:
             return NoClassifierError(

@@ -72,31 +72,31 @@ class Formulation:
         """
         data, assembler = self.data, self.assembler
         levels = Affine.of(np.ones(len(data.pairs))) if sigma is None else sigma
-        budget_of_pair, scale = np.full(len(data.pairs), -1), 1.0
-        if budgets is not None and (soft := budgets > 0).any():
-            scale = 1 / np.mean(
-                np.concatenate([data.weights_of(p) for p in range(data.classes.size)])
-            )
-            budget_of_pair[soft] = assembler.budget(
-                levels[soft] * budgets[soft] * scale * _BUDGET_ROOM
-            )
+        budgets = np.zeros(len(data.pairs)) if budgets is None else budgets
         # Head 2i is pair i seen from its first class, and head 2i + 1 from its second.
         mix = np.stack([self._mix, -self._mix], axis=1).reshape(-1, self._mix.shape[1])
-        pair = np.arange(len(mix)) // 2
+        pair, owner = np.arange(len(mix)) // 2, data.pairs.ravel()
         offsets = mix @ self._bias - levels[pair]
         for code, members in enumerate(data.members):
-            heads = np.flatnonzero(data.pairs.ravel() == code)
-            assembler.sample_rows(
-                members,
-                mix[heads],
-                offsets[heads],
-                price=price,
-                budget=budget_of_pair[pair[heads]],
-                weight=scale if data.weights is None else scale * data.weights_of(code),
-            )
+            if (heads := np.flatnonzero((owner == code) & (budgets[pair] == 0))).size:
+                weight = 1.0 if data.weights is None else data.weights_of(code)
+                assembler.sample_rows(
+                    members, mix[heads], offsets[heads], price=price, weight=weight
+                )
+        # Each budget is divided by μ, so that its row is of size 1 whatever the weights are.
+        soft = np.flatnonzero(budgets)
+        for number, each in zip(assembler.budget(levels[soft] * _BUDGET_ROOM), soft, strict=True):
+            for head in (2 * each, 2 * each + 1):
+                members, weight = (
+                    data.members[owner[head]],
+                    data.weights_of(owner[head]) / budgets[each],
+                )
+                assembler.sample_rows(
+                    members, mix[head], offsets[head], budget=number, weight=weight
+                )
 
     def require_margins(self, margins: Floats, sigma: Affine, where: Mask) -> None:
-        """Require margins · ‖w^p − w^q‖ ≤ σ for the chosen pairs; an infinite margin is w^p = w^q."""
+        """Require margin · ‖w^p − w^q‖ ≤ σ for the chosen pairs; infinity means w^p = w^q."""
         if (finite := where & np.isfinite(margins)).any():
             vectors = self.differences[finite] * (margins[finite, None] / self.unit)
             self.assembler.require_norm(vectors, sigma[finite])

@@ -121,5 +121,5 @@ def _soft_level(differences: Floats, weights: Floats, budget: float) -> float:
         return np.inf
     level = float((sums[bounding] / excess[bounding]).min())
     overspent = (level * excess - sums).max()
-    allowed = _BUDGET_TOLERANCE * level * max(budget, weights.max())
+    allowed = _BUDGET_TOLERANCE * level * budget
     return level if level > 0 and overspent <= allowed else np.nan

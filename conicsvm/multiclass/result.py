@@ -39,7 +39,7 @@ class Result(Outcome):
         pairs = tuple((first, second) for first, second in data.classes[data.pairs].tolist())
         indistinct = np.flatnonzero(data.indistinct(measured.budgets)) if measured else ()
         error = fields.get("error")
-        inherited = {
+        inherited: dict[str, Any] = {
             "status": outcome.status,
             "objective": outcome.objective,
             "kkt": outcome.kkt,

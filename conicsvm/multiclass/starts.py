@@ -13,7 +13,8 @@ def measure_start(
 ) -> Measured:
     """The start with its margins, which must be positive. A result brings its own budgets."""
     if isinstance(start, Result):
-        start, budgets = start.classifier, start.budgets if budgets is None else budgets
+        budgets = start.budgets if budgets is None else budgets
+        start = start.classifier
     if not isinstance(start, Classifier):
         raise TypeError(f"start must be a Classifier or a result, not {type(start).__name__}.")
     if not data.fit_intercept and start.intercept.any():

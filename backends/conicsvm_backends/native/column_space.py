@@ -66,10 +66,7 @@ class ColumnSpace:
 
     def _sample_gram(self, rows: Floats, bounds: Floats) -> Floats:
         slacks = self._program.slacks
-        if len(slacks):
-            effective = rows * slacks.spread(bounds / self._pivots, hard=1.0)
-        else:
-            effective = rows
+        effective = rows * slacks.spread(bounds / self._pivots, hard=1.0)
         if self._G is None:
             return self._rows.gram(effective, out=self._matrix)
         scaled = scale_rows(self._G, np.sqrt(effective))

@@ -58,9 +58,7 @@ class InteriorPoint:
             errors = self._measure()
             claim = min(errors, key=errors.__getitem__)
             if settings.verbose:
-                print(
-                    f"{iteration:3d}  objective {self._objective:+.9e}  {claim} to {errors[claim]:.1e}"
-                )
+                print(f"{iteration:3d}  {self._objective:+.9e}  {claim} to {errors[claim]:.1e}")
             current = Answer(claim, self._x, self._y, self._s, iteration, claim.value)
             if errors[claim] <= settings.accuracy:
                 return current

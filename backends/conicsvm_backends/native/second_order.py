@@ -27,18 +27,18 @@ class SecondOrderCones:
     def lengths(self, v: Floats) -> Floats:
         """√(vᵀJv) on each cone, factored to keep its digits near the boundary."""
         head, norm = v[self.heads], self.tail_norms(v)
-        return np.sqrt((head - norm) * (head + norm))
+        return np.asarray(np.sqrt((head - norm) * (head + norm)))
 
     def boost(self, w: Floats, v: Floats) -> Floats:
         """Apply to v the hyperbolic rotation that takes e to w, where wᵀJw = 1."""
         total, v0 = self.dots(w, v), v[self.heads]
-        result = v + ((total + v0) / (1 + w[self.heads]))[self.cone] * w
+        result: Floats = v + ((total + v0) / (1 + w[self.heads]))[self.cone] * w
         result[self.heads] = total
         return result
 
     def product(self, u: Floats, v: Floats) -> Floats:
         """The Jordan product u ∘ v."""
-        result = u[self.heads][self.cone] * v + v[self.heads][self.cone] * u
+        result: Floats = u[self.heads][self.cone] * v + v[self.heads][self.cone] * u
         result[self.heads] = self.dots(u, v)
         return result
 
@@ -66,7 +66,8 @@ class SecondOrderScaling:
 
     def inverse_squared(self, v: Floats) -> Floats:
         """W⁻²v."""
-        return self.diagonal * v + self.cones.dots(self.spike, v)[self.cones.cone] * self.spike
+        along_spike: Floats = self.cones.dots(self.spike, v)[self.cones.cone] * self.spike
+        return along_spike + self.diagonal * v
 
     def scaled(self, ds: Floats, dy: Floats) -> tuple[Floats, Floats]:
         """W⁻¹ds and W dy."""

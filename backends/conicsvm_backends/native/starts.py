@@ -41,7 +41,7 @@ def warm_start(
 
     def positive_part(values: Floats) -> Floats:
         larger = (np.abs(values) + np.sqrt(values**2 + 4 * gap)) / 2
-        return np.where(values > 0, larger, gap / larger)
+        return np.asarray(np.where(values > 0, larger, gap / larger))
 
     difference = near.s - near.y / balance
     y = balance * layout.apply(positive_part, -difference)

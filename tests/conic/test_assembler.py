@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from conicsvm import Assembler, ConeProgram, Cones, solve
+from conicsvm.conic import Affine, conic_form, features, rows
+
+
+def random_program(seed, count=40):
+    """Every kind of core row and of sample row at once."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(count, 3)) * (random.random((count, 3)) < 0.7)
+    model = Assembler(sparse.csr_array(X) if seed % 2 else X, scores=2)
+    v = model.variable(3)
+    model.require_zero(v.sum() - 1)
+    model.require_norm(model.weights, v[:2] + 50)
+    budgets = model.budget(v[1:] + 100)
+    first, second, third = np.array_split(random.permutation(count), 3)
+    weight = random.uniform(1, 2, second.size)
+    model.sample_rows(first, random.normal(size=(2, 2)), v[:2], at_least=-30)
+    model.sample_rows(second, [[1, 0], [1, -1]], -v[2], at_least=1, budget=budgets, weight=weight)
+    model.sample_rows(second, [0, 1], 0.5, at_least=weight, price=2.0)
+    model.sample_rows(third, np.eye(2), v[0], at_least=1, price=0.5, shared=True)
+    model.minimize(v[0], squares=Affine.concatenate([model.weights.ravel(), v - 1]))
+    return model.build()
+
+
+def assert_products_match(program, seed):
+    random = np.random.default_rng(seed)
+    x, y = random.normal(size=program.c.size), random.normal(size=program.b.size)
+    assert program.times(x) == pytest.approx(program.A @ x)
+    assert program.transposed_times(y) == pytest.approx(program.A.T @ y)
+    assert program.quadratic_times(x) == pytest.approx(program.P @ x)
+
+
+@given(st.integers(0, 1000))
+def test_factored_products_equal_the_expanded_matrix(seed):
+    assert_products_match(random_program(seed), seed)
+
+
+def test_products_in_chunks_equal_the_expanded_matrix(monkeypatch):
+    monkeypatch.setattr(features, "_COPY_ENTRIES", 10)
+    monkeypatch.setattr(features, "_CHUNK_ENTRIES", 20)
+    monkeypatch.setattr(rows, "_SELECTOR_ROWS", 0)
+    assert_products_match(random_program(2), 2)
+
+
+@given(st.integers(0, 1000))
+def test_the_working_set_equals_the_full_solve(seed):
+    program = random_program(seed, count=450)
+    reduced, full = solve(program, "clarabel"), solve(program, "native", working_set=False)
+    assert reduced.status == full.status
+    assert reduced.attempts[0].rows < full.attempts[0].rows
+    assert reduced.objective == pytest.approx(full.objective, rel=1e-6)
+
+
+def test_the_conic_form_has_the_same_minimiser():
+    program = random_program(0)
+    x = solve(ConeProgram(*conic_form(program))).x
+    assert program.objective(x[: program.c.size]) == pytest.approx(solve(program).objective)
+
+
+def test_expressions_follow_numpy():
+    random = np.random.default_rng(0)
+    variable, x = Assembler().variable(3, 4), random.normal(size=12)
+    left, right = random.normal(size=(2, 3)) * [1, 0, 1], random.normal(size=(4, 5))
+    for formula in [
+        lambda v: left @ v @ right,
+        lambda v: left[0] @ v,
+        lambda v: v @ right[:, 0],
+        lambda v: (2 - v[:, None, 1:] * right[:3, :3].T / 3).sum(1),
+        lambda v: v[[2, 0], [1, 1]] + v.sum(),
+        lambda v: v.reshape(4, 3)[..., -1] - v.ravel()[::3],
+    ]:
+        assert formula(variable).value(x) == pytest.approx(formula(x.reshape(3, 4)))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"samples": [0, 0]}, "twice"),
+        ({"samples": [0, 9]}, "between 0 and 2"),
+        ({"mix": [1, 1]}, "2 columns"),
+        ({"at_least": [1, 2, 3]}, "one value per sample"),
+        ({"at_least": np.nan}, "NaN"),
+        ({"price": 0.0}, "positive"),
+    ],
+)
+def test_bad_sample_rows_are_refused(arguments, message):
+    model = Assembler(np.eye(3), scores=1)
+    with pytest.raises(ValueError, match=message):
+        model.sample_rows(**{"samples": [0, 1], "mix": [1], **arguments})
+        model.build()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"b": [np.nan, 0]}, "b holds NaN"),
+        ({"b": [1e25, 0]}, "beyond"),
+        ({"cones": Cones(nonneg=3)}, "3 rows"),
+        ({"P": [[1, 0], [1, 1]]}, "symmetric"),
+        ({"P": [[1, 2], [2, 1]]}, "semidefinite"),
+    ],
+)
+def test_bad_programs_are_refused(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        ConeProgram(**{"A": np.eye(2), "b": [1, 1], "c": [1, 1], "cones": Cones(2), **arguments})
