@@ -92,8 +92,10 @@ class SurfaceModel(ABC, Generic[Shape]):
             if error.outcome is None:
                 raise
             return SurfaceResult.of(error.outcome, None, np.nan)
+        if result.caveats or not result.status.verified:
+            return result
         enclosed = result.surface.level(samples.X) <= 0
-        if result.status.verified and (enclosed.all() or not enclosed.any()):
+        if enclosed.all() or not enclosed.any():
             return result.with_caveat(
                 f"The optimum is trivial: every sample lies "
                 f"{'inside' if enclosed.any() else 'outside'} the surface. Try a larger C, the "
