@@ -36,7 +36,9 @@ def run_case(kind, seed, backends):
     results, records = {}, []
     for backend in backends:
         try:
-            results[backend] = case.run(backend=backend, time_limit=None if backend == "auto" else TIME_LIMIT)
+            results[backend] = case.run(
+                backend=backend, time_limit=None if backend == "auto" else TIME_LIMIT
+            )
         except Exception as error:
             records.append((kind.__name__, seed, backend, "raised", repr(error)))
     best = np.fmin.reduce([result.objective for result in results.values()], initial=np.inf)
@@ -50,7 +52,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=4, help="each round is about 600 solves")
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
-    parser.add_argument("--only", nargs="+", help="kinds of case, by their names in stress_cases.py")
+    parser.add_argument(
+        "--only", nargs="+", help="kinds of case, by their names in stress_cases.py"
+    )
     parser.add_argument("--backends", nargs="+", default=["auto", *conicsvm.available_backends()])
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--quick", action="store_true", help="one case of each common kind")

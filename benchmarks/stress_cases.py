@@ -31,7 +31,9 @@ class Case:
 
 def _base(random):
     classes, features = random.integers(2, 6), random.integers(2, 9)
-    X, y = random_separable(random.integers(15, 300), features, classes, 0.1, random.integers(2**31))
+    X, y = random_separable(
+        random.integers(15, 300), features, classes, 0.1, random.integers(2**31)
+    )
     return (X, y) if np.unique(y).size > 1 else _base(random)
 
 
@@ -49,7 +51,9 @@ def _twin(random, X, y, changed, changed_y=None, factor=1.0, **keywords):
         shared = {"pair": base.pairs[random.integers(len(base.pairs))], "budgets": base.budgets}
         epsilon = base.margins * random.choice([0.5, 0.99])
         known = solve(EpsilonConstraint(X, y, epsilon=epsilon, **shared), "clarabel").objective
-        model = EpsilonConstraint(changed, changed_y, epsilon=epsilon * factor, **shared, **keywords)
+        model = EpsilonConstraint(
+            changed, changed_y, epsilon=epsilon * factor, **shared, **keywords
+        )
         return Case(lambda **settings: solve(model, **settings), known * factor, tolerance=1e-4)
     method = imb if kind == "imb" else maximin
     known = method(X, y, C=C, backend="clarabel").objective
@@ -76,7 +80,9 @@ def other_dtypes(random):
     X, y = _base(random)
     if random.random() < 0.5:
         return _twin(random, X.astype(np.float32).astype(float), y, X.astype(np.float32))
-    return _twin(random, np.round(X * 100) / 100, y, np.round(X * 100).astype(np.int16), factor=100.0)
+    return _twin(
+        random, np.round(X * 100) / 100, y, np.round(X * 100).astype(np.int16), factor=100.0
+    )
 
 
 def boolean(random):
@@ -117,7 +123,10 @@ def very_wide(random):
 def sparse_wide_indices(random):
     X, y = _base(random)
     changed = sparse.hstack([sparse.csr_array(X), sparse.csr_array((len(X), 300))], format="csr")
-    changed.indices, changed.indptr = changed.indices.astype(np.int64), changed.indptr.astype(np.int64)
+    changed.indices, changed.indptr = (
+        changed.indices.astype(np.int64),
+        changed.indptr.astype(np.int64),
+    )
     return _twin(random, X, y, changed)
 
 
@@ -188,7 +197,12 @@ def far_class(random):
     X, y = np.array([[0, 0], [1, 0], [far, far]]), [1, 2, 3]
     X = X @ ortho_group.rvs(2, random_state=random)
     if random.random() < 0.5:
-        return Case(lambda **settings: imb(X, y, **settings), far / 2**0.5, value=lambda r: r.margins[1], tolerance=1e-3)
+        return Case(
+            lambda **settings: imb(X, y, **settings),
+            far / 2**0.5,
+            value=lambda r: r.margins[1],
+            tolerance=1e-3,
+        )
     epsilon = solve(AllTogether(X, y)).margins
     model = EpsilonConstraint(X, y, pair=(1, 3), epsilon=epsilon)
     return Case(lambda **settings: solve(model, **settings), far / 2**0.5)
@@ -204,7 +218,11 @@ def extreme_C(random):
 def conflicting_labels(random):
     X, y = _base(random)
     X, y = np.vstack([X, X[0]]) * 10.0 ** random.integers(-8, 9), np.append(y, y[y != y[0]][0])
-    model = AllTogether(X, y) if random.random() < 0.7 else EpsilonConstraint(X, y, pair=np.unique(y)[:2], epsilon=0.0)
+    model = (
+        AllTogether(X, y)
+        if random.random() < 0.7
+        else EpsilonConstraint(X, y, pair=np.unique(y)[:2], epsilon=0.0)
+    )
     return Case(lambda **settings: solve(model, **settings), status="infeasible")
 
 
@@ -217,9 +235,17 @@ def epsilon_too_large(random):
 
 def planted_program(random):
     """A cone program with unevenly scaled rows, built around an optimum or a certificate."""
-    cones = Cones(int(random.integers(3)), int(random.integers(5, 30)), tuple(random.integers(2, 6, random.integers(3))))
+    cones = Cones(
+        int(random.integers(3)),
+        int(random.integers(5, 30)),
+        tuple(random.integers(2, 6, random.integers(3))),
+    )
     size, status = random.integers(3, 8), random.choice(["optimal", "infeasible", "unbounded"])
-    A, x, point = random.normal(size=(cones.size, size)), random.normal(size=size), random.normal(size=cones.size)
+    A, x, point = (
+        random.normal(size=(cones.size, size)),
+        random.normal(size=size),
+        random.normal(size=cones.size),
+    )
     s = cones.project(point)
     y = s - point  # in K*, and orthogonal to s
     root = random.normal(size=(2, size)) * (random.random() < 0.5 and status == "optimal")

@@ -8,6 +8,7 @@ from scipy import linalg, sparse
 from ..conic import Features
 from ..conic.arrays import Floats, Matrix
 from ..conic.features import survey
+from ..conic.threads import one_blas_thread
 
 _DENSE_ENTRIES = 1 << 20  # a sparse X this small is faster as an array
 
@@ -32,14 +33,21 @@ class Reduction:
         self.centred = Features.of(X, self.shift if self.shift.any() else None)
 
     @cached_property
-    def _span(self) -> tuple[Features, Floats | None]:
+    def _span(self) -> tuple[Features, Matrix | None]:
+        """The reduced features, and the orthonormal basis that they refer to."""
         samples, columns = self.centred.shape
-        # The span of a sparse X is dense, and the solvers do better on X itself.
-        if columns <= samples or sparse.issparse(self.centred.X):
+        if sparse.issparse(X := self.centred.X):
+            # The span of a sparse X is dense, so only its empty columns go.
+            used = np.flatnonzero(np.bincount(X.indices, minlength=1) | (not X.nnz))
+            if used.size == columns:
+                return self.centred, None
+            return Features(X[:, used]), sparse.eye_array(columns, format="csc")[:, used]
+        if columns <= samples:
             return self.centred, None
-        basis, triangle = linalg.qr(
-            self.centred.take(slice(None)).T, mode="economic", check_finite=False
-        )
+        with one_blas_thread():
+            basis, triangle = linalg.qr(
+                self.centred.take(slice(None)).T, mode="economic", check_finite=False
+            )
         sizes = np.abs(triangle).max(axis=1)
         real = sizes >= 1e-13 * sizes.max()  # the other directions are rounding error
         return Features(np.ascontiguousarray(triangle[real].T)), basis[:, real]

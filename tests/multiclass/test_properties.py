@@ -18,10 +18,12 @@ from conicsvm import (
 
 
 @st.composite
-def separable(draw, samples=st.integers(8, 80)):
+def separable(draw, fewest=8, most=80):
     random = np.random.default_rng(draw(st.integers(0, 10_000)))
     centres = random.normal(size=(draw(st.integers(2, 4)), draw(st.integers(2, 5))))
-    X = np.vstack([centres, 1.5 * random.normal(size=(draw(samples), centres.shape[1]))])
+    X = np.vstack(
+        [centres, 1.5 * random.normal(size=(draw(st.integers(fewest, most)), centres.shape[1]))]
+    )
     distances = np.linalg.norm(X[:, None] - centres, axis=2)
     nearest, second = np.sort(distances, axis=1)[:, :2].T
     clear = (second - nearest > 0.1) | (nearest == 0)
@@ -78,7 +80,7 @@ def test_margins_follow_the_geometry_alone(data, exponent, seed):
         )
 
 
-@given(separable(st.integers(2500, 4000)), st.sampled_from([None, 0.1, 10.0]))
+@given(separable(2500, 4000), st.sampled_from([None, 0.1, 10.0]))
 def test_the_working_set_equals_the_full_solve(data, C):
     model = AllTogether(*data, C=C)
     reduced, full = optimal(model), optimal(model, working_set=False)

@@ -1,0 +1,207 @@
+"""The sections of speed.py for estimators, fronts, surfaces, growth and the command line."""
+
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from datasets import random_separable, standardised
+from sklearn.base import clone
+from sklearn.datasets import make_classification
+from sklearn.svm import SVC, LinearSVC
+from timing import capped, peak_megabytes, side_by_side, timed
+
+import conicsvm
+from conicsvm import AllTogether, EpsilonConstraint, GeometricMarginSVC, imb, pareto_front, solve
+from conicsvm.conic import get_backend
+
+SURFACES = [
+    "PolyhedralClassifier",
+    "MaxMinClassifier",
+    "PolyhedralConicClassifier",
+    "SphericalClassifier",
+    "EllipsoidalClassifier",
+    "ConicalClassifier",
+    "TransductiveSVC",
+    "SemiSupervisedPolyhedralClassifier",
+    "SemiSupervisedSphericalClassifier",
+]
+
+
+def liblinear(workload, cap):
+    """The exact soft (O) against scikit-learn's linear SVMs, whose C is half of ours."""
+    if workload.family not in ("Noisy", "Unseen") or not workload.C:
+        return
+    X, y = workload.X, workload.y
+    ours = GeometricMarginSVC(C=workload.C, method="functional")
+    rivals = {
+        "crammer_singer": LinearSVC(C=workload.C / 2, multi_class="crammer_singer", random_state=0),
+        "LinearSVC": LinearSVC(C=workload.C / 2),
+        "SVC": SVC(C=workload.C, kernel="linear"),
+    }
+    for name, rival in rivals.items():
+        once, done = capped(lambda rival=rival: rival.fit(X, y) and True, 3 * cap)
+        jobs = [partial(model.fit, X, y) for model in [ours, rival][: 1 + (once < 3)]]
+        seconds, peer_seconds, *_ = *side_by_side(*jobs), once
+        yield {
+            "table": name,
+            "what": "fit",
+            "seconds": seconds,
+            "against": name + ("" if done else " (failed or capped)"),
+            "peer_seconds": peer_seconds,
+            "status": ours.status_,
+            "residual": ours.kkt_.worst,
+        }
+
+
+def front(workload, points):
+    """A front against as many hybrids, (ε-P2) then IMB, each aimed at one of its points."""
+    X, y = workload.X, workload.y
+    seconds, found = timed(partial(pareto_front, X, y, C=workload.C, n_points=points))
+    base = solve(AllTogether(X, y, C=workload.C))
+    shared = {"pair": base.pairs[0], "budgets": base.budgets}
+    totals = np.zeros(2)
+    for margins in found.margins:
+        first, weak = timed(
+            lambda margins=margins: solve(
+                EpsilonConstraint(X, y, epsilon=0.999 * margins, **shared)
+            )
+        )
+        totals += first, first + timed(partial(imb, X, y, start=weak))[0]
+    for against, total in zip(["(ε-P2) alone", "(ε-P2) and IMB"], totals, strict=True):
+        yield {
+            "table": f"front, {against}",
+            "what": f"{len(found.margins)} points",
+            "seconds": seconds,
+            "against": against,
+            "peer_seconds": total,
+            "status": found.status,
+        }
+
+
+class _Stopwatch:
+    """The CVXPY bridge to Clarabel on whole programs, counting only the time inside CVXPY."""
+
+    name = "stopwatch"
+
+    def __init__(self):
+        self.capabilities, self.seconds = get_backend("cvxpy:CLARABEL").capabilities, 0.0
+
+    def solve(self, program, settings):
+        _ = program.A  # expanding the rows is our work, not CVXPY's
+        seconds, answer = timed(lambda: get_backend("cvxpy:CLARABEL").solve(program, settings))
+        self.seconds += seconds
+        return answer
+
+
+def surfaces(X, y):
+    """Each default against the same programs through CVXPY and Clarabel."""
+    y = np.unique(y, return_inverse=True)[1]
+    partly = np.where(np.random.default_rng(0).random(y.size) < 0.2, y, -1)
+    for name in SURFACES:
+        estimator = getattr(conicsvm, name)()
+        if "random_state" in estimator.get_params():
+            estimator.set_params(random_state=0)
+        labels = partly if name.startswith(("Semi", "Trans")) else y
+        (seconds,) = side_by_side(partial(estimator.fit, X, labels), budget=1.0)
+        stopwatch = _Stopwatch()
+        solve(estimator._model(X, labels), stopwatch, working_set=False)
+        yield {
+            "table": "surfaces",
+            "what": name,
+            "seconds": seconds,
+            "against": "CVXPY and Clarabel",
+            "peer_seconds": stopwatch.seconds,
+            "status": estimator.status_,
+        }
+
+
+def growth(sizes):
+    """Time and memory at ten times the rows, on separable and on noisy data."""
+    for samples in sizes:
+        X, y = random_separable(samples)
+        base = solve(AllTogether(X, y))
+        noisy = np.where(np.random.default_rng(0).random(samples) < 0.02, np.roll(y, 1), y)
+        jobs = {
+            "(O)": partial(lambda X, y: solve(AllTogether(X, y)), X, y),
+            "(ε-P2)": partial(
+                lambda X, y, epsilon: solve(EpsilonConstraint(X, y, pair=(0, 1), epsilon=epsilon)),
+                X,
+                y,
+                base.margins,
+            ),
+            "imb": partial(imb, X, y),
+            "soft (O), 2% wrong labels": partial(
+                lambda X, y: solve(AllTogether(X, y, C=1.0)), X, noisy
+            ),
+        }
+        for name, job in jobs.items():
+            seconds, result = timed(job)
+            yield {
+                "table": "growth",
+                "data": f"{samples:,} rows ({X.nbytes / 1e6:g} MB)",
+                "what": name,
+                "seconds": side_by_side(job)[0] if seconds < 2 else seconds,
+                "megabytes": peak_megabytes(job),
+                "status": result.status,
+            }
+
+
+def estimators(sizes):
+    """Each estimator's fit and predict, and the command line, on generated data."""
+    for samples in sizes:
+        X, y = make_classification(
+            samples, 12, n_informative=6, n_classes=3, class_sep=1.5, random_state=1
+        )
+        X, data = standardised(X), f"{samples:,} × 12"
+        partly = np.where(np.arange(samples) % 5, -1, y == 0)
+        models = {
+            **{
+                f"GeometricMarginSVC({method})": (GeometricMarginSVC(method=method), y)
+                for method in ("functional", "pareto", "epsilon", "hybrid", "maximin")
+            },
+            "GeometricMarginSVC(rbf)": (
+                GeometricMarginSVC(kernel="rbf", n_components=100 if samples > 2000 else None),
+                y,
+            ),
+            **{
+                name: (
+                    getattr(conicsvm, name)(),
+                    partly if name.startswith(("Semi", "Trans")) else y == 0,
+                )
+                for name in SURFACES
+            },
+        }
+        for name, (model, labels) in models.items():
+            seconds, fitted = timed(partial(clone(model).fit, X, labels))
+            yield {
+                "table": "interfaces",
+                "data": data,
+                "what": name,
+                "seconds": seconds,
+                "predict_seconds": side_by_side(partial(fitted.predict, X), budget=0.1)[0],
+                "status": fitted.status_,
+            }
+        with tempfile.TemporaryDirectory() as folder:
+            pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(
+                Path(folder, "data.csv"), index=False
+            )
+            for command in [
+                "--help",
+                "fit data.csv --out m.model",
+                "predict m.model data.csv",
+                "cv data.csv",
+            ]:
+                line = [sys.executable, "-m", "conicsvm", *command.split()]
+                seconds, _ = timed(
+                    partial(subprocess.run, line, cwd=folder, check=True, capture_output=True)
+                )
+                yield {
+                    "table": "interfaces",
+                    "data": data,
+                    "what": f"conicsvm {command.split()[0]}",
+                    "seconds": seconds,
+                }
