@@ -30,7 +30,7 @@ def compact(matrix: Matrix) -> Matrix:
 def scale_rows(matrix: Matrix, factors: Floats) -> Matrix:
     """diag(factors) @ matrix."""
     if isinstance(matrix, np.ndarray):
-        return matrix * factors[:, None]
+        return np.multiply(matrix, factors[:, None], dtype=factors.dtype)
     rows = matrix.tocsr()
     data = rows.data * np.repeat(factors, np.diff(rows.indptr))
     return sparse.csr_array((data, rows.indices, rows.indptr), shape=rows.shape)

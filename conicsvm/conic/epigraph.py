@@ -30,16 +30,21 @@ class Epigraph:
             heads = np.array([cost, -cost]) / 2
         start = cones.linear + sum(cones.soc)
         self._added = slice(start, start + heads.size + root.shape[0])
-        rows = program.A.tocsr()
-        A = sparse.block_array(
-            [
-                [rows[:start], None],
-                [None, sparse.csr_array(-np.ones((heads.size, 1)))],
-                [-root, None],
-                [rows[start:], None],
-            ],
-            format="csc",
+        old, new, size = program.A, root.tocsc(), program.c.size
+        # In each column the cone's entries go after the old ones, whose later rows move down.
+        after = np.repeat(old.indptr[1:], np.diff(new.indptr))
+        moved = (
+            old.indices + (old.indices >= start) * (self._added.stop - start)
+            if cones.psd
+            else old.indices
         )
+        values = np.append(np.insert(old.data, after, -new.data), -np.ones(heads.size))
+        rows = np.append(
+            np.insert(moved, after, new.indices + start + heads.size), start + np.arange(heads.size)
+        )
+        shape = cones.size + heads.size + root.shape[0], size + 1
+        A = sparse.csc_array((values, rows, np.append(old.indptr + new.indptr, values.size)), shape)
+        A.sort_indices()
         b = np.concatenate([program.b[:start], heads, np.zeros(root.shape[0]), program.b[start:]])
         cones = replace(cones, soc=(*cones.soc, heads.size + root.shape[0]))
         self.program = ConeProgram.unchecked(A, b, np.append(program.c, cost), cones, None)

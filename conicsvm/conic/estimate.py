@@ -14,6 +14,7 @@ from .factored import FactoredProgram
 from .rows import SampleRows
 
 _LARGEST_FACTORISATION = 450  # core variables; beyond this conjugate gradients are cheaper
+_HESSIAN_WORK = 15_000_000  # multiplications; beyond this the Hessian is that of a sample
 _MOST_STEPS = 30
 _STIFFENING = 4.0
 
@@ -60,6 +61,7 @@ def estimate(program: FactoredProgram, start: Estimate | None = None) -> Estimat
         )
     # The dearer a solver's iterations, the more a sharp estimate saves.
     enough = 0.15 if program.core_size < 1000 else 0.01
+    unsettled = 0.25 if program.core_size <= _LARGEST_FACTORISATION else 0.1
     u, newton = start.u, _Newton(program)
     penalty = _Penalty(program, program.at_least - rows.times(u), start.stiffness)
     sloped, force = penalty.sloped, penalty.force
@@ -74,7 +76,7 @@ def estimate(program: FactoredProgram, start: Estimate | None = None) -> Estimat
         count = penalty.sloped.size
         changed = count + sloped.size - 2 * np.count_nonzero(penalty.on_slope[sloped])
         sloped, force = penalty.sloped, penalty.force
-        if changed <= 0.25 * count + 2 and (length > 0.5 or not changed):
+        if changed <= unsettled * count + 2 and (length > 0.5 or not changed):
             depth = penalty.shortfall[sloped].sum() / max(count, 1) / reach
             if depth < 0.003 or (
                 depth < enough and count < max(1.5 * u.size, 200) / min(1, 20 * depth)
@@ -125,25 +127,35 @@ class _Newton:
         self._core, self._rows, self._weight = program.core, program.rows, program.slacks.row_weight
         diagonal = program.core.quadratic_diagonal()
         self._free, self._curvature = diagonal == 0, largest(diagonal)
-        self._per_head = max(2 * program.rows.features.shape[1], 3000 // len(program.rows.heads))
+        self._per_head = max(
+            2 * program.rows.features.shape[1],
+            _HESSIAN_WORK // (len(program.rows.heads) * (1 + program.rows.features.shape[1]) ** 2),
+        )
         self._P = (
             sparse.coo_array(program.core.P) if diagonal.size <= _LARGEST_FACTORISATION else None
         )
-        self._hessian = np.empty((0, 0) if self._P is None else self._P.shape)
+        self._hessian = np.empty((0, 0) if self._P is None else self._P.shape, np.float32)
 
     def step(self, stiffness: float, sloped: Indices, descent: Floats) -> Floats:
         """The step for the Hessian of the `sloped` rows."""
         rows, weights = self._rows.subset(sloped), stiffness * self._weight[sloped]
         # The ridge keeps an intercept in place while no row on the slope involves it.
-        ridge = self._free * (0.1 * min(stiffness, self._curvature))
+        ridge = self._free * min(stiffness, self._curvature)
         if self._P is None:
             return self._by_conjugate_gradients(rows, weights, ridge, descent)
         sample, copies = rows.thinned(self._per_head)
-        hessian = rows.subset(sample).gather().gram(weights[sample] * copies, out=self._hessian)
-        hessian[self._P.row, self._P.col] += self._P.data
-        hessian.flat[:: ridge.size + 1] += ridge + 1e-12 * hessian.diagonal()
-        _, step, failed = lapack.dposv(hessian.T, descent, lower=True, overwrite_a=True)
-        return np.zeros(ridge.size) if failed else np.asarray(step)
+        gathered = rows.subset(sample).gather()
+        while True:  # single precision is twice as fast, and will do unless the data are awkward
+            hessian = gathered.gram(weights[sample] * copies, out=self._hessian)
+            hessian[self._P.row, self._P.col] += self._P.data
+            hessian.flat[:: ridge.size + 1] += ridge
+            solve = lapack.get_lapack_funcs("posv", (hessian,))
+            factor, step, failed = solve(hessian.T, descent, lower=True)
+            if hessian.dtype == np.float64:
+                return np.zeros(ridge.size) if failed else np.asarray(step)
+            if not failed and (factor.diagonal() ** 2 > 1e-4 * hessian.diagonal()).all():
+                return np.asarray(step, dtype=float)
+            self._hessian = np.empty(hessian.shape)
 
     def _by_conjugate_gradients(
         self, rows: SampleRows, weights: Floats, ridge: Floats, descent: Floats

@@ -86,14 +86,14 @@ class FactoredProgram(Program):
     def A(self) -> Matrix:
         """The expanded matrix, built only for a solver that asks for it."""
         slacks, zero, size = self.slacks, self.core.cones.zero, self.core_size
-        core, G = self.core.A.tocoo(), self.rows.gather().to_sparse().tocoo()
+        core, (entries, rows, columns) = self.core.A.tocoo(), self.rows.gather().entries()
         place = np.arange(self.core.b.size)
         place[zero:] += len(self.rows) + len(slacks)
         soft, budgeted = np.flatnonzero(slacks.of_row >= 0), np.flatnonzero(slacks.budget >= 0)
         each = np.arange(len(slacks))
         parts = [
             (core.data, place[core.row], core.col),
-            (-G.data, zero + G.row, G.col),
+            (-entries, zero + rows, columns),
             (-np.ones(soft.size), zero + soft, size + slacks.of_row[soft]),
             (-np.ones(each.size), zero + len(self.rows) + each, size + each),
             (slacks.weight[budgeted], place[slacks.budget[budgeted]], size + budgeted),

@@ -19,6 +19,10 @@ class GatheredRows:
         # With enough entries per head, BLAS head by head beats one sparse product.
         self._by_blocks = isinstance(Z, np.ndarray) and Z.size + 15_000 > 2000 * len(heads)
 
+        size = heads.mix.shape[1] * Z.shape[1] + heads.offset.shape[1]
+        # Few rows are fastest written out, whatever structure that wastes.
+        self._small = self.head.size * size <= 45_000 and self.head.size * size**2 <= 3_000_000
+
     @cached_property
     def _blocks(self) -> list[tuple[int, slice, Matrix]]:
         runs = enumerate(pairwise(self.starts.tolist()))
@@ -42,6 +46,8 @@ class GatheredRows:
 
     def times(self, u: Floats) -> Floats:
         """Gu."""
+        if self._small:
+            return self.array @ u
         weights, offsets = self.heads.split(u)
         directions = self.heads.mix @ weights
         if not self._by_blocks:
@@ -53,6 +59,8 @@ class GatheredRows:
 
     def transposed_times(self, y: Floats) -> Floats:
         """Gᵀy."""
+        if self._small:
+            return y @ self.array
         others = self.heads.fast_offset_transposed @ self._head_totals(y)
         return np.concatenate([(self.heads.mix.T @ self._head_sums(y)).ravel(), others])
 
@@ -69,7 +77,8 @@ class GatheredRows:
 
     def _head_sums(self, y: Floats) -> Floats:
         shape = len(self.heads), self.Z.shape[1]
-        if not self._by_blocks:
+        # The sparse form takes longer to build than to use, so a single use goes without it.
+        if sparse.issparse(self.Z) or "_by_head" in vars(self):
             return np.reshape(self._by_head_transposed @ y, shape)
         sums = np.zeros(shape)
         for head, rows, block in self._blocks:
@@ -77,14 +86,24 @@ class GatheredRows:
         return sums
 
     def gram(self, weights: Floats, out: Floats) -> Floats:
-        """Gᵀ diag(weights) G, from one small Gram matrix of the features per group of heads."""
+        """Gᵀ diag(weights) G, from one small Gram matrix of the features per group of heads.
+
+        The work is done in the precision of `out`.
+        """
         heads, width, roots = self.heads, self.Z.shape[1], np.sqrt(weights)
+        roots = roots.astype(out.dtype, copy=False)
+        if self._small:
+            scaled = scale_rows(self.array, roots)
+            return np.matmul(scaled.T, scaled, out=out)
         count = heads.mix.shape[1]
         size, runs = count * width, list(pairwise(self.starts[heads.groups].tolist()))
         # Splitting the axes of a slice is a view, so this writes the K × K blocks in place.
         blocks = out[:size, :size].reshape(count, width, count, width).transpose(0, 2, 1, 3)
         if width < 100 and isinstance(self.Z, np.ndarray):
-            scaled, grams = scale_rows(self.Z, roots), np.empty((len(runs), width, width))
+            scaled, grams = (
+                scale_rows(self.Z, roots),
+                np.empty((len(runs), width, width), out.dtype),
+            )
             for gram, (start, stop) in zip(grams, runs, strict=True):
                 block = scaled[start:stop]
                 np.dot(block.T, block, out=gram)
@@ -95,20 +114,37 @@ class GatheredRows:
                 block = scale_rows(self.Z[start:stop], roots[start:stop])
                 gram = dense(block.T @ block)
                 for first, second in product(np.flatnonzero(mix), repeat=2):
-                    blocks[first, second] += mix[first] * mix[second] * gram
+                    blocks[first, second] += float(mix[first] * mix[second]) * gram
         out[size:] = self.head_rows(weights, heads.fast_offset_transposed)
         out[:size, size:] = out[size:, :size].T
         return out
 
-    def to_dense(self) -> Floats:
+    @cached_property
+    def array(self) -> Floats:
         """G as an array."""
         heads, head = self.heads, self.head
         weights = heads.mix[head][:, :, None] * dense(self.Z)[:, None, :]
         size = heads.mix.shape[1] * self.Z.shape[1]
         return np.hstack([weights.reshape(head.size, size), dense(heads.fast_offset[head])])
 
-    def to_sparse(self) -> Matrix:
-        """G as a sparse matrix with no stored zeros."""
-        heads = self.heads
-        spread = sparse.kron(sparse.csr_array(heads.mix), sparse.eye_array(self.Z.shape[1]), "csr")
-        return sparse.hstack([self._by_head @ spread, heads.offset[self.head]], format="csr")
+    def entries(self) -> tuple[Floats, Indices, Indices]:
+        """The values, rows and columns of G's non-zero entries."""
+        Z, (scores, coefficients) = self.Z, self.heads.terms
+        if sparse.issparse(Z):
+            values, row, column = Z.data, np.arange(Z.shape[0]).repeat(np.diff(Z.indptr)), Z.indices
+        else:
+            places = np.flatnonzero(Z != 0)
+            values, (row, column) = Z.ravel()[places], np.divmod(places, max(Z.shape[1], 1))
+        head, parts = self.head[row], []
+        for score, coefficient in zip(scores.T, coefficients.T, strict=True):
+            used = np.flatnonzero((coefficient != 0)[head])
+            own = head[used]
+            parts.append(
+                (values[used] * coefficient[own], row[used], column[used] + Z.shape[1] * score[own])
+            )
+        offsets = self.heads.offset[self.head].tocoo()
+        parts.append(
+            (offsets.data, offsets.row, offsets.col + self.heads.mix.shape[1] * Z.shape[1])
+        )
+        values, row, column = map(np.concatenate, zip(*parts, strict=True))
+        return values, row, column

@@ -17,8 +17,8 @@ class Relaxation:
     """`whole` with only the `kept` rows, and each head's `merged` rows replaced by their mean.
 
     The hinge of a mean is at most the mean of the hinges, so this is a relaxation. It is exact at
-    any point where the dropped rows hold and the merged rows all need their slack. Merged rows
-    must have private slacks.
+    any point where the dropped rows hold and the merged rows all need their slack. A merged
+    row shares its slack with no kept or merged row.
     """
 
     def __init__(self, whole: FactoredProgram, kept: Indices, merged: Indices) -> None:
@@ -98,8 +98,7 @@ class Relaxation:
         if self._merged.size:
             starts = np.cumsum(self._group_sizes) - self._group_sizes
             y = np.concatenate([y, np.add.reduceat(row_y[self._merged], starts)])[self._order]
-        soft, xi = slacks.of_row >= 0, np.zeros(len(slacks))
-        np.maximum.at(xi, slacks.of_row[soft], (program.at_least - program.rows.times(u))[soft])
+        xi = slacks.needed(program.at_least - program.rows.times(u))
         x, bounds = (
             np.concatenate([u, xi]),
             slacks.cost + slacks.charged(core_y) - slacks.collect(y),

@@ -26,7 +26,11 @@ class Selection:
 
     def relaxation(self) -> Relaxation:
         """The program on the selected rows."""
-        kept, merged = (np.flatnonzero(self._state == state) for state in (_KEPT, _MERGED))
+        state, slacks = self._state, self._program.slacks
+        if slacks.any_shared:  # a merged row gives up its slack, so no kept row may share it
+            wanted = slacks.spread(slacks.collect((state == _KEPT).astype(float))) > 0
+            state[wanted & (state == _MERGED)] = _KEPT
+        kept, merged = (np.flatnonzero(state == each) for each in (_KEPT, _MERGED))
         return Relaxation(self._program, kept, merged)
 
     def keep(self, rows: Indices) -> None:
@@ -42,10 +46,13 @@ class Selection:
         """
         slacks, width = self._program.slacks, np.broadcast_to(hinge_width, shortfall.shape)
         if len(slacks):
-            inside = shortfall > 0
-            self._state[inside & (slacks.of_row >= 0)] = _KEPT
-            self._state[inside & slacks.private] = _MERGED
-            count += int(per_merged * np.count_nonzero(self._state == _MERGED))
+            inside = np.flatnonzero((shortfall > 0) & (slacks.of_row >= 0))
+            if slacks.any_shared:  # only the row that needs the most of a slack stands for it
+                inside = inside[np.argsort(-shortfall[inside])]
+                inside = inside[np.unique(slacks.of_row[inside], return_index=True)[1]]
+            self._state[inside] = _MERGED
+            count += int(per_merged * inside.size)
+        shortfall = self._beyond_shared_slacks(shortfall)
 
         def distance(run: slice) -> Floats:
             if not len(slacks):
@@ -57,7 +64,7 @@ class Selection:
 
     def grow(self, shortfall: Floats, noise: float, batch: int, tolerated: int = 0) -> bool:
         """Keep the rows on the wrong side of their hinge, if any, and some that nearly are."""
-        state = self._state
+        state, shortfall = self._state, self._beyond_shared_slacks(shortfall)
         wrong = np.count_nonzero((shortfall > noise) & (state == _DROPPED))
         if len(self._program.slacks):
             wrong += np.count_nonzero((shortfall < -noise) & (state == _MERGED))
@@ -70,15 +77,22 @@ class Selection:
             return room
 
         # A head that few rows hold in place strays far, and a few more will pin it down.
-        kept = self._program.rows.head_totals((state == _KEPT).astype(np.int32))
-        count = min(3 * int(wrong) + batch // 4, 2 * max(int(kept.sum()), batch))
-        self._keep_nearest(distance, count, kept.astype(int) + batch)
+        kept = np.diff(np.searchsorted(np.flatnonzero(state == _KEPT), self._program.rows.starts))
+        count = min(3 * int(wrong) + min(batch // 4, 100), 2 * max(int(kept.sum()), batch))
+        self._keep_nearest(distance, count, kept + batch)
         return True
+
+    def _beyond_shared_slacks(self, shortfall: Floats) -> Floats:
+        """The shortfalls, less for dropped rows the slack that the selected rows need anyway."""
+        if not (slacks := self._program.slacks).any_shared:
+            return shortfall
+        dropped = self._state == _DROPPED
+        return shortfall - dropped * slacks.spread(slacks.needed(np.where(dropped, 0.0, shortfall)))
 
     def _keep_nearest(self, distance: Callable[[slice], Floats], count: int, most: Indices) -> None:
         """Keep the `count` least distant rows: a few of each head, and no more than its `most`."""
         rows = self._program.rows
-        quota = max(1, count // (4 * len(rows.heads)))
+        quota = round(count / (4 * len(rows.heads)))
         lengths = rows.features.lengths
         candidates, distances = [], []
         for head, run in rows.runs():

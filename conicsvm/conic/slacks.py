@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Indices, Mask
+from .arrays import Floats, Indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +51,6 @@ class Slacks:
         return bool((self.budget >= 0).any())
 
     @cached_property
-    def private(self) -> Mask:
-        """For each row, whether it has a slack that no other row shares."""
-        return np.equal(self.spread(self.collect(np.ones(len(self.of_row)))), 1)
-
-    @cached_property
     def any_shared(self) -> bool:
         """Whether some slack relaxes several rows."""
         return len(self) > 0 and int(np.count_nonzero(self.of_row >= 0)) > len(self)
@@ -71,6 +66,12 @@ class Slacks:
         if not len(self):
             return np.zeros(0)
         return values if self.one_per_row else _sums(self.of_row, values, len(self))
+
+    def needed(self, shortfall: Floats) -> Floats:
+        """The least slacks that make up each row's shortfall."""
+        xi = np.zeros(len(self) + 1)  # the last place takes the hard rows
+        np.maximum.at(xi, self.of_row, shortfall)
+        return xi[:-1]
 
     def spent(self, xi: Floats, core_rows: int) -> Floats:
         """What the slacks `xi` add to each core row."""

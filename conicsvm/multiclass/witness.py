@@ -21,7 +21,8 @@ def not_separable(data: TrainingSet, program: FactoredProgram, y: Floats) -> Not
 
     multipliers = program.split(y)[1]
     support = np.flatnonzero(multipliers > 1e-12 * multipliers.max())
-    G = program.rows.subset(support).gather().to_sparse()
+    entries, *places = program.rows.subset(support).gather().entries()
+    G = sparse.csr_array((entries, tuple(places)), shape=(support.size, program.core_size))
     sizes = column_maxima(G)
     balance = (G[:, sizes > 0] @ sparse.diags_array(1 / sizes[sizes > 0])).toarray().T
     system = np.vstack([balance, np.ones(support.size)])

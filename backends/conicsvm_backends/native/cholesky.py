@@ -7,7 +7,10 @@ from conicsvm.conic.arrays import Floats
 
 
 class Cholesky:
-    """Factors a symmetric matrix with the least relative ridge that makes it definite."""
+    """Factors a symmetric matrix with the least relative ridge that makes it definite.
+
+    It reads only the upper triangle.
+    """
 
     def __init__(self, matrix: Floats) -> None:
         diagonal = np.abs(matrix.diagonal())

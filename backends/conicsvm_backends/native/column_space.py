@@ -1,15 +1,17 @@
 """The Newton system by normal equations: one dense Cholesky factor in the core variables."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
+from scipy.linalg import blas
 
 from conicsvm.conic import FactoredProgram
-from conicsvm.conic.arrays import Floats, Matrix, compact, dense, scale_rows
+from conicsvm.conic.arrays import Floats, Indices, Matrix, compact, dense, scale_rows
 
 from .cholesky import Cholesky
 from .scaling import Scaling
-
-_SMALL_GRAM = 3_000_000  # multiplications; below this one product with the explicit rows is best
+from .second_order import Spikes
 
 
 class ColumnSpace:
@@ -26,8 +28,8 @@ class ColumnSpace:
         self._P = None if core.P is None else core.P.tocoo()
         self._A = core.fast_A if isinstance(core.fast_A, np.ndarray) else core.A.tocsr()
         self._equalities = dense(self._A[: core.cones.zero])
-        small = len(program.rows) * program.core_size**2 <= _SMALL_GRAM
-        self._G = self._rows.to_dense() if small or slacks.any_shared else None
+        self._spikes = Spikes(core)
+        self._products = _row_products(self._A)
         self._matrix = np.empty((program.core_size,) * 2)
         self._budgets = np.unique(slacks.budget[slacks.budget >= 0])
         if self._budgets.size:
@@ -48,17 +50,26 @@ class ColumnSpace:
         normal = self._sample_gram(rows, bounds)
         if self._P is not None:
             normal[self._P.row, self._P.col] += self._P.data
+        # The terms of low rank are gathered as rows, and added by one call in place.
+        low_rank = []
         if self._budgets.size:
-            normal += self._budget_gram(core[self._budgets])
+            low_rank.append(self._weighted_budgets(core[self._budgets]))
             core = core.copy()
             core[self._budgets] = 0.0
-        if core.size:
-            normal += self._core_gram(core)
+        if self._products:
+            places, products = self._products
+            normal.ravel()[places] += products @ core
+        elif core.size:
+            normal += dense(self._A.T @ scale_rows(self._A, core))
+        if cones := scaling.second_order:
+            low_rank.append(self._spikes.of(cones))
         if self._equalities.size:
             # Any multiple of the equalities may be added; this one makes the matrix definite.
-            sizes = np.square(self._equalities) @ (1 / np.maximum(normal.diagonal(), 1e-8))
+            sizes = np.square(self._equalities) @ (1 / np.maximum(np.abs(normal.diagonal()), 1e-8))
             self._penalty = 1 / np.where(sizes > 0, sizes, 1.0)
-            normal += self._equalities.T @ scale_rows(self._equalities, self._penalty)
+            low_rank.append(scale_rows(self._equalities, np.sqrt(self._penalty)))
+        if low_rank:
+            blas.dsyrk(1.0, np.vstack(low_rank).T, 1.0, normal.T, lower=True, overwrite_c=True)
         self._normal = Cholesky(normal)
         if self._equalities.size:
             self._pulled = self._normal.solve(self._equalities.T)
@@ -66,23 +77,29 @@ class ColumnSpace:
 
     def _sample_gram(self, rows: Floats, bounds: Floats) -> Floats:
         slacks = self._program.slacks
-        effective = rows * slacks.spread(bounds / self._pivots, hard=1.0)
-        if self._G is None:
-            return self._rows.gram(effective, out=self._matrix)
-        scaled = scale_rows(self._G, np.sqrt(effective))
-        gram: Floats = scaled.T @ scaled
+        effective = rows * slacks.spread(bounds / self._pivots, hard=1.0) if len(slacks) else rows
+        gram = self._rows.gram(effective, out=self._matrix)
+        # A shared slack leaves its rows' weighted differences. In this form no terms cancel.
         if slacks.any_shared:
-            # What remains is each slack's weighted scatter about its mean row; no terms cancel.
-            shared = np.flatnonzero((slacks.of_row >= 0) & ~slacks.private)
-            owner, totals = slacks.of_row[shared], slacks.collect(rows)
-            layout = rows[shared] / totals[owner], (owner, np.arange(shared.size))
-            means = sparse.csr_array(layout, shape=(len(slacks), shared.size)) @ self._G[shared]
-            weights = rows[shared] * (totals / self._pivots)[owner]
-            scatter = scale_rows(self._G[shared] - means[owner], np.sqrt(weights))
-            gram += scatter.T @ scatter
+            first, second, differences = self._siblings
+            weights = rows[first] * rows[second] / self._pivots[slacks.of_row[first]]
+            scaled = scale_rows(differences, np.sqrt(weights))
+            gram += scaled.T @ scaled
         return gram
 
-    def _budget_gram(self, weights: Floats) -> Floats:
+    @cached_property
+    def _siblings(self) -> tuple[Indices, Indices, Floats]:
+        """Every two rows that share a slack, and their difference."""
+        of_row = self._program.slacks.of_row
+        order = np.argsort(of_row, kind="stable")[np.count_nonzero(of_row < 0) :]
+        pairs = []
+        for apart in range(1, np.bincount(of_row[order]).max()):
+            alike = of_row[order[:-apart]] == of_row[order[apart:]]
+            pairs.append([order[:-apart][alike], order[apart:][alike]])
+        first, second = np.hstack(pairs)
+        return first, second, self._rows.array[first] - self._rows.array[second]
+
+    def _weighted_budgets(self, weights: Floats) -> Floats:
         slacks, count = self._program.slacks, self._program.core.b.size
         share = slacks.weight / self._pivots
         pulls = self._rows.head_rows(
@@ -90,15 +107,7 @@ class ColumnSpace:
         )
         self._reduced_budgets = self._budget_rows - pulls
         self._budget_weights = 1 / (1 / weights + slacks.spent(share, count)[self._budgets])
-        scaled = scale_rows(self._reduced_budgets, np.sqrt(self._budget_weights))
-        return np.asarray(scaled.T @ scaled)
-
-    def _core_gram(self, weights: Floats) -> Floats:
-        gram = dense(self._A.T @ scale_rows(self._A, weights))
-        if cones := self._scaling.second_order:
-            spikes = cone_spikes(self._A, cones.spike, cones.cones.heads)
-            gram += spikes.T @ spikes
-        return gram
+        return np.asarray(scale_rows(self._reduced_budgets, np.sqrt(self._budget_weights)))
 
     def solve(self, r_x: Floats, r_y: Floats) -> tuple[Floats, Floats, Floats]:
         """dx, dy and A dx."""
@@ -110,9 +119,7 @@ class ColumnSpace:
         if len(slacks):
             free_xi = (r_x[size:] - slacks.collect(rows) - bounds) / self._pivots
             rows = rows + self._row_weights * slacks.spread(free_xi)
-        rhs = r_x[:size] - (
-            self._rows.transposed_times(rows) if self._G is None else rows @ self._G
-        )
+        rhs = r_x[:size] - self._rows.transposed_times(rows)
         if core.size:
             rhs += program.core.transposed_times(core)
         if budgets.size:
@@ -125,7 +132,7 @@ class ColumnSpace:
         else:
             du = self._normal.solve(rhs)
 
-        values = self._rows.times(du) if self._G is None else self._G @ du
+        values = self._rows.times(du)
         dx, moved, xi = du, program.core.times(du), du[:0]
         if len(slacks):
             force = slacks.collect(self._row_weights * values)
@@ -145,10 +152,15 @@ class ColumnSpace:
         return dx, dy, moved
 
 
-def cone_spikes(A: Matrix, spike: Floats, heads: np.ndarray) -> Floats:
-    """For each second-order cone, its part of `spike` times its rows, which end A."""
-    first = A.shape[0] - spike.size
-    if isinstance(A, np.ndarray):
-        return np.add.reduceat(A[first:] * spike[:, None], heads)
-    layout = spike, first + np.arange(spike.size), np.append(heads, spike.size)
-    return dense(sparse.csr_array(layout, shape=(heads.size, A.shape[0])) @ A)
+def _row_products(A: Matrix) -> tuple[Indices, Matrix] | None:
+    """For a sparse A, the non-zero places of Aᵀ diag(w) A and the map from w to their values."""
+    if isinstance(A, np.ndarray) or np.sum((counts := np.diff(A.indptr)) ** 2.0) > 20 * A.nnz:
+        return None
+    row = np.arange(A.shape[0]).repeat(counts)
+    first = np.arange(A.nnz).repeat(counts[row])
+    second = A.indptr[row[first]] + np.arange(first.size) - np.searchsorted(first, first)
+    places, slot = np.unique(
+        A.indices[first] * np.int64(A.shape[1]) + A.indices[second], return_inverse=True
+    )
+    layout = A.data[first] * A.data[second], (slot, row[first])
+    return places, sparse.csr_array(layout, shape=(places.size, A.shape[0]))

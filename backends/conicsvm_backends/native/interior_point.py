@@ -35,6 +35,8 @@ class InteriorPoint:
     def __init__(self, program: FactoredProgram, settings: Settings) -> None:
         self._deadline = perf_counter() + (settings.time_limit or np.inf)
         self._program, self._settings = program, settings
+        # A plain QP nearly always has an optimum, so τ stays at 1 until steps get short.
+        self._embedded = program.core.P is None or bool(program.cones.soc)
         self._layout = Layout(program.cones)
         self._newton = fastest_system(program)
         self._b_size, self._c_size = largest(program.b), largest(program.c)
@@ -65,6 +67,7 @@ class InteriorPoint:
             if iteration == settings.max_iter or perf_counter() > self._deadline:
                 return replace(current, claim=Claim.LIMIT, message="limit reached")
             idle += 1
+            self._embedded |= iteration >= 20
             for kind, error in errors.items():
                 if error < (least := best[kind][0] if kind in best else np.inf):
                     best[kind] = error, replace(current, claim=kind)
@@ -115,13 +118,16 @@ class InteriorPoint:
         if cost < 0:
             residual = max(largest((moved + s) / self._row_sizes), largest(self._Px))
             errors[Claim.UNBOUNDED] = 1000 * residual * self._c_size / -cost
-        self._error = errors[Claim.SOLVED]
+        self._error, self._least_error = errors[Claim.SOLVED], min(errors.values())
         return errors
 
     def _advance(self) -> bool:
         """Take one step; False if none can be computed."""
         scaling = Scaling(self._layout, self._s, self._y)
         step, length, accurate = self._predict_and_correct(scaling)
+        if length < 0.05 and not self._embedded:
+            self._embedded = True
+            step, length, accurate = self._predict_and_correct(scaling)
         # A point that will pass the check anyway is not worth a slower factorisation.
         troubled = not (accurate and length > 1e-4) and self._error > 10 * self._settings.accuracy
         if troubled and (steadier := steadier_system(self._program, self._newton)):
@@ -142,12 +148,12 @@ class InteriorPoint:
             self._newton.factor(scaling)
         except np.linalg.LinAlgError:
             return None, 0.0, False
-        # The response to a change in τ, found as an offset from the iterate to keep its digits.
-        dx, dy, moved = self._newton.solve(-self._r_x, 2 * self._s - self._r_y)
-        self._along_tau = dx, dy, -self._r_y - moved
-        self._tau_gradient = self._program.c + 2 * self._Px
-        self._tau_pivot = 2 * self._kappa - self._r_tau - self._tau_row(dx, dy)
-
+        if self._embedded:
+            # The response to a change in τ, found as an offset from the iterate to keep its digits.
+            dx, dy, moved = self._newton.solve(-self._r_x, 2 * self._s - self._r_y)
+            self._along_tau = self._x + dx, self._y + dy, self._s - self._r_y - moved
+            self._tau_gradient = self._program.c + 2 * self._Px
+            self._tau_pivot = 2 * self._kappa - self._r_tau - self._tau_row(dx, dy)
         affine = self._direction(1.0, self._s, self._kappa)
         centring = (1 - self._length(scaling, affine)) ** 3
         target = centring * (self._gap + self._kappa) / (self._layout.degree + 1)
@@ -165,12 +171,13 @@ class InteriorPoint:
         """The Newton step that cuts the residuals by `reduction`, with ds + H dy = −shift."""
         r_y = reduction * self._r_y
         dx, dy, moved = self._newton.solve(-reduction * self._r_x, shift - r_y)
-        numerator = reduction * self._r_tau - kappa_shift + self._tau_row(dx, dy)
-        tau = float(np.divide(numerator, self._tau_pivot))
-        along_x, along_y, along_s = self._along_tau
-        ds = tau * (self._s + along_s) - r_y - moved
+        ds, tau = -r_y - moved, 0.0
+        if self._embedded:
+            numerator = reduction * self._r_tau - kappa_shift + self._tau_row(dx, dy)
+            tau = float(np.divide(numerator, self._tau_pivot))
+            along_x, along_y, along_s = self._along_tau
+            dx, dy, ds = dx + tau * along_x, dy + tau * along_y, ds + tau * along_s
         ds[self._layout.zero] = 0.0
-        dx, dy = dx + tau * (self._x + along_x), dy + tau * (self._y + along_y)
         return _Step(dx, dy, ds, tau, -kappa_shift - self._kappa * tau)
 
     def _refined(self, step: _Step, reduction: float) -> tuple[_Step, float]:
@@ -181,6 +188,8 @@ class InteriorPoint:
         program, zero, accuracy = self._program, self._layout.zero, self._settings.accuracy
         allowed = 0.1 * max(largest(self._r_x), 10 * accuracy * self._dual_scale)
         allowed_zero = 0.1 * max(largest(self._r_y), accuracy)
+        if self._least_error > 1e-2:  # far from the end the system is well conditioned
+            return step, 0.0
         best, least, r_y = step, np.inf, np.zeros(step.y.size)
         for _ in range(4):
             r_x = program.quadratic_times(step.x) + program.transposed_times(step.y)

@@ -10,8 +10,8 @@ from conicsvm.conic import FactoredProgram
 from conicsvm.conic.arrays import Floats, Matrix, dense, largest, scale_rows
 
 from .cholesky import Cholesky
-from .column_space import cone_spikes
 from .scaling import Scaling
+from .second_order import Spikes
 
 
 class RowSpace:
@@ -28,7 +28,8 @@ class RowSpace:
         self._shape = rows.heads.mix.shape[1], rows.Z.shape[1]
         self._wide = wide = self._shape[0] * self._shape[1]
         A, linear = core.A.tocsr(), core.cones.linear
-        self._cone_rows = A[linear:]
+        self._cone_rows, self._core_spikes = A[linear:], Spikes(core)
+        self._cone_columns = self._cone_rows.T
         self._P = sparse.csr_array((core.c.size,) * 2) if core.P is None else core.P.tocsr()
         # The first feature's weights stand for all; with the other variables they are "narrow".
         narrow = np.r_[0 : wide : self._shape[1], wide : core.c.size]
@@ -68,7 +69,7 @@ class RowSpace:
         self._inverse_L = Cholesky(L.copy()).solve(np.eye(len(L)))
         self._spikes = np.zeros((0, program.core_size))
         if cones:
-            self._spikes = cone_spikes(self._cone_rows, cones.spike, cones.cones.heads)
+            self._spikes = self._core_spikes.of(cones)
         self._sample, self._budget, self._spike = _slices(
             len(program.rows), self._budgets.size, len(self._spikes)
         )
@@ -139,7 +140,7 @@ class RowSpace:
         r_core, r_rows, r_bounds = program.split(r_y)
         r_u, r_spikes = r_x[:size], np.zeros(0)
         if cones:
-            r_u = r_u + (cones.diagonal * r_core[linear:]) @ self._cone_rows
+            r_u = r_u + self._cone_columns @ (cones.diagonal * r_core[linear:])
             r_spikes = cones.cones.dots(cones.spike, r_core[linear:])
         r_kept = np.concatenate([r_rows, r_core[self._budgets], r_spikes])
         if len(slacks):

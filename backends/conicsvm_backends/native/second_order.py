@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from conicsvm.conic import ConeProgram
 from conicsvm.conic.arrays import Floats
 
 
@@ -89,3 +90,22 @@ class SecondOrderScaling:
         return float(
             ((self.cones.tail_norms(moved) - moved[self.cones.heads]) / self._length).max()
         )
+
+
+class Spikes:
+    """The cones' spikes in the space of the variables: each times its cone's rows of A."""
+
+    def __init__(self, core: ConeProgram) -> None:
+        A, cones = core.A, core.cones
+        self._shape = len(cones.soc), A.shape[1]
+        inside = A.indices >= cones.linear
+        self._rows, self._values = A.indices[inside] - cones.linear, A.data[inside]
+        columns = np.arange(A.shape[1]).repeat(np.diff(A.indptr))[inside]
+        cone = np.searchsorted(np.cumsum(cones.soc), self._rows, side="right")
+        self._places = cone * A.shape[1] + columns
+
+    def of(self, scaling: SecondOrderScaling) -> Floats:
+        """One row per cone."""
+        terms = self._values * scaling.spike[self._rows]
+        sums = np.bincount(self._places, terms, self._shape[0] * self._shape[1])
+        return sums.astype(float, copy=False).reshape(self._shape)
