@@ -1,0 +1,73 @@
+"""Store one model of each kind in the current format, with what it predicts.
+
+Run `python tests/cli/make_model_fixtures.py` when a kind or a format version is added. Existing
+files are left alone: they stand for the files that users already have.
+"""
+
+import contextlib
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+
+from conicsvm.cli.kinds import KINDS
+from conicsvm.cli.main import main
+from conicsvm.cli.model_file.archive import VERSION
+
+# Each model's data file and options.
+CASES = {
+    **{
+        name: ("unlabelled.csv" if kind.semisupervised else "two.csv", f"--model {name}")
+        for name, kind in KINDS.items()
+    },
+    "rbf": ("three.csv", "--kernel rbf --standardize --drop id --one-hot"),
+    "one-against-rest": ("three.csv", "--model spherical --drop id --drop site"),
+    "sparse-poly": ("sparse.txt", "--kernel poly --standardize"),
+}
+
+
+def data_files():
+    random = np.random.default_rng(0)
+    codes = np.tile([0, 1, 2], 6)
+    X = np.round(random.normal(size=(18, 2)) + np.array([[0, 0], [3, 0], [0, 3]])[codes], 2)
+    rows = list(enumerate(zip(X.tolist(), codes.tolist(), strict=True)))
+    header = "width,height,label\n"
+    return {
+        "two.csv": header + "".join(f"{a},{b},{min(c, 1)}\n" for _, ((a, b), c) in rows),
+        "unlabelled.csv": header
+        + "".join(f"{a},{b},{min(c, 1) if n % 4 else ''}\n" for n, ((a, b), c) in rows),
+        "three.csv": f"id,site,{header}"
+        + "".join(f"{n},{'NS'[n % 2]},{a},{b},{'ABC'[c]}\n" for n, ((a, b), c) in rows),
+        "sparse.txt": "".join(f"{c} 1:{a} 4:{b}\n" for _, ((a, b), c) in rows),
+    }
+
+
+def run(*arguments):
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        assert main([*arguments, "--json"]) == 0
+    return json.loads(output.getvalue())
+
+
+def make():
+    for name, content in data_files().items():
+        if not Path(name).exists():
+            Path(name).write_text(content)
+    record = Path("expected.json")
+    expected = json.loads(record.read_text()) if record.exists() else {}
+    for name, (data, options) in CASES.items():
+        if name not in expected:
+            run("fit", data, *options.split(), "--out", f"{name}.model")
+            report = run("predict", f"{name}.model", data, "--scores")
+            expected[name] = {"data": data} | {
+                key: report[key] for key in ("predictions", "scores")
+            }
+    lines = (f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in expected.items())
+    record.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    folder = Path(__file__).resolve().parent / "models" / f"version-{VERSION}"
+    folder.mkdir(parents=True, exist_ok=True)
+    with contextlib.chdir(folder):
+        make()
