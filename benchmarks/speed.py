@@ -115,9 +115,7 @@ def report(rows):
         if "ratio" in table:
             listed = table[~table.family.isin(["Tiny", "Unseen"])] if "family" in table else table
             ratios = (listed if len(listed) else table).ratio
-            print(
-                f"least {ratios.min():.3g}, geometric mean {gmean(ratios):.3g} (Tiny and Unseen apart)"
-            )
+            print(f"Tiny and Unseen apart: least {ratios.min():.3g}, geomean {gmean(ratios):.3g}")
 
 
 def plot(rows, path):
@@ -154,9 +152,8 @@ def main():
         args.only, args.cap = ["wine", "digits", "wdbc"], 0.5
 
     packages = ["numpy", "scipy", "scikit-learn", "cvxpy", "scs", "clarabel"]
-    print(
-        f"{platform.machine()}, {os.cpu_count()} cores, {args.threads} thread, Python {platform.python_version()}"
-    )
+    print(f"{platform.machine()}, {os.cpu_count()} cores, {args.threads} BLAS thread(s)")
+    print(f"Python {platform.python_version()}", end=", ")
     print(", ".join(f"{name} {version(name)}" for name in packages))
     warnings.simplefilter("ignore")  # peers warn about accuracy, which is checked here instead
     records = []

@@ -5,6 +5,7 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -108,7 +109,8 @@ def surfaces(X, y):
         labels = partly if name.startswith(("Semi", "Trans")) else y
         (seconds,) = side_by_side(partial(estimator.fit, X, labels), budget=1.0)
         stopwatch = _Stopwatch()
-        solve(estimator._model(X, labels), stopwatch, working_set=False)
+        with patch("conicsvm.estimators.surfaces.base.solve", partial(solve, working_set=False)):
+            clone(estimator).set_params(backend=stopwatch).fit(X, labels)
         yield {
             "table": "surfaces",
             "what": name,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from math import isclose
 
 import cvxpy
 import peers
@@ -139,7 +140,7 @@ def solvers(workload, cap):
 
 
 def iteration(workload, cap):
-    """`imb` against the same programs, each by the route that is fastest on it or on the first step.
+    """`imb` against the same programs, by the routes that are fastest on (O) and the first step.
 
     After the first step the peer's time counts whatever its answer is worth. If it reaches the cap,
     the steps that it never got to count nothing, so the ratio is a lower bound.
@@ -161,10 +162,8 @@ def iteration(workload, cap):
         if number:
             route = _through_cvxpy(build, route.name, lambda _: True, cap)
         else:
-            optimum, scale = step.objective, 1e-4 * len(point.pairs)
-            route = _fastest(
-                _screen(build, lambda value: abs(value - optimum) <= scale, cap).values()
-            )
+            is_right = partial(isclose, step.objective, abs_tol=1e-4 * len(point.pairs))
+            route = _fastest(_screen(build, is_right, cap).values())
         total, point = total + route.seconds, step
         if not route.job:
             break

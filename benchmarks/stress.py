@@ -43,7 +43,8 @@ def run_case(kind, seed, backends):
             records.append((kind.__name__, seed, backend, "raised", repr(error)))
     best = np.fmin.reduce([result.objective for result in results.values()], initial=np.inf)
     for backend, result in results.items():
-        detail = f"{result.status}, {case.value(result):.8g} for {case.expected or best:.8g}; {result.kkt}"
+        values = f"{case.value(result):.8g} for {case.expected or best:.8g}"
+        detail = f"{result.status}, {values}; {result.kkt}"
         records.append((kind.__name__, seed, backend, grade(case, result, best), detail))
     return records
 

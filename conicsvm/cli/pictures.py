@@ -25,10 +25,8 @@ def render(draw: Callable[[], object], path: PathLike) -> bytes:
     from matplotlib import pyplot
 
     content = io.BytesIO()
-    # A class may be called "$5-$10", which is not mathematics.
-    with matplotlib.rc_context({"text.parse_math": False}):
-        draw()
-        figure = pyplot.gcf()
-        figure.savefig(content, format=picture_format(path), dpi=150, bbox_inches="tight")
+    draw()
+    figure = pyplot.gcf()
+    figure.savefig(content, format=picture_format(path), dpi=150, bbox_inches="tight")
     pyplot.close(figure)
     return content.getvalue()

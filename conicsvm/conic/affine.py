@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -141,8 +141,7 @@ class Affine:
         used = np.argsort(left == 0, axis=-1, kind="stable")[..., :width]
         factors = np.take_along_axis(left, used, axis=-1)
         factors = factors.reshape(*factors.shape, *[1] * (len(self.shape) - 1))
-        terms: Affine = self[used] * factors
-        return terms.sum(left.ndim - 1)
+        return cast(Affine, self[used] * factors).sum(left.ndim - 1)
 
     def value(self, x: Floats) -> Floats:
         """The expressions at the point x."""

@@ -59,6 +59,8 @@ class FactoredProgram(Program):
 
     def join(self, core: Floats, rows: Floats, bounds: Floats) -> Floats:
         """The inverse of `split`."""
+        if not core.size + bounds.size:
+            return rows
         zero = self.core.cones.zero
         return np.concatenate([core[:zero], rows, bounds, core[zero:]])
 
@@ -129,7 +131,8 @@ class FactoredProgram(Program):
         weights, offsets = self._magnitudes.split(u)
         per_head = self._magnitudes.mix @ (weights @ self.rows.features.sizes) + offsets
         rows = np.repeat(per_head, self.rows.counts)
-        rows += self.slacks.spread(xi)
+        if xi.size:
+            rows += self.slacks.spread(xi)
         return self.join(self.core.row_terms(u) + self.slacks.spent(xi, self.core.b.size), rows, xi)
 
     def column_terms(self, y: Floats) -> Floats:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -76,27 +75,26 @@ class Features:
 
     def scores(self, weights: Floats) -> Floats:
         """weights @ Zᵀ: one row of scores for each row of weights."""
-        weights = weights * self.scale
-        if sparse.issparse(self.X):
-            return np.ascontiguousarray((self.X @ weights.T).T)
+        columns = np.ascontiguousarray(weights.T) * self.scale  # BLAS is twice as fast this way
         scores = np.empty((len(weights), self.shape[0]))
         for rows in self._chunks():
-            np.matmul(weights, self._shifted(rows).T, out=scores[:, rows])
+            scores[:, rows] = (self._shifted(rows) @ columns).T
         return scores
 
     def combine(self, amounts: Matrix) -> Matrix:
         """amounts @ Z: one weighted sum of the samples for each row of amounts."""
-        chunks = list(self._chunks())
+        chunks = self._chunks()
         if len(chunks) == 1:
-            return (amounts @ self._shifted(slice(None))) * self.scale
+            return (amounts @ self._shifted(chunks[0])) * self.scale
         amounts = amounts.tocsc() if sparse.issparse(amounts) else amounts
         return sum(amounts[:, rows] @ self._shifted(rows) for rows in chunks) * self.scale
 
-    def _chunks(self) -> Iterator[slice]:
+    def _chunks(self) -> list[slice]:
         samples, columns = self.shape
-        whole = sparse.issparse(self.X) or samples * columns <= _COPY_ENTRIES
-        step = 1 + (samples if whole else _CHUNK_ENTRIES // columns)
-        return (slice(start, start + step) for start in range(0, samples, step))
+        if sparse.issparse(self.X) or samples * columns <= _COPY_ENTRIES:
+            return [slice(None)]
+        step = 1 + _CHUNK_ENTRIES // columns
+        return [slice(start, start + step) for start in range(0, samples, step)]
 
     def _shifted(self, samples: Indices | slice) -> Matrix:
         everything = isinstance(samples, slice) and samples == slice(None)

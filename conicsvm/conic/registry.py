@@ -73,11 +73,20 @@ def automatic_choices(program: Program) -> list[Backend]:
     if core.cones.psd:
         # An interior-point step costs side⁶, a first-order one side³.
         names = ["scs", "clarabel"] if max(core.cones.psd) > 24 else ["clarabel", "scs"]
+    elif _is_tiny(program):
+        names = ["clarabel", "native"]
     elif _suits_dense_algebra(program):
         names = ["native", "clarabel"]
     else:
-        names = ["clarabel", "scs"]
+        names = ["clarabel", "scs", "native"]
     return [_load(name) for name in names]
+
+
+def _is_tiny(program: Program) -> bool:
+    """Whether a compiled solver ends before an interpreted one has paid for its calls."""
+    factored = FactoredProgram.of(program)
+    entries = factored.core.A.nnz + len(factored.rows) * 2 * (2 + factored.rows.features.shape[1])
+    return bool(entries <= (4500 if program.cones.soc else 1000))
 
 
 def _suits_dense_algebra(program: Program) -> bool:

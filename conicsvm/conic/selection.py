@@ -87,7 +87,8 @@ class Selection:
         if not (slacks := self._program.slacks).any_shared:
             return shortfall
         dropped = self._state == _DROPPED
-        return shortfall - dropped * slacks.spread(slacks.needed(np.where(dropped, 0.0, shortfall)))
+        needed = slacks.spread(slacks.needed(np.where(dropped, 0.0, shortfall)))
+        return np.where(dropped, shortfall - needed, shortfall)
 
     def _keep_nearest(self, distance: Callable[[slice], Floats], count: int, most: Indices) -> None:
         """Keep the `count` least distant rows: a few of each head, and no more than its `most`."""

@@ -8,7 +8,7 @@ from ..conic import Solver, Status
 from ..conic.arrays import Floats
 from ..multiclass import AllTogether, EpsilonConstraint, NoClassifierError, Result, TrainingSet
 from ..multiclass.benson import LOSS_TOLERANCE
-from ..multiclass.front_step import improve_holding
+from ..multiclass.iteration import improve_holding
 from ..multiclass.margins import Measured
 from ..multiclass.max_min import widen_narrowest
 from ..multiclass.training_set import Pair, PerPair

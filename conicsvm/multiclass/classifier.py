@@ -47,4 +47,4 @@ class Classifier:
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The label of each row of X."""
-        return self.classes.take(self.decision_function(X).argmax(axis=1))
+        return np.asarray(self.classes[self.decision_function(X).argmax(axis=1)])

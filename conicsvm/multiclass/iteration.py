@@ -1,5 +1,6 @@
 """IMB: Benson steps until no margin can widen without another narrowing."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -127,6 +128,23 @@ def improve(
         history=np.array(history),
         bound_binding=step.bound_binding,
     )
+
+
+def improve_holding(
+    solver: Solver, data: TrainingSet, start: Measured, baseline: Floats, weights: PerPair = 1.0
+) -> Result:
+    """IMB from `start`, in which an indistinct pair need keep only its margin in (O), `baseline`.
+
+    Such a margin is often far wider by chance, and holding that would hold the others back.
+    """
+    lowered = replace(start, margins=held_margins(data, start, baseline))
+    result = improve(solver, data, lowered, weights)
+    return replace(result, measured=start) if result.measured is lowered else result
+
+
+def held_margins(data: TrainingSet, start: Measured, baseline: Floats) -> Floats:
+    """The start's margins, with each indistinct pair's lowered to its `baseline`."""
+    return np.where(data.indistinct(start.budgets), np.fmin(start.margins, baseline), start.margins)
 
 
 def _gain(before: Measured, after: Measured, weights: Floats) -> float:

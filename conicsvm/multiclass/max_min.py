@@ -10,7 +10,7 @@ from ..conic import Backend, Solver, Status
 from ..conic.arrays import Floats
 from .benson import LOSS_TOLERANCE, relative_levels
 from .formulation import Formulation
-from .iteration import MOST_STEPS, first_point, improve
+from .iteration import MOST_STEPS, first_point, improve_holding
 from .margins import Measured
 from .result import Result
 from .training_set import PerPair, TrainingSet
@@ -39,7 +39,7 @@ def maximin(
         return solver.stamp(first)
     counted = ~data.indistinct(first.budgets)
     widest = widen_narrowest(solver, data, first, counted.astype(float))
-    result = improve(solver, data, widest.measured or first, weights)
+    result = improve_holding(solver, data, widest.measured or first, first.margins, weights)
     if widest.status != Status.OPTIMAL:
         result = replace(result, status=widest.status, reason=widest.reason)
     history = np.vstack([widest.history[:-1], result.history])

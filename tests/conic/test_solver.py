@@ -120,6 +120,7 @@ def test_nothing_prints_unless_asked(backend, wine, capfd):
 def test_ctrl_c_interrupts_a_long_solve(backend):
     X, y = noisy(1500, 12, 6)
     done = threading.Event()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
 
     def press():  # again and again, as SCS loses a press during its set-up
         while not done.wait(0.4):

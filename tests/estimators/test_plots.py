@@ -103,3 +103,11 @@ def test_a_front_is_drawn_in_space_or_in_parallel_coordinates():
 def test_matplotlib_loads_only_for_a_plot():
     code = "import sys, conicsvm; conicsvm.RegionsDisplay; print('matplotlib' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_class_names_stay_text():
+    X, y = [[0, 0], [1, 0], [3, 3], [4, 3]], ["_low", "_low", r"$\5-$10", r"$\5-$10"]
+    model = GeometricMarginSVC().fit(X, y)
+    shown = legend(RegionsDisplay.from_estimator(model, X, y))
+    assert [name.strip("\u200b").replace(r"\$", "$") for name in shown[:2]] == sorted(set(y))
+    MarginHeatmapDisplay.from_estimator(model, X, y)

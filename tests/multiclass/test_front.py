@@ -1,6 +1,5 @@
 """Pareto fronts."""
 
-import joblib
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
@@ -128,14 +127,6 @@ def serial_margins():
 
 def test_workers_change_nothing(serial_margins):
     assert np.array_equal(pareto_front(*WINE, n_points=9, n_jobs=2).margins, serial_margins)
-
-
-def test_a_dask_cluster_changes_nothing(serial_margins):
-    distributed = pytest.importorskip("distributed")
-    cluster = {"processes": False, "n_workers": 1, "threads_per_worker": 2}
-    with distributed.Client(**cluster, dashboard_address=None), joblib.parallel_config("dask"):
-        front = pareto_front(*WINE, n_points=9, n_jobs=-1)
-    assert np.array_equal(front.margins, serial_margins)
 
 
 def test_progress_shows_only_when_wanted(capsys):

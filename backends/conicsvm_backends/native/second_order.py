@@ -67,8 +67,8 @@ class SecondOrderScaling:
 
     def inverse_squared(self, v: Floats) -> Floats:
         """W⁻²v."""
-        along_spike: Floats = self.cones.dots(self.spike, v)[self.cones.cone] * self.spike
-        return along_spike + self.diagonal * v
+        along_spike = self.cones.dots(self.spike, v)[self.cones.cone] * self.spike
+        return np.asarray(along_spike + self.diagonal * v)
 
     def scaled(self, ds: Floats, dy: Floats) -> tuple[Floats, Floats]:
         """W⁻¹ds and W dy."""

@@ -38,9 +38,15 @@ def colours(count: int) -> list[Any]:
     return list(colormaps["turbo"](np.linspace(0.05, 0.95, count)))
 
 
+def as_text(name: Any) -> str:
+    """A name as it must be given to matplotlib to be shown as it is."""
+    text = str(name).replace("$", r"\$")  # "$5-$10" is not mathematics
+    return "\N{ZERO WIDTH SPACE}" + text if text.startswith("_") else text  # or legends skip it
+
+
 def pair_names(pairs: Sequence[Sequence[Any]]) -> list[str]:
     """A label for each pair of classes."""
-    return [f"{first} vs {second}" for first, second in pairs]
+    return [as_text(f"{first} vs {second}") for first, second in pairs]
 
 
 def final_model(estimator: Any) -> tuple[Any, list[Any]]:

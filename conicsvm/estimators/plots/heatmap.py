@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...conic.arrays import Floats
-from .canvas import GREY, INK, Display, geometric_model
+from .canvas import GREY, INK, Display, as_text, geometric_model
 
 _MOST_ANNOTATED = 12  # classes
 
@@ -60,7 +60,7 @@ class MarginHeatmapDisplay(Display):
         bar.set_ticks(ticks := reach ** np.linspace(-1, 1, 5), labels=[f"×{t:.2f}" for t in ticks])
         bar.minorticks_off()
         self.figure_.colorbar(shares, ax=ax, label="below: margin / ideal margin (%)", pad=0.03)
-        names = [str(label) for label in self.classes]
+        names = [as_text(label) for label in self.classes]
         slanted = {"rotation": 45, "ha": "right"} if max(map(len, names)) > 3 else {}
         ax.set_xticks(range(count), names, **slanted)
         ax.set_yticks(range(count), names)

@@ -9,7 +9,7 @@ from ...conic.arrays import Floats, Indices, dense
 from ...multiclass.inputs import as_matrix
 from ..geometric import GeometricMarginSVC
 from ..support import level_table, support_rows
-from .canvas import GREY, INK, Display, colours, final_model
+from .canvas import GREY, INK, Display, as_text, colours, final_model
 
 _MARKERS = "os^DvP<X>p"
 _PADDING = 0.08
@@ -90,13 +90,15 @@ class RegionsDisplay(Display):
                 self._shade(code, level_table(self.levels, count), colour, 0.2, colour, "dashed")
             style = {"marker": _MARKERS[code % len(_MARKERS)], "edgecolors": "white", "zorder": 4}
             own = self.X[self.y == self.classes[code]]
-            ax.scatter(*own.T, size, color=colour, lw=0.4, label=str(self.classes[code]), **style)
+            ax.scatter(
+                *own.T, size, color=colour, lw=0.4, label=as_text(self.classes[code]), **style
+            )
         if (unlabelled := ~np.isin(self.y, self.classes)).any():
             ax.scatter(*self.X[unlabelled].T, size / 3, GREY, lw=0, label="unlabelled", zorder=3)
         if self.support is not None:
             rings = {"facecolors": "none", "edgecolors": INK, "lw": 0.8, "zorder": 5}
             ax.scatter(*self.X[self.support].T, 3.5 * size, label="support vector", **rings)
-        ax.set(xlabel=self.feature_names[0], ylabel=self.feature_names[1])
+        ax.set(xlabel=as_text(self.feature_names[0]), ylabel=as_text(self.feature_names[1]))
         ax.set(xlim=self.xx[0, [0, -1]], ylim=self.yy[[0, -1], 0])
         if 1 / 3 < np.ptp(self.xx) / np.ptp(self.yy) < 3:
             ax.set_aspect("equal")  # so that equal margins look equal

@@ -2,21 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from ..conic import Solver, Status
-from ..conic.arrays import Floats
-from .classifier import Classifier
-from .epsilon_constraint import EpsilonConstraint
-from .front_step import improve_holding, step_to_front
-from .iteration import improve
-from .margins import Measured
-from .result import Result
-from .training_set import TrainingSet
+from ...conic import Solver, Status
+from ...conic.arrays import Floats
+from ...conic.threads import one_blas_thread
+from ..classifier import Classifier
+from ..epsilon_constraint import EpsilonConstraint
+from ..iteration import improve, improve_holding
+from ..margins import Measured
+from ..result import Result
+from ..training_set import TrainingSet
+from .step import step_to_front
 
 _BISECTIONS = 12
 
@@ -119,16 +118,6 @@ Job = FromStart | FromEpsilon | Between
 
 def run_job(job: Job, data: TrainingSet, settings: Mapping[str, Any]) -> Found:
     """Run a job on a solver of its own."""
-    with one_blas_thread():
+    with one_blas_thread():  # so that rounding, and the front, do not depend on the workers
         solver = Solver(**settings)
         return job.find(solver, data)
-
-
-def one_blas_thread() -> Any:
-    """A context in which rounding, and so the front, does not depend on the number of threads."""
-    return _thread_pools().limit(limits=1, user_api="blas")
-
-
-@cache
-def _thread_pools() -> Any:
-    return ThreadpoolController()

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from joblib import delayed
 
-from ..conic import Status
-from ..conic.arrays import Floats
-from .front_points import Between, Found, FromEpsilon, FromStart, Job, run_job
-from .front_spread import RESOLUTION, covered, distance_scale, widest_gaps
-from .margins import Measured
-from .result import Result
-from .training_set import TrainingSet
+from ...conic import Status
+from ...conic.arrays import Floats
+from ..margins import Measured
+from ..result import Result
+from ..training_set import TrainingSet
+from .points import Between, Found, FromEpsilon, FromStart, Job, run_job
+from .spread import RESOLUTION, covered, distance_scale, widest_gaps
 
 
 class Search:

@@ -10,19 +10,18 @@ from joblib import Parallel
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from ..conic import Backend, Solver, Status
-from ..conic.arrays import Floats, Mask
-from .all_together import AllTogether
-from .epsilon_constraint import EpsilonConstraint, ideal_margins_on
-from .errors import NoClassifierError
-from .front_points import FromEpsilon, one_blas_thread
-from .front_result import FrontPoint, ParetoFront
-from .front_search import Search
-from .margins import Measured
-from .result import Result
-from .training_set import Pair, TrainingSet
-
-__all__ = ["FrontPoint", "ParetoFront", "pareto_front"]
+from ...conic import Backend, Solver, Status
+from ...conic.arrays import Floats, Mask
+from ...conic.threads import one_blas_thread
+from ..all_together import AllTogether
+from ..epsilon_constraint import EpsilonConstraint, ideal_margins_on
+from ..errors import NoClassifierError
+from ..margins import Measured
+from ..result import Result
+from ..training_set import Pair, TrainingSet
+from .points import FromEpsilon
+from .result import ParetoFront
+from .search import Search
 
 _DEFAULT_POINTS = 50
 _DEFAULT_FLOOR = 0.01

@@ -7,44 +7,26 @@ every classifier then has t·l_r + Σ λ_p·l_p ≤ (t − b)·σ_r. If no multi
 the gain of a Benson step, which is IMB's own test, without solving one.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
-from ..conic import Affine, Solver, Status
-from ..conic.arrays import Floats
-from .benson import LOSS_TOLERANCE
-from .formulation import Formulation
-from .iteration import GAIN_TOLERANCE, improve
-from .margins import Measured
-from .result import Result
-from .training_set import PerPair, TrainingSet
+from ...conic import Affine, Solver, Status
+from ...conic.arrays import Floats
+from ..benson import LOSS_TOLERANCE
+from ..formulation import Formulation
+from ..iteration import GAIN_TOLERANCE, held_margins, improve_holding
+from ..margins import Measured
+from ..result import Result
+from ..training_set import TrainingSet
 
 _REWARD = 1e-3
 _RELAXATION = 1e-6  # leaves an interior where the start has a pair at its ideal margin
-
-
-def improve_holding(
-    solver: Solver, data: TrainingSet, start: Measured, baseline: Floats, weights: PerPair = 1.0
-) -> Result:
-    """IMB from `start`, in which an indistinct pair need keep only its margin in (O), `baseline`.
-
-    Such a margin is often far wider by chance, and holding that would hold the others back.
-    """
-    lowered = replace(start, margins=_held(data, start, baseline))
-    result = improve(solver, data, lowered, weights)
-    return replace(result, measured=start) if result.measured is lowered else result
-
-
-def _held(data: TrainingSet, start: Measured, baseline: Floats) -> Floats:
-    return np.where(data.indistinct(start.budgets), np.fmin(start.margins, baseline), start.margins)
 
 
 def step_to_front(
     solver: Solver, data: TrainingSet, start: Measured, baseline: Floats, pair: int
 ) -> Result:
     """A Pareto optimal classifier no worse than `start`, with the gain going first to `pair`."""
-    formulation, held = Formulation.around(data, start), _held(data, start, baseline)
+    formulation, held = Formulation.around(data, start), held_margins(data, start, baseline)
     assembler, count = formulation.assembler, len(data.pairs)
     counted, finite = ~data.indistinct(start.budgets), np.isfinite(held)
     free, norm, room = (

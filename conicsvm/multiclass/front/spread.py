@@ -5,8 +5,8 @@ from collections.abc import Collection
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..conic.arrays import Floats
-from .benson import LOSS_TOLERANCE
+from ...conic.arrays import Floats
+from ..benson import LOSS_TOLERANCE
 
 RESOLUTION = 1e-4  # points whose margins all agree to this (relative) are one point
 _LEAST_RANGE = 0.02  # of a pair's widest margin; a smaller range would magnify solver error

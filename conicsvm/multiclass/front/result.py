@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..conic import Status
-from ..conic.arrays import Floats, Mask
-from .classifier import Classifier
-from .training_set import Pair, PerPair, TrainingSet
+from ...conic import Status
+from ...conic.arrays import Floats, Mask
+from ..classifier import Classifier
+from ..training_set import Pair, PerPair, TrainingSet
 
 
 @dataclass(frozen=True, eq=False)
