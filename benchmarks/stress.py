@@ -51,7 +51,7 @@ def run_case(kind, seed, backends):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=4, help="each round is about 600 solves")
+    parser.add_argument("--rounds", type=int, default=4, help="each round is about 650 solves")
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument(
         "--only", nargs="+", help="kinds of case, by their names in stress_cases.py"

@@ -13,6 +13,7 @@ from scipy import sparse
 from scipy.stats import ortho_group
 
 from conicsvm import AllTogether, ConeProgram, Cones, EpsilonConstraint, imb, maximin, solve
+from conicsvm.surfaces import LiftedQuadric, MarginSphere, Samples, SphereS1
 
 
 @dataclass(frozen=True)
@@ -263,10 +264,46 @@ def planted_program(random):
     return Case(lambda **settings: solve(program, **settings), optimum, status)
 
 
+def convex_surface(random):
+    """A sphere or a diagonal ellipsoid, on shifted data in other units."""
+    X = random.normal(size=(random.integers(20, 200), random.integers(2, 5)))
+    lengths = np.linalg.norm(X, axis=1) + 0.3 * random.normal(size=len(X))
+    signs, factor = np.where(lengths < np.median(lengths), 1, -1), 10.0 ** random.integers(-6, 7)
+    samples = Samples.of((X + 1000) * factor, signs)
+    if random.random() < 0.5:
+        known = solve(SphereS1(Samples.of(X, signs), C=1.0), "clarabel").objective * factor**2
+        return Case(lambda **settings: solve(SphereS1(samples, C=1.0), **settings), known)
+    model = (
+        MarginSphere(samples) if random.random() < 0.5 else LiftedQuadric(samples, diagonal=True)
+    )
+    return Case(lambda **settings: solve(model, **settings))
+
+
+def noisy_imb(random):
+    """Soft IMB on few, uneven and overlapping classes; no margin may end below its start."""
+    count, features = random.integers(3, 6), random.choice([1, 2, 4, 10])
+    y = np.append(
+        np.arange(count),
+        random.choice(count, random.choice([6, 30, 100]), p=random.dirichlet([2] * count)),
+    )
+    X = (
+        random.normal(size=(y.size, features))
+        + random.choice([0, 0.5, 2]) * random.normal(size=(count, features))[y]
+    )
+    C = random.choice([0.01, 1.0, 100.0])
+
+    def worst_ratio(result):
+        start = result.history[0] if len(result.history) else np.full(len(result.pairs), np.nan)
+        short = ~(result.margins >= start)
+        return np.min(result.margins[short] / start[short], initial=1.0)
+
+    return Case(lambda **settings: imb(X, y, C=C, **settings), 1.0, value=worst_ratio)
+
+
 # How often each kind is drawn.
 KINDS = {
     **dict.fromkeys([scaled, shifted, thin_margin, uneven_columns, extreme_C, planted_program], 12),
-    **dict.fromkeys([far_class, conflicting_labels, other_dtypes], 6),
+    **dict.fromkeys([far_class, conflicting_labels, other_dtypes, convex_surface, noisy_imb], 6),
     **dict.fromkeys([redundant_columns, repeated_rows, zero_weights, very_wide], 4),
     **dict.fromkeys([boolean, sparse_wide_indices, read_only_strided, imbalanced], 2),
     **dict.fromkeys([one_feature, one_sample_per_class, epsilon_too_large], 2),

@@ -11,6 +11,7 @@ _NAMES = {
         "ConeProgram",
         "Cones",
         "Status",
+        "TooLargeError",
         "available_backends",
         "check_backend",
         "solve",

@@ -9,6 +9,7 @@ from .epigraph import conic_form
 from .factored import FactoredProgram
 from .features import Features
 from .kkt import KKTReport, check_infeasibility, check_ray, check_solution
+from .memory import TooLargeError
 from .program import ConeProgram, ConicForm, Program
 from .registry import available_backends, get_backend
 from .solution import Outcome, Solution, Status
@@ -33,6 +34,7 @@ __all__ = [
     "Solution",
     "Solver",
     "Status",
+    "TooLargeError",
     "available_backends",
     "check_backend",
     "check_infeasibility",

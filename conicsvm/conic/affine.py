@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -132,7 +132,8 @@ class Affine:
 
     def __matmul__(self, matrix: ArrayLike) -> Affine:
         right = np.asarray(matrix, dtype=float)
-        return (self * right).sum(-1) if right.ndim == 1 else (self[..., None] * right).sum(-2)
+        left: Affine = self if right.ndim == 1 else self[..., None]
+        return left.__mul__(right).sum(-right.ndim)
 
     def __rmatmul__(self, matrix: ArrayLike) -> Affine:
         left = np.asarray(matrix, dtype=float)
@@ -141,7 +142,7 @@ class Affine:
         used = np.argsort(left == 0, axis=-1, kind="stable")[..., :width]
         factors = np.take_along_axis(left, used, axis=-1)
         factors = factors.reshape(*factors.shape, *[1] * (len(self.shape) - 1))
-        return cast(Affine, self[used] * factors).sum(left.ndim - 1)
+        return (self[used] * factors).sum(left.ndim - 1)
 
     def value(self, x: Floats) -> Floats:
         """The expressions at the point x."""

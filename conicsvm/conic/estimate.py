@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from time import perf_counter
 
 import numpy as np
 from scipy import sparse
@@ -46,7 +47,7 @@ def forces(program: FactoredProgram, shortfall: Floats, stiffness: float) -> tup
 
 
 @np.errstate(all="ignore")
-def estimate(program: FactoredProgram, start: Estimate | None = None) -> Estimate:
+def estimate(program: FactoredProgram, start: Estimate | None, deadline: float) -> Estimate:
     """Follow the minimum by Newton steps as the stiffness rises, until few rows are on the slope.
 
     The core's own constraints are ignored.
@@ -66,6 +67,8 @@ def estimate(program: FactoredProgram, start: Estimate | None = None) -> Estimat
     penalty = _Penalty(program, program.at_least - rows.times(u), start.stiffness)
     sloped, force = penalty.sloped, penalty.force
     for _ in range(_MOST_STEPS):
+        if perf_counter() > deadline:
+            break
         Pu = core.quadratic_times(u)
         step = newton.step(penalty.stiffness, sloped, rows.transposed_times(force) - Pu)
         change = rows.times(step)

@@ -13,7 +13,7 @@ from .arrays import Floats, Matrix, column_maxima, largest, scale_rows
 from .backend import Answer, Claim
 from .program import Program
 
-_LARGEST_SYSTEM = 3_000_000  # entries of A; beyond this a factorisation may outlast the solve
+_LARGEST_SYSTEM = 600_000  # entries of A; beyond this a factorisation may outlast the solve
 
 
 def polish(program: Program, answer: Answer) -> Answer | None:

@@ -78,7 +78,9 @@ class Selection:
 
         # A head that few rows hold in place strays far, and a few more will pin it down.
         kept = np.diff(np.searchsorted(np.flatnonzero(state == _KEPT), self._program.rows.starts))
-        count = min(3 * int(wrong) + min(batch // 4, 100), 2 * max(int(kept.sum()), batch))
+        # With fewer rows than variables the cost grows as their cube, so spares are dear.
+        spares = 1 if 1000 < kept.sum() < self._program.core_size else 3
+        count = min(spares * int(wrong) + min(batch // 4, 100), 2 * max(int(kept.sum()), batch))
         self._keep_nearest(distance, count, kept + batch)
         return True
 

@@ -16,6 +16,7 @@ from .backend import Answer, Backend, BackendError, Claim, Settings
 from .certificates import ray_program
 from .epigraph import Epigraph
 from .factored import FactoredProgram
+from .memory import TooLargeError
 from .polish import polish
 from .program import Program
 from .registry import automatic_choices, get_backend, require_cones
@@ -148,7 +149,9 @@ class Solver:
             require_cones(self._backend, program)
         backends = [self._backend] if self._backend else automatic_choices(program)
         cheap_rows = "factored" in backends[0].capabilities
-        rows = WorkingSet(program, enabled=self._working_set, cheap_rows=cheap_rows)
+        rows = WorkingSet(
+            program, enabled=self._working_set, cheap_rows=cheap_rows, deadline=self._deadline
+        )
         solutions = []
         for backend in backends:
             answer = None
@@ -254,7 +257,7 @@ def _guarded(backend: Backend, program: Program, settings: Settings) -> Answer:
                 return Answer(claim, iterations=int(answer.iterations), message=answer.message)
             vectors[name] = vector
         return Answer(claim, **vectors, iterations=int(answer.iterations), message=answer.message)
-    except (KeyboardInterrupt, SystemExit, BackendError):
+    except (KeyboardInterrupt, SystemExit, BackendError, TooLargeError):
         raise
     except BaseException as error:  # a Rust panic is not an Exception
         return Answer(Claim.FAILED, message=f"{type(error).__name__}: {error}")

@@ -27,31 +27,41 @@ class WorkingSet:
     pays only on larger programs.
     """
 
-    def __init__(self, whole: Program, *, enabled: bool = True, cheap_rows: bool = False) -> None:
+    def __init__(
+        self,
+        whole: Program,
+        *,
+        enabled: bool = True,
+        cheap_rows: bool = False,
+        deadline: float = np.inf,
+    ) -> None:
         self.program = whole
         self.start: Answer | None = None
         self._relaxation: Relaxation | None = None
         if not isinstance(whole, FactoredProgram) or not len(whole.rows):
             return
         self._whole, rows, batch = whole, whole.rows, _batch(whole)
-        few = _FEW_ROWS if can_estimate(whole) else max(_FEW_ROWS, batch)
+        few = _FEW_ROWS
         if cheap_rows:
             few = max(few, min(2200, 3_000_000 // (1 + rows.features.shape[1] ** 2)))
         if not enabled or len(rows) <= few:
             self.program = replace(whole, rows=SampleRows.of(rows.gather()))
             return
         if can_estimate(whole):
-            self._seed_by_estimate()
+            self._seed_by_estimate(deadline)
             return
         self._selection = Selection(whole)
         if whole.guess is None:
             self._selection.keep(rows.thinned(1 + 10 * batch // len(rows.heads))[0])
         else:
-            self._selection.seed(shortfalls(whole, whole.guess), int(1.35 * batch), per_merged=0.5)
+            shortfall, count = shortfalls(whole, whole.guess), int(1.35 * batch)
+            if count > 1500:  # wide data, on which far fewer rows bind than there are variables
+                count = min(count, 2 * int(np.count_nonzero(np.abs(shortfall) < 0.03)) + 300)
+            self._selection.seed(shortfall, count, per_merged=0.5)
         self._relax()
 
-    def _seed_by_estimate(self) -> None:
-        rough, shortfall = rough_solution(self._whole)
+    def _seed_by_estimate(self, deadline: float) -> None:
+        rough, shortfall = rough_solution(self._whole, deadline)
         self._whole = whole = replace(self._whole, guess=rough.u)
         force, sloped = forces(whole, shortfall, rough.stiffness)
         sloped = min(sloped, 10 * _batch(whole))
@@ -101,20 +111,20 @@ class WorkingSet:
 
 
 @one_blas_thread()
-def rough_solution(program: FactoredProgram) -> tuple[Estimate, Floats]:
+def rough_solution(program: FactoredProgram, deadline: float = np.inf) -> tuple[Estimate, Floats]:
     """The estimate and its rows' shortfalls.
 
     With many rows it starts from the estimate for a sample, and looks only near that one's hinge.
     """
     rows, size = program.rows, max(_SAMPLE_ROWS, 8 * _batch(program))
     if len(rows) <= 5 * size:
-        rough = estimate(program)
+        rough = estimate(program, None, deadline)
         return rough, shortfalls(program, rough.u)
-    rough, _ = rough_solution(_sample(program, max(size, len(rows) // 12)))
+    rough, _ = rough_solution(_sample(program, max(size, len(rows) // 12)), deadline)
     selection = Selection(program)
     selection.seed(shortfalls(program, rough.u), size, 1.0, _hinge_width(program, rough))
     for _ in range(4):
-        rough = estimate(selection.relaxation().program, rough)
+        rough = estimate(selection.relaxation().program, rough, deadline)
         shortfall = shortfalls(program, rough.u)
         if not selection.grow(shortfall, 0.0, size, tolerated=_batch(program) // 4):
             break

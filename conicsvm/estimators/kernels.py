@@ -7,7 +7,6 @@ lengths and margins are those of the kernel's own space.
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -17,6 +16,7 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.utils import check_random_state
 
+from ..conic import memory
 from ..conic.arrays import Floats, Indices, Matrix, dense
 
 KernelFunction = Callable[[Matrix, Matrix], Any]
@@ -24,7 +24,6 @@ KernelFunction = Callable[[Matrix, Matrix], Any]
 _CHUNK_ENTRIES = 1 << 20
 _RANK_TOLERANCE = 1e-12  # of the largest k(x, x); what is left below it is rounding error
 _GRAM_COPIES = 4  # the Gram matrix, its factor, and the solver's two of that size
-_ASSUMED_MEMORY = 16e9  # where the system does not say
 
 
 @dataclass(frozen=True)
@@ -143,22 +142,14 @@ def require_memory(samples: int, n_components: int | None) -> None:
     if n_components is not None and not (isinstance(n_components, Integral) and n_components > 0):
         raise ValueError(f"n_components must be a positive integer or None, not {n_components!r}.")
     side = min(n_components or samples, samples)
-    needed = 8.0 * side * (samples + (_GRAM_COPIES - 1) * side)
-    if needed > (available := _memory()):
-        what = "An exact kernel" if n_components is None else f"n_components={n_components}"
-        fitting = int(min(1000, available / 4 / (8 * samples)))
-        raise ValueError(
-            f"{what} on {samples:,} rows needs about {needed / 1e9:,.0f} GB of memory, and this "
-            f"computer has {available / 1e9:,.0f} GB. Set n_components={fitting}, for example, "
-            f"for a Nyström approximation of {8 * samples * fitting / 1e9:.1f} GB."
-        )
-
-
-def _memory() -> float:
-    try:
-        return float(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
-    except (AttributeError, ValueError, OSError):
-        return _ASSUMED_MEMORY
+    what = "An exact kernel" if n_components is None else f"n_components={n_components}"
+    fitting = int(min(1000, memory.installed_bytes() / 4 / (8 * samples)))
+    memory.require_memory(
+        side * (samples + (_GRAM_COPIES - 1) * side),
+        f"{what} on {samples:,} rows",
+        f"Set n_components={fitting}, for example, for a Nyström approximation of "
+        f"{8 * samples * fitting / 1e9:.1f} GB.",
+    )
 
 
 def _factor(gram: Floats) -> tuple[Floats, Indices]:

@@ -10,14 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..conic.arrays import Floats, Indices, Mask
+from ..conic.memory import require_memory
 from .inputs import as_matrix, as_weights, encode_labels
 from .reduction import Reduction
 
 Pair: TypeAlias = tuple[Any, Any]
 PerPair: TypeAlias = ArrayLike | Mapping[Pair, float]
-
-_MOST_ROWS = 2 * 10**8  # samples times other classes; each row costs about 100 bytes
-_MOST_CLASSES = 400  # the pairs' table has k³ entries
 
 
 class TrainingSet:
@@ -40,7 +38,7 @@ class TrainingSet:
         if self.weights is not None:
             codes = np.where(self.weights > 0, codes, -1)
         present = np.flatnonzero(np.bincount(codes + 1)[1:])
-        _require_sane_class_count(classes[present], X.shape[0])
+        _require_sane_class_count(classes[present], *X.shape)
         self.classes = classes[present]
         index_type = np.int32 if X.shape[0] < 2**31 else np.int64
         self.members: list[Indices] = [
@@ -127,14 +125,18 @@ class TrainingSet:
         return np.asarray(budgets >= constant_loss * (1 - 1e-6))
 
 
-def _require_sane_class_count(classes: np.ndarray, samples: int) -> None:
+def _require_sane_class_count(classes: np.ndarray, samples: int, features: int) -> None:
     count = classes.size
     if count < 2:
         raise ValueError(f"At least 2 classes are needed, but y has {count} class: {classes}.")
-    if count > _MOST_CLASSES or samples * (count - 1) > _MOST_ROWS:
-        gigabytes = (100 * samples * count + 24 * count**3) / 1e9
+    if count > 300 and count > samples / 2:
         raise ValueError(
-            f"y has {count:,} classes in {samples:,} samples, which would take about "
-            f"{gigabytes:,.0f} GB. If y is an ID or a measurement, choose another label; "
-            "otherwise merge classes, or train one class against the rest."
+            f"y has {count:,} classes in {samples:,} samples, so it looks like an ID or a "
+            f"measurement, and would take about {24 * count**3 / 1e9:,.1f} GB. Choose another label."
         )
+    # Each sample has a row for each other class, and each pair a few entries per class and feature.
+    require_memory(
+        8 * samples * count + count**2 * (4 * count + 8 * min(features, samples)),
+        f"A model of {count:,} classes and {samples:,} samples",
+        "Merge classes, take fewer samples, or train one class against the rest.",
+    )

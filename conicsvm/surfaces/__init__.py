@@ -3,12 +3,12 @@
 Each model takes `Samples` and is solved with `solve(model, backend=...)`.
 """
 
+from ..conic.memory import TooLargeError
 from .cones import ConeC, MarginCone
 from .conic_functions import HardConicFunctions, SoftConicFunctions
 from .descent import Search
 from .ellipsoids import EllipsoidE, LiftedQuadric
 from .errors import DegenerateSurfaceWarning, IllPosedError, NoSurfaceError
-from .memory import TooLargeError
 from .minimum_volume import MinimumVolumeEllipsoid
 from .model import SurfaceModel, SurfaceResult
 from .polyhedra import MarginPolyhedra, PolyhedronP

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from ..conic import Solver
 from ..conic.arrays import Floats
 from ..conic.cones import triangle
+from ..conic.memory import require_memory
 from .descent import Round, Search, Start, descend
 from .errors import require_positive
 from .frame import Frame
 from .hinges import HingeProgram, run
-from .memory import require_memory
 from .model import SurfaceModel, SurfaceResult
 from .regions import Region
 from .samples import Samples

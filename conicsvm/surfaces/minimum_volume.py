@@ -8,11 +8,11 @@ import numpy as np
 
 from ..conic import Affine, Assembler, Solver
 from ..conic.arrays import Floats
+from ..conic.memory import require_memory
 from .ellipsoids import require_room_for_matrix
 from .errors import IllPosedError, require_positive_or_none
 from .frame import Frame
 from .hinges import run
-from .memory import require_memory
 from .model import SurfaceModel, SurfaceResult
 from .shapes import Quadric
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ..conic.arrays import Floats, Mask, dense
-from .memory import require_memory
+from ..conic.memory import require_memory
 
 _WORKING_COPIES = 6  # of X: sorted, centred, lifted, and the solver's rows
 

@@ -56,7 +56,7 @@ def test_rbf_does_not_mind_a_distant_origin():
 
 def test_an_exact_kernel_on_a_million_rows_is_refused():
     rows = np.arange(10**6)
-    with pytest.raises(ValueError, match=r"1,000,000 rows needs about 32,000 GB.*n_components="):
+    with pytest.raises(ValueError, match=r"1,000,000 rows needs about 32,000.0 GB.*n_components="):
         GeometricMarginSVC(kernel="rbf").fit(rows[:, None], rows % 2)
 
 
@@ -73,3 +73,10 @@ def test_an_exact_kernel_on_a_million_rows_is_refused():
 def test_a_function_that_is_no_kernel_is_refused(function, message):
     with pytest.raises(ValueError, match=message):
         GeometricMarginSVC(kernel=function).fit(X, y)
+
+
+def test_the_native_backend_verifies_widening_under_an_exact_kernel():
+    random = np.random.default_rng(0)
+    y = np.arange(150) % 5
+    X = random.normal(size=(150, 6)) + 1.5 * np.eye(5, 6)[y]
+    assert GeometricMarginSVC(kernel="rbf", backend="native").fit(X, y).status_ == "optimal"

@@ -198,7 +198,7 @@ def test_ill_posed_models_say_so():
 
 def test_a_job_too_large_is_refused_with_the_alternative():
     X = np.random.default_rng(0).random((1000, 1000))
-    with pytest.raises(TooLargeError, match=r"GiB.*diagonal=True"):
+    with pytest.raises(TooLargeError, match=r"GB.*diagonal=True"):
         EllipsoidalClassifier().fit(X, np.arange(1000) % 2)
 
 

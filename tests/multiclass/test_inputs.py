@@ -30,7 +30,7 @@ WRONG = Classifier([[1, 0], [0, 1], [0, 0]], [0, 0, 0], [1, 2, 3])
         (lambda: AllTogether(X, ["a", None, "b", "a"]), "sortable"),
         (lambda: AllTogether(X, y, C=0), "C must be positive"),
         (lambda: AllTogether(X, y, sample_weight=[1, -1, 1, 1]), "at least 0"),
-        (lambda: AllTogether(np.zeros((5000, 1)), np.arange(5000)), "5,000 classes.*GB.*an ID"),
+        (lambda: AllTogether(np.zeros((5000, 1)), np.arange(5000)), "5,000 classes.*an ID.*GB"),
         (lambda: EpsilonConstraint(X, y, pair=(0, 1), epsilon=0.1), r"labels of \[1, 2, 3\]"),
         (lambda: EpsilonConstraint(X, y, pair=(1, 2), epsilon=[1] * 4), "each of the 3 pairs"),
         (

@@ -3,6 +3,7 @@
 from typing import TypeAlias
 
 from conicsvm.conic import FactoredProgram
+from conicsvm.conic.memory import require_memory
 
 from .augmented import Augmented
 from .column_space import ColumnSpace
@@ -10,7 +11,6 @@ from .row_space import RowSpace
 
 NewtonSystem: TypeAlias = ColumnSpace | RowSpace | Augmented
 
-_LARGEST_SIDE = 20_000  # three dense matrices of this side take 10 GB
 _LARGEST_EXPANSION = 200_000  # entries; beyond this sparse LU is too slow to be a remedy
 
 
@@ -20,15 +20,11 @@ def fastest_system(program: FactoredProgram) -> NewtonSystem:
     if not len(program.rows) and columns > 500:
         return Augmented(program)
     rows = len(program.rows) + len(cones.soc) + cones.linear + program.rows.heads.offset.shape[1]
-    if columns > 250 and rows < min(0.9 * columns, _LARGEST_SIDE):
-        system = RowSpace(program)
-        if system.applies:
-            return system
-    if columns > _LARGEST_SIDE:
-        raise MemoryError(
-            f"a dense factor of {columns:,} variables needs about {24 * columns**2 / 1e9:,.0f} GB; "
-            'use backend="scs", or fewer features or classes'
-        )
+    advice = 'Use backend="scs", or fewer features or classes.'
+    if columns > 250 and rows < 0.9 * columns and (system := RowSpace(program)).applies:
+        require_memory(3 * rows**2, f"A dense factor of {rows:,} rows", advice)
+        return system
+    require_memory(3 * columns**2, f"A dense factor of {columns:,} variables", advice)
     return ColumnSpace(program)
 
 

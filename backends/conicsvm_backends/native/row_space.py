@@ -135,6 +135,14 @@ class RowSpace:
 
     def solve(self, r_x: Floats, r_y: Floats) -> tuple[Floats, Floats, Floats]:
         """dx, dy and A dx."""
+        dx, dy, moved = self._eliminate(r_x, r_y)
+        if self._scaling.second_order:  # their spikes cost digits, which a second pass wins back
+            missed = r_y - moved + self._scaling.times(dy)
+            more_x, more_y, more_moved = self._eliminate(np.zeros(dx.size), missed)
+            return dx + more_x, dy + more_y, moved + more_moved
+        return dx, dy, moved
+
+    def _eliminate(self, r_x: Floats, r_y: Floats) -> tuple[Floats, Floats, Floats]:
         program, slacks, cones = self._program, self._program.slacks, self._scaling.second_order
         size, linear = program.core_size, program.core.cones.linear
         r_core, r_rows, r_bounds = program.split(r_y)

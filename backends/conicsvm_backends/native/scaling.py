@@ -58,6 +58,14 @@ class Scaling:
             )
             self.weights[layout.soc] = self.second_order.diagonal
 
+    def times(self, v: Floats) -> Floats:
+        """Hv."""
+        result, nonneg = np.zeros(v.size), self.layout.nonneg
+        result[nonneg] = v[nonneg] / self.weights[nonneg]
+        if self.second_order:
+            result[self.layout.soc] = self.second_order.squared(v[self.layout.soc])
+        return result
+
     def inverse(self, v: Floats) -> Floats:
         """H⁻¹v, with 0 on the equalities."""
         result = self.weights * v

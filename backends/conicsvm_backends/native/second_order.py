@@ -65,6 +65,10 @@ class SecondOrderScaling:
     def _scale(self, v: Floats) -> Floats:
         return self._eta * self.cones.boost(self._w, v)
 
+    def squared(self, v: Floats) -> Floats:
+        """W²v."""
+        return self._scale(self._scale(v))
+
     def inverse_squared(self, v: Floats) -> Floats:
         """W⁻²v."""
         along_spike = self.cones.dots(self.spike, v)[self.cones.cone] * self.spike

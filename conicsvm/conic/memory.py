@@ -18,17 +18,22 @@ def require_memory(numbers: float, job: str, alternative: str) -> None:
     needed, present = 8 * numbers, installed_bytes()
     if needed > present:
         raise TooLargeError(
-            f"{job} needs about {needed / 2**30:,.1f} GiB of memory, and there are "
-            f"{present / 2**30:,.1f} GiB. {alternative}"
+            f"{job} needs about {needed / 1e9:,.1f} GB of memory, and there are "
+            f"{present / 1e9:,.1f} GB. {alternative}"
         )
 
 
 @cache
 def installed_bytes() -> int:
-    """The physical memory, or a container's limit if that is less."""
+    """The physical memory, or the process's or its container's limit if that is less."""
     limits = []
     with suppress(AttributeError, ValueError, OSError):
         limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    with suppress(ImportError):
+        import resource
+
+        if (cap := resource.getrlimit(resource.RLIMIT_AS)[0]) > 0:
+            limits.append(cap)
     for path in _CONTAINER_LIMITS:
         with suppress(ValueError, OSError):
             limits.append(int(Path(path).read_text()))
