@@ -8,7 +8,7 @@ import os
 import platform
 import sys
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 
 import numpy as np
@@ -33,6 +33,7 @@ class Workload:
     y: np.ndarray
     C: float | None = None
     has_steps: bool = True  # whether (ε-P2) and IMB are timed on it too
+    screened: dict = field(default_factory=dict)  # the peers' times, so that sections share them
 
 
 def workloads(folder):
@@ -142,7 +143,9 @@ def main():
     parser.add_argument("--data", help="a folder with the data sets that are not shipped")
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("--only", nargs="+", help="workloads or binary sets, by name")
-    parser.add_argument("--cap", type=float, default=20.0, help="seconds allowed for one solve")
+    parser.add_argument(
+        "--cap", type=float, default=30.0, help="the least time allowed for one solve"
+    )
     parser.add_argument("--threads", type=int, default=1, help="BLAS threads, for both sides")
     parser.add_argument("--csv", help="write the rows here as they are measured")
     parser.add_argument("--plot", help="draw the default backend's ratios here")

@@ -107,7 +107,9 @@ def solvers(workload, cap):
         def is_right(value, expected=result.objective, convert=convert):
             return abs(convert(value) / expected - 1) <= 1e-5
 
+        cap = max(cap, 12 * seconds)  # a lower cap could not tell whether we are 10 times faster
         routes = _screen(build, is_right, cap, OUTSIDE.values())
+        workload.screened.setdefault("(O)", routes)
         checked = {
             "status": result.status,
             "residual": result.kkt.worst,
@@ -153,10 +155,9 @@ def iteration(workload, cap):
     seconds = side_by_side(ours)[0] if seconds < _REPEATABLE else seconds
     point = solve(AllTogether(X, y, C=C))
     first = partial(peers.all_together, X, y, C)
-    base = _fastest(
-        _screen(first, lambda value: abs(value / point.objective - 1) <= 1e-5, cap).values()
-    )
-    total, route = base.seconds, base
+    is_right = partial(isclose, point.objective, rel_tol=1e-5)
+    base = _fastest((workload.screened.get("(O)") or _screen(first, is_right, cap)).values())
+    total, route, cap = base.seconds, base, max(cap, 5 * seconds)
     for number in range(result.steps + 1):
         step, build = solve(Benson(X, y, start=point)), partial(peers.benson, X, y, point)
         if number:

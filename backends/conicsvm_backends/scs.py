@@ -65,5 +65,5 @@ class ScsBackend:
 
 
 def _is_dense(program: Program) -> bool:
-    """Whether a dense factor of AᵀA is no larger than A's own entries warrant."""
-    return bool(program.c.size**2 < 4 * program.A.nnz)
+    """Whether a dense factor of AᵀA is small, and no larger than A's own entries warrant."""
+    return bool(program.c.size**2 < min(4 * program.A.nnz, 10**7))

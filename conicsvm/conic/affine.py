@@ -118,7 +118,8 @@ class Affine:
     __rmul__ = __mul__
 
     def __truediv__(self, divisor: ArrayLike) -> Affine:
-        return self * (1.0 / np.asarray(divisor, dtype=float))
+        factors: Floats = np.reciprocal(np.asarray(divisor, dtype=float))
+        return self * factors
 
     def sum(self, axis: int | None = None) -> Affine:
         """The sum along an axis, or of all the expressions."""
@@ -131,9 +132,8 @@ class Affine:
         return Affine(index, np.moveaxis(self.weight, axis, -2).reshape(full), constant)
 
     def __matmul__(self, matrix: ArrayLike) -> Affine:
-        right = np.asarray(matrix, dtype=float)
-        left: Affine = self if right.ndim == 1 else self[..., None]
-        return left.__mul__(right).sum(-right.ndim)
+        right: Floats = np.asarray(matrix, dtype=float)
+        return ((self if right.ndim == 1 else self[..., None]) * right).sum(-right.ndim)
 
     def __rmatmul__(self, matrix: ArrayLike) -> Affine:
         left = np.asarray(matrix, dtype=float)

@@ -217,6 +217,8 @@ class Solver:
         started = perf_counter()
         if self._iterations_left <= 0:
             return Answer(Claim.LIMIT, message="no iterations left")
+        if self._attempts and self.exhausted and "time_limit" not in backend.capabilities:
+            return Answer(Claim.LIMIT, message="no time left")
         settings = replace(
             self._settings,
             accuracy=accuracy,

@@ -19,11 +19,11 @@ from .result import Result
 from .training_set import Pair, PerPair, TrainingSet
 
 # Margins taken from a solution lie on the edge of what is feasible, or just past it if rounded.
-_RELAXATIONS = (1e-8, 5e-6)
+_RELAXATIONS = (1e-8, 2e-7, 5e-6)
 # The least σ of another pair, relative to its expected size. At σ = 0 two classes would merge,
 # and meet any ε.
 _LEAST_LEVEL = 1e-3
-_MOST_RETRIES = 4
+_MOST_ATTEMPTS = 6
 _MANY_ROWS = 1000  # from here a rough solution of (O) saves more than it costs
 
 
@@ -102,18 +102,17 @@ class EpsilonConstraint(MulticlassModel):
 
     def solve_with(self, solver: Solver) -> Result:
         """Solve the model; see `solve`."""
-        result = self._attempt(solver, self._first_guess(), _RELAXATIONS[0])
-        relaxation = _RELAXATIONS[0]
-        for _ in range(_MOST_RETRIES):
+        near, (relaxation, *looser) = self._first_guess(), _RELAXATIONS
+        for _ in range(_MOST_ATTEMPTS):
+            result = self._attempt(solver, near, relaxation)
             if result.status == Status.OPTIMAL or solver.exhausted:
                 break
-            if not (result.kkt.passed and result.measured) and relaxation != _RELAXATIONS[1]:
-                relaxation = _RELAXATIONS[1]
+            if looser and not (result.kkt.passed and result.measured):
+                relaxation = looser.pop(0)
             elif result.measured is None:
                 break
-            # Rescaling each pair to the last point also lowers a floor that binds.
-            usable = result.measured and (result.margins > 0).all()
-            result = self._attempt(solver, result.measured if usable else None, relaxation)
+            if (result.margins > 0).all():
+                near = result.measured  # rescaling each pair to it also lowers a floor that binds
         if not (result.status.verified or self.budgets.any() or solver.exhausted):
             # A hard classifier can be scaled up to meet any floor, and a high one makes a
             # certificate of infeasibility much easier to find.

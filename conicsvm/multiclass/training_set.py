@@ -132,7 +132,7 @@ def _require_sane_class_count(classes: np.ndarray, samples: int, features: int) 
     if count > 300 and count > samples / 2:
         raise ValueError(
             f"y has {count:,} classes in {samples:,} samples, so it looks like an ID or a "
-            f"measurement, and would take about {24 * count**3 / 1e9:,.1f} GB. Choose another label."
+            f"measurement, and would take about {24 * count**3 / 1e9:,.1f} GB. Use another label."
         )
     # Each sample has a row for each other class, and each pair a few entries per class and feature.
     require_memory(
