@@ -39,9 +39,9 @@ class Workload:
 def workloads(folder):
     """Name: a function that loads the workload."""
 
-    def noisy(name):
+    def noisy(name, family="Noisy"):
         X, y = load(name, folder)
-        return Workload("Noisy", name, standardised(X), y, C=1.0)
+        return Workload(family, name, standardised(X), y, C=1.0)
 
     def generated():
         X, y = make_classification(
@@ -69,16 +69,16 @@ def workloads(folder):
             "Unseen", "separable", *random_separable(4000, 50, 3, 0.1, 7)
         ),
         "clusters": generated,
+        "iris": lambda: noisy("iris", "Tiny"),
     }
 
 
 def measure(args):
     """Yield one row per measurement."""
-    for name, make in workloads(args.data).items():
-        if args.only and name not in args.only:
-            continue
+    known = workloads(args.data)
+    for name in [name for name in args.only or known if name in known]:
         try:
-            workload = make()
+            workload = known[name]()
         except MissingData as error:
             print(f"Skipped: {error}", file=sys.stderr)
             continue
@@ -144,7 +144,7 @@ def main():
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("--only", nargs="+", help="workloads or binary sets, by name")
     parser.add_argument(
-        "--cap", type=float, default=30.0, help="the least time allowed for one solve"
+        "--cap", type=float, default=15.0, help="the least time allowed for one solve"
     )
     parser.add_argument("--threads", type=int, default=1, help="BLAS threads, for both sides")
     parser.add_argument("--csv", help="write the rows here as they are measured")
@@ -152,7 +152,7 @@ def main():
     parser.add_argument("--quick", action="store_true", help="run every section on tiny inputs")
     args = parser.parse_args()
     if args.quick:
-        args.only, args.cap = ["wine", "digits", "wdbc"], 0.5
+        args.only, args.cap = ["wine", "iris", "wdbc"], 0.5
 
     packages = ["numpy", "scipy", "scikit-learn", "cvxpy", "scs", "clarabel"]
     print(f"{platform.machine()}, {os.cpu_count()} cores, {args.threads} BLAS thread(s)")

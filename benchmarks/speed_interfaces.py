@@ -34,7 +34,7 @@ SURFACES = [
 
 def liblinear(workload, cap):
     """The exact soft (O) against scikit-learn's linear SVMs, whose C is half of ours."""
-    if workload.family not in ("Noisy", "Unseen") or not workload.C:
+    if not (workload.C and workload.has_steps):
         return
     X, y = workload.X, workload.y
     ours = GeometricMarginSVC(C=workload.C, method="functional")
@@ -44,7 +44,7 @@ def liblinear(workload, cap):
         "SVC": SVC(C=workload.C, kernel="linear"),
     }
     for name, rival in rivals.items():
-        once, done = capped(lambda rival=rival: rival.fit(X, y) and True, 3 * cap)
+        once, done = capped(lambda rival=rival: rival.fit(X, y) and True, 2 * cap)
         jobs = [partial(model.fit, X, y) for model in [ours, rival][: 1 + (once < 3)]]
         seconds, peer_seconds, *_ = *side_by_side(*jobs), once
         yield {

@@ -28,7 +28,7 @@ def _through_cvxpy(build, route, is_right, cap):
     for options in attempts if solver in cvxpy.installed_solvers() else []:
 
         def job(options=options):
-            return build().solve(solver=solver, **options)
+            return build(solver).solve(solver=solver, **options)
 
         seconds, value = capped(job, cap)
         if value is None:
@@ -107,8 +107,8 @@ def solvers(workload, cap):
         def is_right(value, expected=result.objective, convert=convert):
             return abs(convert(value) / expected - 1) <= 1e-5
 
-        cap = max(cap, 12 * seconds)  # a lower cap could not tell whether we are 10 times faster
-        routes = _screen(build, is_right, cap, OUTSIDE.values())
+        # A lower cap could not tell whether we are 10 times faster.
+        routes = _screen(build, is_right, max(cap, 10.5 * seconds), OUTSIDE.values())
         workload.screened.setdefault("(O)", routes)
         checked = {
             "status": result.status,
@@ -132,7 +132,7 @@ def solvers(workload, cap):
 
         jobs = {
             "compile": lambda model=model: model().compile() and True,
-            "get_problem_data": lambda build=build: build().get_problem_data("ECOS") and True,
+            "get_problem_data": lambda build=build: build("ECOS").get_problem_data("ECOS") and True,
         }
         entries = []
         for name, job in jobs.items():
@@ -157,7 +157,7 @@ def iteration(workload, cap):
     first = partial(peers.all_together, X, y, C)
     is_right = partial(isclose, point.objective, rel_tol=1e-5)
     base = _fastest((workload.screened.get("(O)") or _screen(first, is_right, cap)).values())
-    total, route, cap = base.seconds, base, max(cap, 5 * seconds)
+    total, route, cap = base.seconds, base, max(cap, 5.2 * seconds)
     for number in range(result.steps + 1):
         step, build = solve(Benson(X, y, start=point)), partial(peers.benson, X, y, point)
         if number:

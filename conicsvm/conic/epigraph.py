@@ -16,7 +16,7 @@ class Epigraph:
 
     With RᵀR = P, a purely quadratic objective becomes the norm ‖Rx‖, which has the same minimiser
     and is far better conditioned than its square. Otherwise ½‖Rx‖² ≤ ρt is a rotated cone, and
-    `near`, a rough solution, sets ρ ≈ ‖Rx‖ so that the cone's entries are of one size.
+    `near`, the first variables of a rough solution, sets ρ ≈ ‖Rx‖ so that the cone's entries are of one size.
     """
 
     def __init__(self, program: Program, near: Floats | None = None) -> None:
@@ -25,7 +25,7 @@ class Epigraph:
         if self._is_norm:
             heads, cost = np.zeros(1), 1.0
         else:
-            cost = 1.0 if near is None else float(np.linalg.norm(root @ near[: root.shape[1]]))
+            cost = 1.0 if near is None else float(np.linalg.norm(root[:, : near.size] @ near))
             cost = cost if cost > 1e-8 else 1.0
             heads = np.array([cost, -cost]) / 2
         start = cones.linear + sum(cones.soc)

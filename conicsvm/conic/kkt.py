@@ -22,8 +22,8 @@ class KKTReport:
     For a solution, `primal` measures Ax + s − b, `dual` Px + Aᵀy + c, `gap` the difference of the
     two objectives, and `cone` the distance of s and y from their cones. For a certificate of
     infeasibility, `dual` measures Aᵀy; for a ray, `primal` measures how far −Ax is from K and
-    `dual` measures Px. `bound` is the dual objective: a lower bound on the optimum if `dual` and
-    `cone` pass.
+    `dual` measures Px. `bound` is the dual objective, less what its residual is worth at x: a
+    lower bound on the optimum if `dual` and `cone` pass.
     """
 
     primal: float
@@ -96,7 +96,8 @@ def check_solution(program: Program, x: Floats, y: Floats, s: Floats, tol: float
     terms = _CANCELLATION * program.column_terms(y)
     scale = np.maximum(np.maximum(np.abs(c), np.abs(Px)), np.maximum(terms, floor))
     # The gap is sᵀy plus what the residuals are worth, in magnitude so that errors cannot cancel.
-    gap = float(gap + np.abs(x) @ np.abs(residual)) / size
+    worth = float(np.abs(x) @ np.abs(residual))
+    gap, bound = float(gap + worth) / size, bound - worth
     return KKTReport(
         primal, largest(residual / scale), gap, max(s_distance, y_distance), tol, bound
     )

@@ -13,10 +13,9 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from .backend import Answer, Backend, BackendError, Claim, Settings
+from .calls import call
 from .certificates import ray_program
-from .epigraph import Epigraph
 from .factored import FactoredProgram
-from .memory import TooLargeError
 from .polish import polish
 from .program import Program
 from .registry import automatic_choices, get_backend, require_cones
@@ -64,6 +63,8 @@ def solve(
     options : a named backend's own settings, passed on as they are.
     working_set : False hands the backend every sample row at once.
     """
+    if not hasattr(model, "solve_with"):
+        raise TypeError(f"solve takes a model or a program, not a {type(model).__name__}.")
     solver = Solver(
         backend,
         tol=tol,
@@ -165,11 +166,8 @@ class Solver:
                     return _at_limit(_best(solutions))
                 if answer.claim not in (Claim.SOLVED, Claim.INFEASIBLE, Claim.UNBOUNDED):
                     break  # asking for more would only repeat the same steps
-            if (
-                "quadratic" not in backend.capabilities
-                and program.P is not None
-                and program.c.min() < 0
-            ):
+            through_epigraph = "quadratic" not in backend.capabilities and program.P is not None
+            if through_epigraph and program.c.min() < 0:
                 # The rays of a quadratic's epigraph have no interior, so solvers miss them.
                 ray = self._call(backend, ray_program(program), accuracy, None)
                 solutions.append(self._judge(program, replace(ray, claim=Claim.UNBOUNDED)))
@@ -226,43 +224,12 @@ class Solver:
             max_iter=int(self._iterations_left) if self._iterations_left < np.inf else None,
             start=start,
         )
-        if "quadratic" in backend.capabilities or program.P is None:
-            answer = _guarded(backend, program, settings)
-        else:
-            guess = program.guess if isinstance(program, FactoredProgram) else None
-            if start and start.claim == Claim.SOLVED:
-                guess = start.x
-            if guess is not None:
-                guess = np.pad(guess, (0, program.c.size - guess.size))
-            epigraph = Epigraph(program, near=guess)
-            settings = replace(settings, start=None)
-            answer = epigraph.restore(_guarded(backend, epigraph.program, settings))
+        answer = call(backend, program, settings)
         self._iterations_left -= answer.iterations
         seconds = perf_counter() - started
         attempt = Attempt(backend.name, answer.message, program.b.size, answer.iterations, seconds)
         self._attempts.append(attempt)
         return answer
-
-
-def _guarded(backend: Backend, program: Program, settings: Settings) -> Answer:
-    """The backend's answer, with all three vectors finite and of the right size, or with none."""
-    try:
-        answer = backend.solve(program, settings)
-        claim = Claim(answer.claim)
-        needed = {Claim.INFEASIBLE: "y", Claim.UNBOUNDED: "x"}.get(claim, "xys")
-        vectors = {"x": np.zeros(program.c.size), "y": np.zeros(program.b.size)}
-        vectors["s"] = vectors["y"]
-        for name in needed:
-            vector = np.asarray(getattr(answer, name), dtype=float)
-            if vector.shape != vectors[name].shape or not (np.abs(vector) < 1e100).all():
-                claim = claim if claim == Claim.LIMIT else Claim.FAILED
-                return Answer(claim, iterations=int(answer.iterations), message=answer.message)
-            vectors[name] = vector
-        return Answer(claim, **vectors, iterations=int(answer.iterations), message=answer.message)
-    except (KeyboardInterrupt, SystemExit, BackendError, TooLargeError):
-        raise
-    except BaseException as error:  # a Rust panic is not an Exception
-        return Answer(Claim.FAILED, message=f"{type(error).__name__}: {error}")
 
 
 def _best(solutions: list[Solution]) -> Solution:

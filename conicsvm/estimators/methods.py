@@ -11,6 +11,7 @@ from ..multiclass.benson import LOSS_TOLERANCE
 from ..multiclass.iteration import improve_holding
 from ..multiclass.margins import Measured
 from ..multiclass.max_min import widen_narrowest
+from ..multiclass.starts import dead_end
 from ..multiclass.training_set import Pair, PerPair
 from .minimum_margins import falls_short, meet_floors, unreachable
 
@@ -48,8 +49,8 @@ class Method:
         first = base.measured
         if first is None or self.name == "functional":
             return _joined([base])
-        if base.status == Status.LIMIT or not (first.margins > 0).all():
-            return _joined([_no_start(base)])
+        if (ended := dead_end(base)) is not None:
+            return _joined([ended])
         counted = ~data.indistinct(first.budgets)
         # Naming an indistinct pair is an error, which (ε-P2) reports.
         named_in_vain = self.pair is not None and not counted.any()
@@ -119,14 +120,6 @@ class Method:
         if result.status == Status.INFEASIBLE:
             raise result.error or NoClassifierError(result.reason)
         return result if result.measured else replace(result, measured=first)
-
-
-def _no_start(base: Result) -> Result:
-    """(O)'s result, marked as unverified because no method can go on from it."""
-    if base.status != Status.OPTIMAL:
-        return base
-    reason = "(O) leaves some pair no positive margin to widen, so this is its classifier."
-    return replace(base, status=Status.INACCURATE, reason=reason)
 
 
 def _joined(stages: list[Result]) -> Result:

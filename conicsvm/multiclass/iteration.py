@@ -13,7 +13,7 @@ from .benson import FIRST_PRICE, BensonSteps
 from .classifier import Classifier
 from .margins import Measured
 from .result import Result
-from .starts import measure_start
+from .starts import dead_end, measure_start
 from .training_set import PerPair, TrainingSet
 
 GAIN_TOLERANCE = 1e-4  # relative to Σσ
@@ -39,7 +39,8 @@ def imb(
 
     It repeats `Benson` from the solution of (O), or from `start`; starting from a solution of
     (ε-P2) is the paper's hybrid. A finite `C` makes the margins soft, under the slack budgets of
-    soft (O). `settings` are those of `solve`, and their limits hold over all the steps.
+    soft (O). A pair whose weight ω is 0 keeps its margin, but is not widened. `settings` are those
+    of `solve`, and their limits hold over all the steps.
 
     The status is "optimal" when no recomputed margin is more than 1e-5 (relative) below the
     start's, and a checked dual bound shows that a further step could gain under 1e-4 of Σσ. `kkt`
@@ -66,9 +67,9 @@ def first_point(
     model = AllTogether(data, C=C)
     if start is None or (model.C and budgets is None):
         base = model.solve_with(solver)
-        if base.measured is None or not (base.margins > 0).all() or base.status == Status.LIMIT:
-            return base
-        if start is None and budgets is None:
+        if (ended := dead_end(base)) is not None:
+            return ended
+        if base.measured and start is None and budgets is None:
             return base.measured
         start, budgets = start or base, base.budgets if budgets is None else budgets
     return measure_start(data, start, budgets)

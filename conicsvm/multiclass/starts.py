@@ -1,7 +1,10 @@
 """The classifier that an improving method starts from."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from ..conic import Status
 from .classifier import Classifier
 from .margins import Measured
 from .result import Result
@@ -26,3 +29,13 @@ def measure_start(
             "Start from a classifier that separates the data, or give the budgets of a soft result."
         )
     return measured
+
+
+def dead_end(base: Result) -> Result | None:
+    """(O)'s result, never as optimal, if no method can go on from it; otherwise None."""
+    if base.status != Status.LIMIT and (base.margins > 0).all():
+        return None
+    if base.status != Status.OPTIMAL:
+        return base
+    reason = "(O) leaves some pair no positive margin to widen, so this is its classifier."
+    return replace(base, status=Status.INACCURATE, reason=reason)

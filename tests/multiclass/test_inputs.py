@@ -1,6 +1,7 @@
 """Bad input is refused with its cause, and awkward input gives the same answer as plain input."""
 
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from scipy import sparse
 from scipy.stats import ortho_group
 
 from conicsvm import AllTogether, Benson, Classifier, EpsilonConstraint, imb, solve
+from conicsvm.multiclass.starts import dead_end
 
 X = np.array([[0.0, 1], [2, 0], [3, 0], [0, 3]])
 y = [1, 1, 2, 3]
@@ -38,6 +40,7 @@ WRONG = Classifier([[1, 0], [0, 1], [0, 0]], [0, 0, 0], [1, 2, 3])
             "do not tell the pair",
         ),
         (lambda: Benson(X, y, start=WRONG), "no positive margin between"),
+        (lambda: AllTogether(np.zeros((10**6, 1)), np.arange(10**6) % 10**5), "GB.*Merge classes"),
         (lambda: imb(X, y, weights=0), "not all 0"),
     ],
 )
@@ -124,3 +127,10 @@ def test_a_memory_mapped_file_is_never_copied(tmp_path):
     assert result.status == "optimal"
     assert result.margins[0] == pytest.approx(0.1, rel=1e-2)
     assert peak < mapped.nbytes
+
+
+def test_imb_is_not_optimal_where_it_cannot_start():
+    base = solve(AllTogether(X, y))
+    flat = replace(base, measured=replace(base.measured, margins=np.array([0.5, np.nan, 1.0])))
+    assert dead_end(base) is None
+    assert dead_end(flat).status == "inaccurate"

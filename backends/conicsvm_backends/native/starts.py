@@ -28,9 +28,7 @@ def cold_start(
     return x, y, s
 
 
-def warm_start(
-    program: FactoredProgram, layout: Layout, near: Answer
-) -> tuple[Floats, Floats, Floats]:
+def warm_start(layout: Layout, near: Answer) -> tuple[Floats, Floats, Floats]:
     """The perfectly centred point with the same s − y as `near`, at a gap that suits its error."""
     assert near.x is not None and near.y is not None and near.s is not None
     sizes = np.abs(near.y[layout.zero.stop :])

@@ -1,0 +1,70 @@
+"""A point of the interior-point method, and how near it is to an answer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from conicsvm.conic import Claim, FactoredProgram
+from conicsvm.conic.arrays import Floats, largest
+
+
+@dataclass(frozen=True, eq=False)
+class Iterate:
+    """(x, y, s, κ) at τ = 1, with the residuals of its dual, primal and gap equations.
+
+    `errors` holds its relative error as a solution, and as each certificate that it could be.
+    `dual_scale` is what a dual residual is measured against.
+    """
+
+    x: Floats
+    y: Floats
+    s: Floats
+    kappa: float
+    Px: Floats
+    r_x: Floats
+    r_y: Floats
+    r_tau: float
+    objective: float
+    gap: float
+    dual_scale: float
+    errors: dict[Claim, float]
+
+
+class Gauge:
+    """Measures iterates much as the checker will, at a fraction of its cost."""
+
+    def __init__(self, program: FactoredProgram) -> None:
+        self._program = program
+        self._b_size, self._c_size = largest(program.b), largest(program.c)
+        columns = program.column_sizes()
+        rows = program.row_terms(np.ones(columns.size))
+        self._row_sizes = program.cones.pooled(np.where(rows > 0, np.minimum(rows, 1.0), 1.0))
+        self._column_sizes = np.where(columns > 0, columns, 1.0)
+        unit = program.objective_unit
+        if unit is None:
+            unit = min(1e-4 * self._b_size * self._c_size or 1e-12, 1e-4)
+        self._unit = max(unit, 1e-300)
+
+    def measure(self, x: Floats, y: Floats, s: Floats, kappa: float) -> Iterate:
+        """The iterate at this point."""
+        program = self._program
+        Px, Ax, Aty = program.quadratic_times(x), program.times(x), program.transposed_times(y)
+        r_x, r_y = Px + Aty + program.c, Ax + s - program.b
+        xPx, cx, by, gap = float(x @ Px), float(program.c @ x), float(program.b @ y), float(s @ y)
+
+        size = max(abs(xPx / 2 + cx), abs(xPx / 2 + by), self._unit)
+        gradient = max(self._c_size, largest(Px)) or 1.0
+        dual_scale = max(min(gradient, size / (largest(x) or 1.0)), 1e-4 * gradient)
+        primal = largest(r_y / self._row_sizes) / (min(self._b_size, 1.0) or 1.0)
+        worth = float(np.abs(x) @ np.abs(r_x) + np.abs(y) @ np.abs(r_y))
+        # Residuals need only pass the check, but a small gap buys accurate margins.
+        residual = 0.1 * max(primal, largest(r_x) / dual_scale)
+        errors = {Claim.SOLVED: max(residual, (gap + 0.1 * worth) / size)}
+        # The checker asks more of certificates than of solutions.
+        if by < 0:
+            errors[Claim.INFEASIBLE] = 100 * largest(Aty / self._column_sizes) * self._b_size / -by
+        if cx < 0:
+            residual = max(largest((Ax + s) / self._row_sizes), largest(Px))
+            errors[Claim.UNBOUNDED] = 1000 * residual * self._c_size / -cx
+        r_tau, objective = kappa + cx + by + xPx, xPx / 2 + cx
+        return Iterate(x, y, s, kappa, Px, r_x, r_y, r_tau, objective, gap, dual_scale, errors)

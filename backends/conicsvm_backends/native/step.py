@@ -1,0 +1,116 @@
+"""One predictor-corrector step of Mehrotra's method."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from conicsvm.conic import FactoredProgram
+from conicsvm.conic.arrays import Floats, largest
+
+from .iterate import Iterate
+from .newton import NewtonSystem
+from .scaling import Scaling
+
+
+@dataclass(frozen=True, eq=False)
+class Direction:
+    """A change in each part of an iterate."""
+
+    x: Floats
+    y: Floats
+    s: Floats
+    tau: float
+    kappa: float
+
+
+class Step:
+    """The `direction` from an iterate, and the `length` that keeps it inside the cones.
+
+    `newton` must be factored for `scaling`. Unless the method is `embedded`, τ stays at 1. The step
+    is `accurate` if it solves its equations well enough to make progress.
+    """
+
+    def __init__(
+        self,
+        program: FactoredProgram,
+        newton: NewtonSystem,
+        scaling: Scaling,
+        at: Iterate,
+        accuracy: float,
+        *,
+        embedded: bool,
+    ) -> None:
+        self._program, self._newton, self._scaling, self._at = program, newton, scaling, at
+        self._zero, self._embedded = scaling.layout.zero, embedded
+        if embedded:
+            # The response to a change in τ, found as an offset from the iterate to keep its digits.
+            dx, dy, moved = newton.solve(-at.r_x, 2 * at.s - at.r_y)
+            self._along_tau = at.x + dx, at.y + dy, at.s - at.r_y - moved
+            self._tau_gradient = program.c + 2 * at.Px
+            self._tau_pivot = 2 * at.kappa - at.r_tau - self._tau_row(dx, dy)
+
+        affine = self._direction(1.0, at.s, at.kappa)
+        centring = (1 - self._length(affine)) ** 3
+        target = centring * (at.gap + at.kappa) / (scaling.layout.degree + 1)
+        shift = at.s + scaling.correction(affine.s, affine.y, target)
+        kappa_shift = at.kappa + affine.tau * affine.kappa - target
+        self.direction, self.accurate = self._direction(1 - centring, shift, kappa_shift), True
+        if min(at.errors.values()) <= 1e-2:  # until then the system is well conditioned
+            self.direction, self.accurate = self._refined(self.direction, 1 - centring, accuracy)
+        # Second-order cones lose accuracy for good once an iterate comes too near their boundary.
+        fraction = 0.98 if scaling.second_order else max(0.99, 1 - max(centring, 1e-4))
+        self.length = self._length(self.direction, fraction)
+
+    def end(self) -> tuple[Floats, Floats, Floats, float]:
+        """x, y, s and κ after the step, divided by the new τ."""
+        at, change, length = self._at, self.direction, self.length
+        tau = 1 + length * change.tau
+        x, y, s = at.x + length * change.x, at.y + length * change.y, at.s + length * change.s
+        return x / tau, y / tau, s / tau, (at.kappa + length * change.kappa) / tau
+
+    def _tau_row(self, dx: Floats, dy: Floats) -> float:
+        return float(self._tau_gradient @ dx + self._program.b @ dy)
+
+    def _direction(self, reduction: float, shift: Floats, kappa_shift: float) -> Direction:
+        """The Newton direction that cuts the residuals by `reduction`, with ds + H dy = −shift."""
+        at, tau = self._at, 0.0
+        r_y = reduction * at.r_y
+        dx, dy, moved = self._newton.solve(-reduction * at.r_x, shift - r_y)
+        ds = -r_y - moved
+        if self._embedded:
+            numerator = reduction * at.r_tau - kappa_shift + self._tau_row(dx, dy)
+            tau = float(np.divide(numerator, self._tau_pivot))
+            along_x, along_y, along_s = self._along_tau
+            dx, dy, ds = dx + tau * along_x, dy + tau * along_y, ds + tau * along_s
+        ds[self._zero] = 0.0
+        return Direction(dx, dy, ds, tau, -kappa_shift - at.kappa * tau)
+
+    def _refined(
+        self, step: Direction, reduction: float, accuracy: float
+    ) -> tuple[Direction, bool]:
+        """Remove the rounding error that an ill-conditioned factor leaves in the equations."""
+        program, at, zero = self._program, self._at, self._zero
+        harmless_x = 0.1 * max(largest(at.r_x), 10 * accuracy * at.dual_scale)
+        harmless_y = 0.1 * max(largest(at.r_y), accuracy)
+        best, least, r_y = step, np.inf, np.zeros(step.y.size)
+        for _ in range(4):
+            r_x = program.quadratic_times(step.x) + program.transposed_times(step.y)
+            r_x += step.tau * program.c + reduction * at.r_x
+            if zero.stop:
+                r_y[zero] = program.core.times(step.x[: program.core_size])[zero]
+                r_y[zero] += reduction * at.r_y[zero] - step.tau * program.b[zero]
+            error = max(largest(r_x) / harmless_x, largest(r_y[zero]) / harmless_y)
+            if not error < least:
+                break
+            best, least = step, error
+            if error <= 1:
+                break
+            dx, dy, moved = self._newton.solve(-r_x, -r_y)
+            moved[zero] = 0.0
+            step = replace(step, x=step.x + dx, y=step.y + dy, s=step.s - moved)
+        return best, least <= 5
+
+    def _length(self, step: Direction, fraction: float = 1.0) -> float:
+        """The length, at most 1, that goes `fraction` of the way to the cones' boundary."""
+        in_cones = self._scaling.overshoot(step.s, step.y)
+        return fraction / max(in_cones, -step.tau, -step.kappa / self._at.kappa, fraction)
