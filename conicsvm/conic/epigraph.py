@@ -16,7 +16,8 @@ class Epigraph:
 
     With RᵀR = P, a purely quadratic objective becomes the norm ‖Rx‖, which has the same minimiser
     and is far better conditioned than its square. Otherwise ½‖Rx‖² ≤ ρt is a rotated cone, and
-    `near`, the first variables of a rough solution, sets ρ ≈ ‖Rx‖ so that the cone's entries are of one size.
+    `near`, the first variables of a rough solution, sets ρ ≈ ‖Rx‖ so that the cone's entries are of
+    one size.
     """
 
     def __init__(self, program: Program, near: Floats | None = None) -> None:
