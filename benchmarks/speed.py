@@ -129,7 +129,10 @@ def plot(rows, path):
     bars = axes.barh(names, rows.ratio, color=np.where(capped, "#9ecae1", "#2171b5"))
     axes.bar_label(
         bars,
-        [f"{'≥ ' * flag}{ratio:.0f}×" for ratio, flag in zip(rows.ratio, capped, strict=True)],
+        [
+            f"{'≥ ' * flag}{ratio:.{int(ratio < 10)}f}×"
+            for ratio, flag in zip(rows.ratio, capped, strict=True)
+        ],
         padding=3,
     )
     axes.set(xscale="log", xlim=(1, 2.5 * rows.ratio.max()), ymargin=0.01)
