@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from .arrays import Floats, Indices, Matrix
+from .arrays import Floats, Indices, Matrix, packed_nonzeros
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,9 +138,7 @@ class Affine:
     def __rmatmul__(self, matrix: ArrayLike) -> Affine:
         left = np.asarray(matrix, dtype=float)
         # Keep only as many terms as the fullest row has non-zeros, so a sparse map stays cheap.
-        width = int(np.max(np.count_nonzero(left, axis=-1), initial=0))
-        used = np.argsort(left == 0, axis=-1, kind="stable")[..., :width]
-        factors = np.take_along_axis(left, used, axis=-1)
+        used, factors = packed_nonzeros(left)
         factors = factors.reshape(*factors.shape, *[1] * (len(self.shape) - 1))
         return (self[used] * factors).sum(left.ndim - 1)
 

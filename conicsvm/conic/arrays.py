@@ -36,6 +36,13 @@ def scale_rows(matrix: Matrix, factors: Floats) -> Matrix:
     return sparse.csr_array((data, rows.indices, rows.indptr), shape=rows.shape)
 
 
+def packed_nonzeros(array: Floats) -> tuple[Indices, Floats]:
+    """The places and values of the non-zeros along the last axis, padded with zeros."""
+    width = int(np.max(np.count_nonzero(array, axis=-1), initial=0))
+    places = np.argsort(array == 0, axis=-1, kind="stable")[..., :width]
+    return places, np.take_along_axis(array, places, axis=-1)
+
+
 def largest(values: Floats) -> float:
     """The largest magnitude, or 0 for an empty array."""
     return float(max(values.max(), -values.min())) if values.size else 0.0

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from .arrays import Floats, Indices, Matrix, compact
+from .arrays import Floats, Indices, Matrix, compact, packed_nonzeros
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +35,7 @@ class Heads:
     @cached_property
     def terms(self) -> tuple[Indices, Floats]:
         """For each head, the scores that it mixes and their coefficients, padded with zeros."""
-        width = np.count_nonzero(self.mix, axis=1).max(initial=0)
-        scores = np.argsort(self.mix == 0, axis=1, kind="stable")[:, :width]
-        return scores, np.take_along_axis(self.mix, scores, axis=1)
+        return packed_nonzeros(self.mix)
 
     @cached_property
     def groups(self) -> Indices:

@@ -69,10 +69,9 @@ def require_cones(backend: Backend, program: Program) -> None:
 
 def automatic_choices(program: Program) -> list[Backend]:
     """The backends that "auto" tries, the likely fastest first."""
-    core = program.core if isinstance(program, FactoredProgram) else program
-    if core.cones.psd:
+    if program.cones.psd:
         # An interior-point step costs side⁶, a first-order one side³.
-        names = ["scs", "clarabel"] if max(core.cones.psd) > 24 else ["clarabel", "scs"]
+        names = ["scs", "clarabel"] if max(program.cones.psd) > 24 else ["clarabel", "scs"]
     elif _is_tiny(program):
         names = ["clarabel", "native"]
     elif _suits_dense_algebra(program):

@@ -86,7 +86,7 @@ class Relaxation:
         np.maximum(surplus, 0.0, out=surplus)
         if slacks.has_budgets:
             room = whole.core.b - whole.core.times(x[:size]) - slacks.spent(xi, core_s.size)
-            budgets = np.unique(self.program.slacks.budget[self.program.slacks.budget >= 0])
+            budgets = self.program.slacks.budget_rows
             core_s = core_s.copy()
             core_s[budgets] = np.maximum(room[budgets], 0.0)
         return replace(answer, x=x, y=y, s=whole.join(core_s, surplus, np.maximum(xi, 0.0)))

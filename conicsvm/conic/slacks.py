@@ -46,9 +46,14 @@ class Slacks:
         return count == len(self.of_row) and np.array_equal(self.of_row, np.arange(count))
 
     @cached_property
+    def budget_rows(self) -> Indices:
+        """The core rows to which some slack is charged."""
+        return np.unique(self.budget[self.budget >= 0])
+
+    @property
     def has_budgets(self) -> bool:
         """Whether any slack is held to a budget."""
-        return bool((self.budget >= 0).any())
+        return bool(self.budget_rows.size)
 
     @cached_property
     def any_shared(self) -> bool:

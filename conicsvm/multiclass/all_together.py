@@ -36,8 +36,8 @@ class AllTogether(MulticlassModel):
         self.data = TrainingSet.of(X, y, sample_weight, fit_intercept)
         self.C = None if C is None or np.isinf(C) else float(C)
 
-    def _formulate(self, unit: float | None = None) -> Formulation:
-        formulation = Formulation(self.data, unit or self.data.reduction.unit)
+    def _formulate(self) -> Formulation:
+        formulation = Formulation(self.data, self.data.reduction.unit)
         price = None if self.C is None else self.data.classes.size * self.C * formulation.unit**2
         formulation.separate(price=price)
         formulation.assembler.minimize(squares=formulation.differences, unit=0.0)

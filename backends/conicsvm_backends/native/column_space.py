@@ -31,7 +31,7 @@ class ColumnSpace:
         self._spikes = Spikes(core)
         self._products = _row_products(self._A)
         self._matrix = np.empty((program.core_size,) * 2)
-        self._budgets = np.unique(slacks.budget[slacks.budget >= 0])
+        self._budgets = slacks.budget_rows
         if self._budgets.size:
             self._budget_rows = dense(self._A[self._budgets])
             # A head has at most one budget, so any of its rows tells which.

@@ -35,7 +35,7 @@ class RowSpace:
         narrow = np.r_[0 : wide : self._shape[1], wide : core.c.size]
         self._narrow_P = dense(self._P[narrow][:, narrow])
         self._narrow_cone_rows = self._cone_rows[:, narrow]
-        self._budgets = np.unique(slacks.budget[slacks.budget >= 0])
+        self._budgets = slacks.budget_rows
         self._plain = np.setdiff1d(np.arange(linear), self._budgets)
         self._linear_rows = dense(A[:linear, wide:])
         self.applies = A[:linear, :wide].nnz == 0 and self._treats_features_alike()
