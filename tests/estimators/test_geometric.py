@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.datasets import load_iris, load_wine
+from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -173,3 +173,11 @@ def test_bad_settings_are_named(settings, message):
 def test_a_kernel_setting_without_effect_warns():
     with pytest.warns(UserWarning, match="gamma has no effect on the linear kernel"):
         GeometricMarginSVC(gamma=2.0, method="functional").fit(IRIS, SPECIES)
+
+
+def test_large_decision_values_match_svc():
+    X, y = load_breast_cancer(return_X_y=True)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    ours = GeometricMarginSVC(method="functional").fit(X, y).decision_function(X)
+    theirs = SVC(kernel="linear", tol=1e-9).fit(X, y).decision_function(X)
+    assert ours == pytest.approx(theirs, abs=1e-4)

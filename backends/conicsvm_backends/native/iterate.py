@@ -44,6 +44,8 @@ class Gauge:
         if unit is None:
             unit = min(1e-4 * self._b_size * self._c_size or 1e-12, 1e-4)
         self._unit = max(unit, 1e-300)
+        # A QP's gap is quadratic in the error of x, and its last iterations gain digits fastest.
+        self._gap_weight = 1.0 if program.core.P is None or program.cones.soc else 10.0
 
     def measure(self, x: Floats, y: Floats, s: Floats, kappa: float) -> Iterate:
         """The iterate at this point."""
@@ -59,7 +61,7 @@ class Gauge:
         worth = float(np.abs(x) @ np.abs(r_x) + np.abs(y) @ np.abs(r_y))
         # Residuals need only pass the check, but a small gap buys accurate margins.
         residual = 0.1 * max(primal, largest(r_x) / dual_scale)
-        errors = {Claim.SOLVED: max(residual, (gap + 0.1 * worth) / size)}
+        errors = {Claim.SOLVED: max(residual, (self._gap_weight * gap + 0.1 * worth) / size)}
         # The checker asks more of certificates than of solutions.
         if by < 0:
             errors[Claim.INFEASIBLE] = 100 * largest(Aty / self._column_sizes) * self._b_size / -by
