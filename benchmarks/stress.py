@@ -10,23 +10,27 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+import stress_cases
+import stress_widening
 from joblib import Parallel, delayed
-from stress_cases import KINDS
 
 import conicsvm
 
+KINDS = stress_cases.KINDS | stress_widening.KINDS
 TIME_LIMIT = 3.0  # seconds for a named backend; SCS would otherwise take minutes on the worst
 
 
-def grade(case, result, best):
+def grade(case, result, expected):
+    """Right, wrong or unverified, and the evidence."""
     if not conicsvm.Status(result.status).verified:
-        return "unverified"
+        return "unverified", f"{result.status}. {getattr(result, 'reason', '')}"
     if result.status != case.status:
-        return "wrong"
+        return "wrong", f"{result.status}, not {case.status}"
     if result.status != "optimal":
-        return "right"
-    expected = best if case.expected is None else case.expected
-    return "right" if abs(case.value(result) / expected - 1) <= case.tolerance else "wrong"
+        return "right", ""
+    value = case.value(result)
+    right = abs(value - expected) <= case.tolerance * abs(expected)
+    return "right" if right else "wrong", f"{value:.8g} for {expected:.8g}"
 
 
 def run_case(kind, seed, backends):
@@ -41,11 +45,11 @@ def run_case(kind, seed, backends):
             )
         except Exception as error:
             records.append((kind.__name__, seed, backend, "raised", repr(error)))
-    best = np.fmin.reduce([result.objective for result in results.values()], initial=np.inf)
+    expected = case.expected
+    if expected is None:
+        expected = np.fmin.reduce([each.objective for each in results.values()], initial=np.inf)
     for backend, result in results.items():
-        values = f"{case.value(result):.8g} for {case.expected or best:.8g}"
-        detail = f"{result.status}, {values}; {result.kkt}"
-        records.append((kind.__name__, seed, backend, grade(case, result, best), detail))
+        records.append((kind.__name__, seed, backend, *grade(case, result, expected)))
     return records
 
 
@@ -53,9 +57,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=4, help="each round is about 650 solves")
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
-    parser.add_argument(
-        "--only", nargs="+", help="kinds of case, by their names in stress_cases.py"
-    )
+    parser.add_argument("--only", nargs="+", help="kinds of case, by their names in stress_*.py")
     parser.add_argument("--backends", nargs="+", default=["auto", *conicsvm.available_backends()])
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--quick", action="store_true", help="one case of each common kind")

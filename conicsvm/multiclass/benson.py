@@ -1,12 +1,14 @@
 """One step of Benson's method, (SOCP1)."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..conic import Affine, Solution, Solver, Status
+from ..conic.arrays import Floats
 from .classifier import Classifier
 from .formulation import Formulation, MulticlassModel
 from .margins import Measured
@@ -18,6 +20,9 @@ LOSS_TOLERANCE = 1e-5  # the most that a margin may fall, relative to its floor
 FIRST_PRICE = 30.0  # of a unit lost; a higher price is safer but harder to solve
 _LAST_PRICE = 1e5
 _LEAST_LEVEL = 0.02  # of a pair's current σ; at σ = 0 its two classes would merge
+
+# Adds constraints to a step's program, given its formulation and its σ.
+Restriction: TypeAlias = Callable[[Formulation, Affine], None]
 
 
 class Benson(MulticlassModel):
@@ -81,23 +86,36 @@ class BensonSteps:
     """Steps that share their weights, and keep the margins of one first start."""
 
     def __init__(
-        self, data: TrainingSet, first: Measured, weights: PerPair, sigma_bound: float | None
+        self,
+        data: TrainingSet,
+        first: Measured,
+        weights: PerPair,
+        sigma_bound: float | None,
+        restriction: Restriction | None = None,
     ) -> None:
         self._data, self._floors, self._bound = data, first.margins, checked_bound(sigma_bound)
+        self._restriction = restriction
         given = data.per_pair(weights, "weights", default=1.0)
         if not given.any() or np.isinf(given).any():
             raise ValueError(f"weights must be finite, and not all 0: {given}.")
         self.weights = np.where(data.indistinct(first.budgets), 0.0, given)
 
-    def formulate(self, start: Measured, price: float) -> tuple[Formulation, Affine]:
-        """The program of a step from `start`, and its σ."""
-        formulation = Formulation.around(self._data, start)
+    def formulate(
+        self, start: Measured, price: float, magnified: Floats | float = 1.0
+    ) -> tuple[Formulation, Affine]:
+        """The program of a step from `start`, and its σ.
+
+        Each pair's σ is measured in the start's times `magnified`.
+        """
+        formulation = Formulation.around(
+            self._data, replace(start, levels=start.levels * magnified)
+        )
         assembler, count = formulation.assembler, len(self.weights)
         gain = assembler.variable(count)
         assembler.require_nonneg(gain)
         heaviest = self.weights.max() or 1.0
         if self._bound is None:
-            sigma, loss = relative_levels(formulation), assembler.variable(count)
+            sigma, loss = relative_levels(formulation, magnified), assembler.variable(count)
             assembler.require_nonneg(loss)
             room, cost = sigma - gain + loss, price * heaviest * loss - self.weights * gain
         else:
@@ -107,6 +125,8 @@ class BensonSteps:
             assembler.require_nonneg(self._bound / formulation.levels - sigma)
             room, cost = sigma - gain, -self.weights * formulation.levels * gain
         formulation.separate(sigma, budgets=start.budgets)
+        if self._restriction:
+            self._restriction(formulation, sigma)
         # An indistinct pair stays at its first margin, which later steps need not keep widening.
         margins = np.where(self._data.indistinct(start.budgets), self._floors, start.margins)
         formulation.require_margins(margins, room, np.ones(count, dtype=bool))
@@ -114,10 +134,17 @@ class BensonSteps:
         assembler.minimize(cost, unit=heaviest * count)
         return formulation, sigma
 
-    def take(self, solver: Solver, start: Measured, price: float, enough: float = np.inf) -> Step:
+    def take(
+        self,
+        solver: Solver,
+        start: Measured,
+        price: float,
+        enough: float = np.inf,
+        magnified: Floats | float = 1.0,
+    ) -> Step:
         """Solve a step, raising the price of a loss until the margins hold."""
         while True:
-            formulation, sigma = self.formulate(start, price)
+            formulation, sigma = self.formulate(start, price, magnified)
             solution = solver.run(formulation.program, enough=enough)
             measured = formulation.measure(solution, start.budgets)
             holds = measured is not None and measured.loss(self._floors) <= LOSS_TOLERANCE
@@ -132,13 +159,13 @@ class BensonSteps:
             price *= FIRST_PRICE
 
 
-def relative_levels(formulation: Formulation) -> Affine:
+def relative_levels(formulation: Formulation, magnified: Floats | float = 1.0) -> Affine:
     """Variables σ with mean 1, which fixes the scale that margins leave free."""
     assembler, count = formulation.assembler, len(formulation.levels)
     sigma = assembler.variable(count)
     assembler.require_zero(sigma.sum() / count - 1)
-    assembler.require_nonneg(sigma - _LEAST_LEVEL)
-    assembler.suggest(sigma, 1.0)
+    assembler.require_nonneg(sigma - _LEAST_LEVEL / magnified)
+    assembler.suggest(sigma, 1 / magnified)
     return sigma
 
 

@@ -13,7 +13,7 @@ from ...conic import Affine, Solver, Status
 from ...conic.arrays import Floats
 from ..benson import LOSS_TOLERANCE
 from ..formulation import Formulation
-from ..iteration import GAIN_TOLERANCE, held_margins, improve_holding
+from ..iteration import GAIN_TOLERANCE, covers, held_margins, improve_holding
 from ..margins import Measured
 from ..result import Result
 from ..training_set import TrainingSet
@@ -59,6 +59,7 @@ def step_to_front(
         # Benson's program would measure each pair against its new σ.
         weakest = (multipliers * solution.value(with_pair(free, norm))[counted]).min()
         doubt = max(float(solution.value(norm)) - solution.kkt.bound, solution.kkt.worst)
-        if doubt <= weakest * GAIN_TOLERANCE / 2:
+        tolerance, norms = weakest * GAIN_TOLERANCE, measured.norms[counted]
+        if doubt <= tolerance / 2 and covers(doubt, tolerance, norms.max() / norms.min()):
             return Result.of(data, solution, measured)
     return improve_holding(solver, data, measured, baseline)

@@ -1,0 +1,110 @@
+"""Answers from CVXPY and plain NumPy, which share no code with conicsvm."""
+
+import warnings
+from itertools import combinations
+
+import cvxpy as cp
+import numpy as np
+
+_HELD = 1e-7  # the relative loss that still counts as holding a margin
+
+
+def _leads(coef, intercept, X, codes, p, q):
+    """By how much each sample of the classes p and q prefers its own class to the other."""
+    rows = (codes == p) | (codes == q)
+    signs = np.where(codes[rows] == p, 1.0, -1.0)
+    return (signs[:, None] * X[rows]) @ (coef[p] - coef[q]) + signs * (intercept[p] - intercept[q])
+
+
+def _level(leads, budget):
+    """The largest σ with Σ (σ − lead)₊ ≤ budget · σ, or 0 if there is none."""
+    if not budget:
+        return leads.min()
+    excess, sums = np.arange(1, leads.size + 1) - budget, np.cumsum(np.sort(leads))
+    bounding = excess > 1e-5 * budget
+    level = (sums[bounding] / excess[bounding]).min(initial=np.inf)
+    return level if np.maximum(level - leads, 0).sum() <= budget * level * (1 + 1e-5) else 0.0
+
+
+def margins_of(coef, intercept, X, y, budgets=None):
+    """The geometric margins of a linear classifier, in pair order."""
+    codes = np.unique(y, return_inverse=True)[1]
+    pairs = list(combinations(range(len(coef)), 2))
+    budgets = np.zeros(len(pairs)) if budgets is None else budgets
+    return np.array(
+        [
+            _level(_leads(coef, intercept, X, codes, p, q), budget)
+            / np.linalg.norm(coef[p] - coef[q])
+            for (p, q), budget in zip(pairs, budgets, strict=True)
+        ]
+    )
+
+
+def _rival(X, y, floors, budgets, pair=None):
+    """Coefficients and intercepts with margins of at least `floors`, and that of `pair` widest."""
+    classes, codes = np.unique(y, return_inverse=True)
+    coef, intercept = cp.Variable((classes.size, X.shape[1])), cp.Variable(classes.size)
+    sigma = cp.Variable(len(floors))
+    constraints = [
+        coef[0] == 0,
+        intercept[0] == 0,
+        sigma >= 1 if pair is None else sigma[pair] == 1,
+    ]
+    objective = cp.sum(sigma)
+    for number, (p, q) in enumerate(combinations(range(classes.size), 2)):
+        leads, norm = _leads(coef, intercept, X, codes, p, q), cp.norm(coef[p] - coef[q])
+        if budgets[number]:
+            slack = cp.sum(cp.pos(sigma[number] - leads))
+            constraints.append(slack <= budgets[number] * sigma[number])
+        else:
+            constraints.append(leads >= sigma[number])
+        if number == pair:
+            objective = floors[pair] * norm
+        else:
+            constraints.append(floors[number] * norm <= sigma[number])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            cp.Problem(cp.Minimize(objective), constraints).solve(cp.CLARABEL)
+        except cp.SolverError:
+            return None
+    return None if coef.value is None else (coef.value, intercept.value)
+
+
+def _normalised(classifier, X):
+    """X centred and of size 1, and the classifier's coefficients and intercepts on that."""
+    X = np.asarray(X, dtype=float)
+    centre = X.mean(axis=0)
+    size = (X - centre).std()
+    own = classifier.coef * size, classifier.coef @ centre + classifier.intercept
+    return (X - centre) / size, own
+
+
+def narrowest_can_widen(classifier, X, y, budgets, factor):
+    """Whether some classifier has every margin above `factor` times this one's narrowest."""
+    X, own = _normalised(classifier, X)
+    target = factor * margins_of(*own, X, y, budgets).min()
+    rival = _rival(X, y, np.full(len(budgets), target * (1 + 1e-4)), budgets)
+    return rival is not None and bool(margins_of(*rival, X, y, budgets).min() >= target)
+
+
+def best_gain(classifier, X, y, budgets=None, pairs=None):
+    """The largest factor by which one margin can widen while every other margin is held.
+
+    It solves one program for each of `pairs`, by default all. A rival counts by its recomputed
+    margins alone, so a gain above 1 is a proof that the classifier is dominated.
+    """
+    X, own = _normalised(classifier, X)
+    floors = margins_of(*own, X, y, budgets)
+    budgets = np.zeros(floors.size) if budgets is None else budgets
+    best = 1.0
+    for pair in range(floors.size) if pairs is None else pairs:
+        if (rival := _rival(X, y, floors * (1 - _HELD / 2), budgets, pair)) is None:
+            continue
+        # The rival may merge two classes, which a little of the classifier itself parts again.
+        for share in np.geomspace(1e-6, 1, 7) * np.abs(rival[0]).max() / np.abs(own[0]).max():
+            blend = (part + share * ours for part, ours in zip(rival, own, strict=True))
+            ratios = margins_of(*blend, X, y, budgets) / floors
+            if ratios.min() >= 1 - _HELD:
+                best = max(best, ratios[pair])
+    return float(best)
