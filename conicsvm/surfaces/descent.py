@@ -14,6 +14,7 @@ from .errors import NoSurfaceError, require_counts, require_positive
 from .model import Shape, SurfaceResult
 
 _OUT_OF_BUDGET = "The time or the iterations ran out during the search. Raise the limit."
+_OUT_OF_ROUNDS = "The search had not come to rest when its rounds ran out. Raise max_rounds."
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,14 @@ class Search:
     """How a local model is searched.
 
     Each of `n_init` starts, drawn from `seed`, runs until a round lowers the objective by less
-    than `min_decrease` of its size, or for `max_rounds`. `n_jobs` runs starts in joblib workers
-    and does not change the result. Workers share the solver's deadline, but each counts its own
-    iterations, and a result's `attempts` leave theirs out.
+    than `min_decrease` of its size. If the best start is stopped by `max_rounds` instead, the
+    status is "limit". `n_jobs` runs starts in joblib workers and does not change the result.
+    Workers share the solver's deadline, but each counts its own iterations, and a result's
+    `attempts` leave theirs out.
     """
 
     n_init: int = 1
-    max_rounds: int = 20
+    max_rounds: int = 100
     min_decrease: float = 1e-3
     seed: int | None = 0
     n_jobs: int | None = None
@@ -73,7 +75,7 @@ def descend(starts: Sequence[Start[Shape]], solver: Solver, search: Search) -> S
     least = min(end.objective for end in found)
     tied = [end for end in found if end.objective <= least + solver.tol * abs(least)]
     best = min(tied, key=lambda end: not end.status.verified)
-    if any(end is None or end.status == Status.LIMIT for end in ends):
+    if any(end is None or end.reason == _OUT_OF_BUDGET for end in ends):
         best = replace(best, status=Status.LIMIT, reason=_OUT_OF_BUDGET)
     return replace(best, optimum="local")
 
@@ -111,30 +113,40 @@ def _follow(start: Start[Shape], solver: Solver, search: Search) -> SurfaceResul
 
 
 def _repeat(step: Step[Shape], state: Any, solver: Solver, search: Search) -> Round[Shape]:
-    """Repeat a step while it pays. A round that fails or climbs leaves the last good surface."""
+    """Repeat a step while it pays. A round that fails or climbs leaves the last good surface.
+
+    The report is that of the surface's own program. So is the status, once the search is at rest.
+    """
     best: SurfaceResult[Shape] | None = None
     history: list[float] = []
     last: Outcome
+    converged = False
     for _ in range(search.max_rounds):
         try:
             found = step(solver, state)
         except NoSurfaceError as error:
             if error.outcome is None:
                 raise
-            last, converged = error.outcome, False
+            last = error.outcome
             break
         last = found.result
         decrease = history[-1] - last.objective if history else np.inf
         if decrease > 0:
             best, state = found.result, found.state
             history.append(last.objective)
+        elif not last.status.verified:
+            break  # an unverified round does not show that there is nothing left to gain
         converged = found.settled or decrease <= search.min_decrease * abs(history[-1])
         if converged or solver.exhausted:
             break
-    if best is None:
-        return Round(SurfaceResult.of(last, None, np.nan), state)
-    status, reason = last.status, last.reason
-    if not converged and solver.exhausted:
-        status, reason = Status.LIMIT, _OUT_OF_BUDGET
-    ended = replace(best, status=status, reason=reason, kkt=last.kkt, converged=converged)
-    return Round(replace(ended, history=np.array(history)), state)
+    ended = SurfaceResult.of(last, None, np.nan) if best is None else best
+    if last.status == Status.LIMIT or (solver.exhausted and not converged):
+        reason = _OUT_OF_BUDGET if solver.exhausted else last.reason
+        ended = replace(ended, status=Status.LIMIT, reason=reason)
+    elif best is last and not converged:
+        ended = replace(ended, status=Status.LIMIT, reason=_OUT_OF_ROUNDS)
+    elif best is not None and not converged:
+        reason = f"The search broke off after round {len(history)}. {last.reason}"
+        status = Status.FAILED if last.status.verified else last.status
+        ended = replace(ended, status=status, reason=reason)
+    return Round(replace(ended, converged=converged, history=np.array(history)), state)

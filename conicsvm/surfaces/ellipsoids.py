@@ -23,7 +23,7 @@ from .samples import Samples
 from .shapes import Quadric
 from .sphere_prices import least_area, margin_parameters
 
-_ALTERNATION = Search(max_rounds=10)
+_ONE_START = Search()
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ class EllipsoidE(SurfaceModel[Quadric]):
     region: Any = None
     min_eigenvalue: float = 0.0
     diagonal: bool = False
-    search: Search = _ALTERNATION
+    search: Search = _ONE_START
 
     def __post_init__(self) -> None:
         require_positive(or_zero=True, min_eigenvalue=self.min_eigenvalue)

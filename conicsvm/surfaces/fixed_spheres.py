@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..conic import KKTReport, Outcome, Status
+from ..conic import Affine, Assembler, Outcome, Status, check_solution
 from ..conic.arrays import Floats, Mask
 from .errors import IllPosedError
 from .samples import Samples
 from .shapes import Sphere
 
-_PROBE = 1e-6  # of the largest squared distance
+_WIDEST_RANGE = 1e18  # a program refuses entries that are much larger
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +20,8 @@ class Distances:
     """0 and the samples' squared distances d in rising order, with each class's weight at each.
 
     In terms of inner = r − q and outer = r + q, every objective here is convex with its kinks at
-    these values, so its minimum is where a running sum of the weights changes sign.
+    these values, so its minimum is where a running sum of the weights changes sign. The same
+    sums give the multipliers of the model's LP or QP, so the checker judges it as any other answer.
     """
 
     center: Floats
@@ -41,16 +41,16 @@ class Distances:
         return cls(center, d, inside, outside)
 
     def solve_s1(self, C: float, tol: float) -> tuple[Outcome, Sphere]:
-        """Minimise z_S1 over r."""
+        """Minimise z_S1 over r. It is λr + z_S3 at λ = 1, where a margin gains nothing."""
         r = self._first(self._within - self._beyond >= -1 / C)
-        return self._checked(r, r, tol, lambda a, b: b + C * self._loss(a, b), closed=True)
+        return self._check_hinges(r, r, C, 1.0, tol), self._sphere(r, r)
 
     def solve_s2(self, C: float, tol: float) -> tuple[Outcome, Sphere]:
         """Minimise z_S2 over r. Half its derivative is linear between the distances."""
         rises = (1 + C * (self._within + self._beyond))[:-1] * np.diff(self.d)
         slopes = np.append(0.0, np.cumsum(rises)) - C * self.inside @ self.d
         r = float(np.interp(0.0, slopes, self.d))
-        return self._checked(r, r, tol, lambda a, b: b**2 + C * self._loss(a, b, 2), closed=True)
+        return self._check_squares(r, C, tol), self._sphere(r, r)
 
     def solve_s3(self, C: float, penalty: float, tol: float) -> tuple[Outcome, Sphere]:
         """Minimise λr + z_S3 over 0 ≤ q ≤ r."""
@@ -65,11 +65,7 @@ class Distances:
         outer = self._first(C * self._within >= (1 - penalty) / 2 * (1 - 1e-9))
         if inner > outer:
             inner = outer = self._first(self._within - self._beyond >= -penalty / C)
-
-        def objective(a: float, b: float) -> float:
-            return (penalty * (a + b) - (b - a)) / 2 + C * self._loss(a, b)
-
-        return self._checked(inner, outer, tol, objective, closed=False)
+        return self._check_hinges(inner, outer, C, penalty, tol), self._sphere(inner, outer)
 
     def margin_range(self, penalty: float) -> tuple[float, float]:
         """The C from which z_S3 is bounded, and below which it has q > 0."""
@@ -90,32 +86,62 @@ class Distances:
     def _first(self, holds: Mask) -> float:
         return float(self.d[np.argmax(holds)])
 
-    def _loss(self, inner: float, outer: float, power: int = 1) -> float:
-        escaped, intruded = np.maximum(self.d - inner, 0.0), np.maximum(outer - self.d, 0.0)
-        return float(self.inside @ escaped**power + self.outside @ intruded**power)
-
-    def _checked(
-        self,
-        inner: float,
-        outer: float,
-        tol: float,
-        objective: Callable[[float, float], float],
-        *,
-        closed: bool,
-    ) -> tuple[Outcome, Sphere]:
-        """The sphere, judged by the steepest descent from it; `closed` keeps q at 0.
-
-        No solver ran, so the report's dual residual is that slope, relative to the steepest ascent.
-        """
-        step, value = _PROBE * self.d[-1], objective(inner, outer)
-        directions = [(1, 1)] if closed else [(1, 1), (1, 0), (0, 1)]
-        moves = [(inner + by * a, outer + by * b) for a, b in directions for by in (step, -step)]
-        changes = [objective(a, b) - value for a, b in moves if 0 <= a <= b]
-        size = max(*np.abs(changes), _PROBE * abs(value), np.finfo(float).tiny)
-        kkt = KKTReport(0.0, max(0.0, -min(changes)) / size, 0.0, 0.0, tol, value)
-        status = Status.OPTIMAL if kkt.passed else Status.INACCURATE
-        reason = "" if kkt.passed else "Rounding in the distances hides the optimum."
+    def _sphere(self, inner: float, outer: float) -> Sphere:
         r, q = (outer + inner) / 2, (outer - inner) / 2
         sphere = Sphere(self.center, 1.0, np.zeros(self.center.size), -r, q)
-        outcome = Outcome(status=status, objective=value, kkt=kkt, reason=reason)
-        return outcome, replace(sphere, lift=sphere.margin**2)
+        return replace(sphere, lift=sphere.margin**2)
+
+    def _rows(self, unit: float) -> tuple[Floats, Floats, Floats]:
+        """The distance in `unit`, the sign and the weight of each term of the loss, X+ first."""
+        weights = np.append(self.inside, self.outside)
+        used, signs = weights > 0, np.repeat([1.0, -1.0], self.d.size)
+        return np.tile(self.d / unit, 2)[used], signs[used], weights[used]
+
+    def _unit(self, outer: float) -> float:
+        """The surface's own squared size, unless the farthest sample would then overflow a row."""
+        return max(outer or float(self.d[1]), float(self.d[-1]) / _WIDEST_RANGE)
+
+    def _check_hinges(
+        self, inner: float, outer: float, C: float, penalty: float, tol: float
+    ) -> Outcome:
+        """Judge (inner, outer) as an optimum of the LP of λr + z_S3."""
+        unit = self._unit(outer)
+        d, signs, weights = self._rows(unit)
+        prices, side = C * weights, (signs < 0).astype(int)
+        costs, at = np.array([penalty + 1, penalty - 1]) / 2, np.array([inner, outer]) / unit
+        model = Assembler()
+        radii, errors = model.variable(2), model.variable(d.size)
+        model.require_nonneg(errors + (radii[side] - d) * signs)
+        model.require_nonneg(errors)
+        model.require_nonneg(Affine.concatenate([radii[:1], radii[1:] - radii[:1]]))
+        model.minimize(radii @ costs + errors @ prices, unit=1e-2)
+
+        # A sample in error pulls with its whole price. One on the surface takes up what is left.
+        excess = signs * (d - at[side])
+        least, spare = (np.bincount(side, prices * rows, 2) for rows in (excess > 0, excess == 0))
+        push = -costs[1] if inner < outer else max(-costs[1], least[0] - penalty, least[1])
+        totals = np.clip([penalty + push, push], least, least + spare)
+        pulls = np.where(excess == 0, (totals - least)[side], prices * (excess > 0))
+        bounds = [penalty + totals[1] - totals[0], totals[1] + costs[1]]
+        x = np.append(at, np.maximum(excess, 0.0))
+        return _judged(model, x, np.concatenate([pulls, prices - pulls, bounds]), tol)
+
+    def _check_squares(self, r: float, C: float, tol: float) -> Outcome:
+        """Judge r as an optimum of the QP of z_S2, in which r ≥ 0 holds by itself."""
+        unit = self._unit(r)
+        d, signs, weights = self._rows(unit)
+        model = Assembler()
+        radius, errors = model.variable(1), model.variable(d.size)
+        model.require_nonneg(errors + (radius - d) * signs)
+        model.minimize(squares=Affine.concatenate([radius, errors * np.sqrt(C * weights)]))
+        excess = np.maximum(signs * (d - r / unit), 0.0)
+        return _judged(model, np.append(r / unit, excess), 2 * C * weights * excess, tol)
+
+
+def _judged(model: Assembler, x: Floats, y: Floats, tol: float) -> Outcome:
+    """The checker's verdict on the point x with the multipliers y."""
+    program = model.build()
+    kkt = check_solution(program, x, y, program.b - program.times(x), tol)
+    status = Status.OPTIMAL if kkt.passed else Status.INACCURATE
+    reason = "" if kkt.passed else "Rounding in the distances hides the optimum."
+    return Outcome(status=status, objective=program.objective(x), kkt=kkt, reason=reason)

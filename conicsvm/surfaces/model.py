@@ -22,10 +22,11 @@ Shape = TypeVar("Shape", bound=Surface, covariant=True)
 class SurfaceResult(Outcome, Generic[Shape]):
     """A surface, with the model's objective recomputed from it in the user's units.
 
-    `optimum` is "global" for a convex model and "local" for a sequence of programs, whose `status`
-    and `kkt` are those of its last program. `history` is the objective after each round of the
-    best start, and `converged` is False if the rounds ran out first. `parameters` holds the
-    values that defaults came to, such as C. `caveats` say in what way the optimum is degenerate.
+    `optimum` is "global" for a convex model and "local" for a sequence of programs, whose `kkt` is
+    that of the program that gave the surface. `history` is the objective after each round of the
+    best start. If that start was stopped before it came to rest, `converged` is False and the
+    status is not "optimal". `parameters` holds the values that defaults came to, such as C.
+    `caveats` say in what way the optimum is degenerate.
     """
 
     found: Shape | None

@@ -1,6 +1,7 @@
 """What must hold on any data: descent, exactness of the convex forms, and invariance."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -30,6 +31,7 @@ from conicsvm.surfaces import (
     SphereS3,
     descent,
 )
+from conicsvm.surfaces.fixed_spheres import Distances
 
 LONG = Search(max_rounds=6, min_decrease=0.0)
 
@@ -74,7 +76,8 @@ def test_no_round_climbs(name, monkeypatch):
     monkeypatch.setattr(descent, "_repeat", watched)
     for seed in range(3):
         result = solve(SEQUENCES[name](noisy_ball(seed, 60, unlabelled=40 * ("semi" in name))))
-        assert (result.status, result.optimum) == ("optimal", "local")
+        assert result.status == ("optimal" if result.converged else "limit")
+        assert (result.kkt.passed, result.optimum) == (True, "local")
         assert result.history[-1] == result.objective
         assert (np.diff(result.history) < 0).all()
     assert max(map(len, runs)) > 1
@@ -256,3 +259,40 @@ def test_a_failing_round_keeps_the_last_good_surface():
     result = EllipsoidE(data, region="box").solve_with(FailsLater())
     assert result.status == "failed"
     assert result.objective == approx(solve(EllipsoidE(data)).objective)
+    assert result.kkt == solve(EllipsoidE(data)).kkt
+
+
+@pytest.mark.parametrize("name", [name for name in SEQUENCES if "semi" not in name])
+def test_a_search_out_of_rounds_is_at_its_limit(name):
+    model = SEQUENCES[name](noisy_ball(1, 200))
+    cut, whole = (solve(replace(model, search=Search(max_rounds=rounds))) for rounds in (1, 100))
+    assert (cut.status, cut.converged, cut.kkt.passed) == ("limit", False, True)
+    assert "max_rounds" in cut.reason
+    assert (whole.status, whole.converged) == ("optimal", True)
+
+
+def test_a_round_that_is_thrown_away_does_not_vouch_for_the_surface():
+    first = solve(MarginSphere(noisy_ball(0)))
+    kept = replace(first, status=type(first.status).INACCURATE, kkt=replace(first.kkt, gap=0.1))
+    rounds = [kept, replace(first, objective=first.objective + 1)]
+    start = descent.Start(0, lambda solver, number: descent.Round(rounds[number], number + 1))
+    result = descent.descend([start], Solver(), Search())
+    assert (result.status, result.kkt, result.objective) == ("inaccurate", kept.kkt, kept.objective)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_sorted_sphere_passes_the_checker_with_tied_distances(seed):
+    random = np.random.default_rng(seed)
+    data = noisy_ball(seed)
+    data = Samples.of(np.round(data.X * random.integers(1, 4)), data.signs, data.weights)
+    C = random.choice([0.05, 0.1, 0.25, 1, 100])
+    for _, model, penalty in SPHERES:
+        result = solve(model(data, C=C, center=0, **{"radius_penalty": penalty} if penalty else {}))
+        assert result.status == "optimal"
+        assert result.kkt.worst < 1e-10
+
+
+@pytest.mark.parametrize("model", [SphereS1, partial(SphereS3, radius_penalty=0.3)])
+def test_the_checker_rejects_a_sorted_sphere_that_is_one_sample_off(model, monkeypatch):
+    monkeypatch.setattr(Distances, "_first", lambda self, holds: self.d[np.argmax(holds) + 1])
+    assert solve(model(noisy_ball(0), C=0.13, center=0)).status == "inaccurate"
