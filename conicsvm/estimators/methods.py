@@ -7,6 +7,7 @@ import numpy as np
 from ..conic import Solver, Status
 from ..conic.arrays import Floats
 from ..multiclass import AllTogether, EpsilonConstraint, NoClassifierError, Result, TrainingSet
+from ..multiclass.accuracy_guard import AccuracyGuard
 from ..multiclass.benson import LOSS_TOLERANCE
 from ..multiclass.iteration import improve_holding
 from ..multiclass.margins import Measured
@@ -42,8 +43,13 @@ class Method:
                 able = " or ".join(repr(name) for name, own in _OPTIONS.items() if option in own)
                 raise ValueError(f"method={self.name!r} has no use for {option}; {able} has.")
 
-    def run(self, solver: Solver, data: TrainingSet, C: float) -> Result:
-        """The chosen classifier, with a history that starts at the margins of (O)."""
+    def run(
+        self, solver: Solver, data: TrainingSet, C: float, sample_weight: Floats | None = None
+    ) -> Result:
+        """The chosen classifier, with a history that starts at the margins of (O).
+
+        `sample_weight` leaves out the class weights that the data's own weights include.
+        """
         weights, floors = self._per_pair(data)
         base = AllTogether(data, C=C).solve_with(solver)
         first = base.measured
@@ -56,6 +62,9 @@ class Method:
         named_in_vain = self.pair is not None and not counted.any()
         if (len(data.pairs) > 1 and counted.any()) or named_in_vain:
             stages = [base, *self._stages(solver, data, first, weights, floors)]
+            if self.name == "pareto" and not floors.any() and first.budgets.any():
+                guard = AccuracyGuard(data, first, [sample_weight, data.weights])
+                stages[-1] = _without_lost_accuracy(solver, data, first, weights, guard, stages[-1])
         else:
             # No pair can gain at another's cost, so (O) is already Pareto optimal.
             if first.loss(floors) > LOSS_TOLERANCE:
@@ -120,6 +129,28 @@ class Method:
         if result.status == Status.INFEASIBLE:
             raise result.error or NoClassifierError(result.reason)
         return result if result.measured else replace(result, measured=first)
+
+
+def _without_lost_accuracy(
+    solver: Solver,
+    data: TrainingSet,
+    first: Measured,
+    weights: Floats,
+    guard: AccuracyGuard,
+    widened: Result,
+) -> Result:
+    """`widened`, or if that costs accuracy, (O) widened with its correct samples kept correct."""
+    if guard.accepts(widened.measured or first):
+        return widened
+    result = improve_holding(solver, data, first, first.margins, weights, guard.keep_correct)
+    if not guard.accepts(result.measured or first):
+        # Samples so near a boundary that the solver's error decides their class.
+        reason = "Widening would cost accuracy, so this is the classifier of (O). Raise C."
+        history = first.margins[None]
+        result = replace(
+            result, measured=first, history=history, status=Status.INACCURATE, reason=reason
+        )
+    return replace(result, accuracy_guarded=True)
 
 
 def _joined(stages: list[Result]) -> Result:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..conic import Affine, Assembler, ConicForm, FactoredProgram, Solution, Status, conic_form
-from ..conic.arrays import Floats, Mask
+from ..conic.arrays import Floats, Indices, Mask
 from .classifier import Classifier
 from .margins import Measured
 from .training_set import TrainingSet
@@ -94,6 +94,11 @@ class Formulation:
                 assembler.sample_rows(
                     members, mix[head], offsets[head], budget=number, weight=weight
                 )
+
+    def require_lead(self, samples: Indices, pair: int, side: int, lead: Affine) -> None:
+        """Require samples of a pair's first class (side 0) or second to lead the other by `lead`."""
+        mix = self._mix[pair] * (-1 if side else 1)
+        self.assembler.sample_rows(samples, mix, mix @ self._bias - lead)
 
     def require_margins(self, margins: Floats, sigma: Affine, where: Mask) -> None:
         """Require margin · ‖w^p − w^q‖ ≤ σ for the chosen pairs; infinity means w^p = w^q."""

@@ -87,10 +87,8 @@ def _pair_norms(classifier: Classifier) -> Floats:
     )
 
 
-def _signed_differences(
-    data: TrainingSet, classifier: Classifier
-) -> Iterator[tuple[Floats, Floats]]:
-    """For each pair, the own score less the other class's, on the samples of each class."""
+def class_scores(data: TrainingSet, classifier: Classifier) -> Floats:
+    """The k × m scores of the training samples."""
     centred = data.reduction.centred
     if classifier.classes.tolist() != data.classes.tolist():
         raise ValueError(
@@ -102,6 +100,14 @@ def _signed_differences(
         )
     scores = centred.scores(classifier.coef)
     scores += (classifier.intercept + classifier.coef @ data.reduction.shift)[:, None]
+    return scores
+
+
+def _signed_differences(
+    data: TrainingSet, classifier: Classifier
+) -> Iterator[tuple[Floats, Floats]]:
+    """For each pair, the own score less the other class's, on the samples of each class."""
+    scores = class_scores(data, classifier)
     own = [scores[code].take(members) for code, members in enumerate(data.members)]
     for p, q in data.pairs.tolist():
         yield own[p] - scores[q].take(data.members[p]), own[q] - scores[p].take(data.members[q])

@@ -22,6 +22,7 @@ class Result(Outcome):
     `indistinct_pairs` are those that the data cannot tell apart under their budgets.
     `bound_binding` says that an explicit `sigma_bound` limited the optimum. `history` holds the
     margins at the start and after each step of an iterative method, one row each.
+    `accuracy_guarded` says that the samples which (O) classifies correctly were kept correct.
     """
 
     pairs: tuple[Pair, ...]
@@ -29,6 +30,7 @@ class Result(Outcome):
     error: NoClassifierError | None = None
     indistinct_pairs: tuple[Pair, ...] = ()
     bound_binding: bool = False
+    accuracy_guarded: bool = False
     history: Floats = field(default_factory=lambda: np.zeros((0, 0)))
 
     @classmethod

@@ -1,0 +1,62 @@
+"""Keeping a soft margin's widening from costing training accuracy.
+
+A slack budget bounds the sum of a pair's slacks, not the number of its errors. Where C is small for
+the data the budget covers most of a class, and a wider margin can then be had by giving that class
+up. The remedy is to widen again, with every sample that (O) classifies correctly kept correct.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..conic import Affine
+from ..conic.arrays import Floats, Mask
+from .formulation import Formulation
+from .margins import Measured, class_scores
+from .training_set import TrainingSet
+
+# A loss of this share of the samples, plus this many, is as likely to be chance as harm.
+_ALLOWED_SHARE, _ALLOWED_ROWS = 0.02, 2.0
+# The share of σ by which a protected sample must lead: clear of solver error, and no hindrance.
+_PROTECTED_LEAD = 1e-3
+
+
+class AccuracyGuard:
+    """Compares classifiers with `base`, the solution of (O), on the training samples.
+
+    Accuracy is judged under each of `weightings`; None weights all samples alike.
+    """
+
+    def __init__(
+        self, data: TrainingSet, base: Measured, weightings: Sequence[Floats | None]
+    ) -> None:
+        self._data, self._base, self._weightings = data, base, weightings
+        self._scores = class_scores(data, base.classifier)
+        self._correct = self._correct_under(self._scores)
+
+    def _correct_under(self, scores: Floats) -> Mask:
+        predicted, correct = scores.argmax(axis=0), np.zeros(scores.shape[1], dtype=bool)
+        for code, members in enumerate(self._data.members):
+            correct[members] = predicted[members] == code
+        return correct
+
+    def accepts(self, widened: Measured) -> bool:
+        """Whether the classifier trains at most 2 points and 2 samples below (O)."""
+        scores = class_scores(self._data, widened.classifier)
+        lost = self._correct.astype(float) - self._correct_under(scores)
+        for given in self._weightings:
+            weights = np.ones(lost.size) if given is None else given
+            sample = min(1.0, weights[weights > 0].mean())
+            if weights @ lost > _ALLOWED_SHARE * weights.sum() + _ALLOWED_ROWS * sample:
+                return False
+        return True
+
+    def keep_correct(self, formulation: Formulation, sigma: Affine) -> None:
+        """Require the samples that (O) classifies correctly to lead by a small share of σ."""
+        data, scores = self._data, self._scores
+        for pair, classes in enumerate(data.pairs):
+            for side, (own, other) in enumerate((classes, classes[::-1])):
+                members = data.members[own][self._correct[data.members[own]]]
+                leads = (scores[own, members] - scores[other, members]) / self._base.levels[pair]
+                share = min(_PROTECTED_LEAD, leads.min(initial=np.inf) / 2)
+                formulation.require_lead(members, pair, side, sigma[pair] * share)
