@@ -1,7 +1,8 @@
 """Each multiclass model on each backend: `conicsvm compare` over data sets and tolerances.
 
 For each data set it prints the table at the default tolerance, and writes every tolerance's
-records as CSV with a picture of time against accuracy.
+records as CSV with a picture of time against accuracy. No answer is polished, so the accuracy is
+each solver's own.
 """
 
 import argparse
@@ -63,7 +64,7 @@ def draw(name, models, backends, records, path):
             verified = np.array([each["status"] == "optimal" for each in own])
             (line,) = ax.loglog(residuals[verified], times[verified], "o-", label=backend)
             ax.loglog(residuals[~verified], times[~verified], "x", color=line.get_color())
-        ax.set(title=model, xlabel="largest KKT residual reached")
+        ax.set(title=model, xlabel="the solver's largest KKT residual")
         ax.invert_xaxis()
         ax.grid(alpha=0.3)
     axes[0, 0].set_ylabel("solve time (ms)")

@@ -76,7 +76,10 @@ def compare(
     time_limit: float | None = None,
     n_jobs: int = 1,
 ) -> list[Record]:
-    """One record for each model, tolerance and backend. Parallel jobs disturb the timings."""
+    """One record for each model, tolerance and backend. Parallel jobs disturb the timings.
+
+    Nothing is polished, so the residuals and the times are each solver's own.
+    """
     for backend in set(backends) - {"auto"}:
         get_backend(backend)  # a wrong name is refused before any work
     cases = [
@@ -96,7 +99,7 @@ def _measure(
     with warnings.catch_warnings():
         # The limit only keeps one slow row from holding up the table, so it need not be sharp.
         warnings.filterwarnings("ignore", message=".*time_limit")
-        result = problem.solve(model, backend=backend, tol=tol, time_limit=time_limit)
+        result = problem.solve(model, backend=backend, tol=tol, time_limit=time_limit, polish=False)
     return {
         "model": model,
         "backend": backend,
@@ -137,7 +140,8 @@ def comparison_table(problem: Problem, records: Sequence[Record]) -> str:
         own = [row for row, record in zip(rows, records, strict=True) if record["model"] == model]
         lines += [problem.title(model), heading, *own, ""]
     lines += [
-        "Times are in ms. primal, dual, gap and cone are KKT residuals, recomputed by conicsvm.",
+        "Times are in ms. primal, dual, gap and cone are KKT residuals, recomputed by conicsvm",
+        "from each solver's own answer, without polishing.",
         visible(f"Geometric margins: {key}."),
     ]
     if problem.models == MODELS:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Indices
+from .arrays import Floats, Indices, Mask
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,35 @@ class Cones:
             blocks = values[self.linear :]
             blocks[:] = np.repeat(np.maximum.reduceat(blocks, np.cumsum(sizes) - sizes), sizes)
         return values
+
+    def envelope(self, vector: Floats) -> Floats:
+        """How large each entry of a vector in the cone could be, given the diagonal entries.
+
+        That is its own size in a linear row, t in a second-order block, and √(YᵢᵢYⱼⱼ) for Yᵢⱼ.
+        """
+        sizes = np.abs(vector)
+        blocks, (first, second) = sizes[self.linear :], self._diagonals
+        blocks[:] = np.sqrt(blocks[first]) * np.sqrt(blocks[second])
+        return sizes
+
+    def cleared(self, vector: Floats, rows: Mask) -> Floats:
+        """A vector of K* with `rows` set to 0, and whatever else must go for it to stay there."""
+        result = np.where(rows, 0.0, vector)
+        blocks, (first, second) = vector[self.linear :], self._diagonals
+        gone = np.zeros(blocks.size, dtype=bool)
+        gone[np.where(blocks[first] < blocks[second], first, second)[rows[self.linear :]]] = True
+        result[self.linear :][gone[first] | gone[second]] = 0.0
+        return result
+
+    @cached_property
+    def _diagonals(self) -> Indices:
+        """For each row of the blocks, the two rows whose entries bound its own."""
+        starts, count = np.cumsum(self.block_sizes) - self.block_sizes, len(self.soc)
+        parts = [np.tile(np.repeat(starts[:count], self.block_sizes[:count]), (2, 1))]
+        for start, side in zip(starts[count:], self.psd, strict=True):
+            rows, columns, _ = triangle(side)
+            parts.append(start + np.flatnonzero(rows == columns)[np.stack([rows, columns])])
+        return np.hstack(parts)
 
     def project(self, vector: Floats, *, dual: bool = False) -> Floats:
         """The nearest point of K, or of its dual K*, which is free on the zero rows."""

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from .arrays import Floats, Matrix, column_maxima
+from .arrays import Floats, Indices, Matrix, column_maxima
 from .cones import Cones
 from .features import Features
 from .heads import Heads
@@ -48,6 +48,16 @@ class FactoredProgram(Program):
     def core_size(self) -> int:
         """The number of core variables."""
         return self.core.c.size
+
+    @property
+    def core_part(self) -> tuple[Indices, slice]:
+        rows = np.arange(self.core.b.size)
+        rows[self.core.cones.zero :] += len(self.rows) + len(self.slacks)
+        return rows, slice(self.core_size)
+
+    @property
+    def is_plain(self) -> bool:
+        return not len(self.rows)
 
     def split(self, vector: Floats) -> tuple[Floats, Floats, Floats]:
         """A vector over all rows, as its core rows, sample rows and slack bounds."""
@@ -89,8 +99,7 @@ class FactoredProgram(Program):
         """The expanded matrix, built only for a solver that asks for it."""
         slacks, zero, size = self.slacks, self.core.cones.zero, self.core_size
         core, (entries, rows, columns) = self.core.A.tocoo(), self.rows.gather().entries()
-        place = np.arange(self.core.b.size)
-        place[zero:] += len(self.rows) + len(slacks)
+        place, _ = self.core_part
         soft, budgeted = np.flatnonzero(slacks.of_row >= 0), np.flatnonzero(slacks.budget >= 0)
         each = np.arange(len(slacks))
         parts = [
@@ -120,6 +129,9 @@ class FactoredProgram(Program):
 
     def quadratic_times(self, x: Floats) -> Floats:
         return self._padded(self.core.quadratic_times(x[: self.core_size]))
+
+    def quadratic_terms(self, x: Floats) -> Floats:
+        return self._padded(self.core.quadratic_terms(x[: self.core_size]))
 
     def quadratic_diagonal(self) -> Floats:
         return self._padded(self.core.quadratic_diagonal())

@@ -12,7 +12,6 @@ from .arrays import Floats, Indices, Matrix
 
 _CHUNK_ENTRIES = 1 << 18  # a converted chunk stays in the processor's cache
 _COPY_ENTRIES = 1 << 22  # up to here one converted copy is cheaper than converting at each scan
-_SURVEY_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +46,20 @@ class Features:
 
     @cached_property
     def sizes(self) -> Floats:
-        """Each column's root mean square, over an even sample of the rows of a large dense X."""
+        """Each column's root mean square."""
         if sparse.issparse(self.X):
             squares = np.bincount(self.X.indices, self.X.data**2, self.shape[1]) / self.shape[0]
-        else:
-            block = self._shifted(survey(self.shape[0]))
-            squares = np.einsum("ij,ij->j", block, block) / len(block)
-        return np.sqrt(squares) * self.scale
+            return np.sqrt(squares) * self.scale
+        return self.moments[1]
+
+    @cached_property
+    def moments(self) -> tuple[Floats, Floats]:
+        """The mean and the root mean square of each column of a dense Z, by one scan."""
+        sums, squares = np.zeros((2, self.shape[1]))
+        for block in map(self._shifted, self._chunks()):
+            sums += np.einsum("ij->j", block)
+            squares += np.einsum("ij,ij->j", block, block)
+        return sums / self.shape[0] * self.scale, np.sqrt(squares / self.shape[0]) * self.scale
 
     @cached_property
     def lengths(self) -> Floats:
@@ -100,8 +106,3 @@ class Features:
         everything = isinstance(samples, slice) and samples == slice(None)
         block = (self.X if everything else self.X[samples]).astype(float, copy=False)
         return block if self.shift is None else block - self.shift
-
-
-def survey(count: int) -> slice:
-    """An evenly spread sample of rows, enough to choose a centre and a scale."""
-    return slice(None, None, 1 + count // _SURVEY_ROWS)

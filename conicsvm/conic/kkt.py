@@ -1,6 +1,14 @@
-"""The KKT checker: what an answer is worth, recomputed from the program alone."""
+"""The KKT checker: what an answer is worth, recomputed from the program alone.
 
-from dataclasses import dataclass
+Each check has two parts. The first measures residuals against the size of the whole answer. The
+second measures each against the terms of its own row or column, so that a small one cannot hide.
+Solvers leave noise where an entry should be 0, and a row made only of noise would fail that second
+part, so it runs on a copy of the answer with such entries cleared.
+
+A plain program is checked in its natural units, which do not depend on those it was written in.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +21,9 @@ CERTIFICATE_TOL = 1e-9
 
 # Large terms that cancel excuse rounding error, but no more, or a huge x would excuse anything.
 _CANCELLATION = 1e-4
+
+_NOISE = 1e-3  # of the largest entry; a degenerate 0 is off by the root of the solver's accuracy
+_MOST_CLEARINGS = 12  # clearing some noise can expose more
 
 
 @dataclass(frozen=True)
@@ -65,13 +76,35 @@ def check_solution(program: Program, x: Floats, y: Floats, s: Floats, tol: float
     """Judge (x, y, s) as an optimum of the program."""
     if not _finite(x, y, s):
         return KKTReport.rejected(tol)
+    if not program.is_plain:
+        return _measure(program, x, y, s, tol)
+    units, program = program.equilibration, program.equilibrated
+    x, y, s = units.forward(x, y, s)
+    report = _measure(program, x, y, s, tol)
+    if report.dual <= tol:  # otherwise it has failed already, as a solution and as a bound
+        own = _measure_componentwise(program, x, program.cones.project(y, dual=True), tol)
+        report = replace(
+            report,
+            primal=max(report.primal, own.primal),
+            dual=max(report.dual, own.dual),
+            gap=max(report.gap, own.gap),
+        )
+    return replace(report, bound=report.bound / units.objective)
+
+
+def _measure(program: Program, x: Floats, y: Floats, s: Floats, tol: float) -> KKTReport:
+    """The report in which a row or column with no constant may borrow the answer's size."""
     b, c, cones = program.b, program.c, program.cones
+    core_rows, core_columns = program.core_part
     row_sizes = program.row_terms(np.ones(x.size))
     x_unit = max(largest(x), _least_ratio(b, row_sizes))
 
     # The arrays over all rows are reused in place: there may be many millions of rows.
     scale = np.minimum(np.multiply(row_sizes, x_unit, out=row_sizes), 1.0, out=row_sizes)
-    np.maximum(scale, program.row_terms(_CANCELLATION * x), out=scale)
+    terms = program.row_terms(x)
+    scale[core_rows] = _capped(scale[core_rows], terms[core_rows], b[core_rows])
+    np.maximum(scale, np.multiply(terms, _CANCELLATION, out=terms), out=scale)
+    del terms
     for vector in (b, s):
         np.maximum(scale, np.abs(vector), out=scale)
     scale[scale == 0] = 1.0
@@ -92,9 +125,9 @@ def check_solution(program: Program, x: Floats, y: Floats, s: Floats, tol: float
     objective, bound = float(x @ (Px / 2 + c)), float(-(x @ Px) / 2 - b @ y)
     size = max(abs(objective), abs(bound), _objective_unit(program, x_unit))
     # A column whose own terms vanish is judged by what its residual could do to the objective.
-    floor = min(gradient or np.inf, size / x_unit)
-    terms = _CANCELLATION * program.column_terms(y)
-    scale = np.maximum(np.maximum(np.abs(c), np.abs(Px)), np.maximum(terms, floor))
+    floor, terms = np.full(c.size, min(gradient or np.inf, size / x_unit)), program.column_terms(y)
+    floor[core_columns] = _capped(floor[core_columns], terms[core_columns], c[core_columns])
+    scale = np.maximum(np.maximum(np.abs(c), np.abs(Px)), np.maximum(_CANCELLATION * terms, floor))
     # The gap is sᵀy plus what the residuals are worth, in magnitude so that errors cannot cancel.
     worth = float(np.abs(x) @ np.abs(residual))
     gap, bound = float(gap + worth) / size, bound - worth
@@ -103,37 +136,113 @@ def check_solution(program: Program, x: Floats, y: Floats, s: Floats, tol: float
     )
 
 
+def _measure_componentwise(program: Program, x: Floats, y: Floats, tol: float) -> KKTReport:
+    """The best report on (x, y) as its noise is cleared, with no borrowed sizes."""
+    b, c, cones = program.b, program.c, program.cones
+    x_noise, y_noise = (np.abs(vector) <= _NOISE * max(largest(vector), 1.0) for vector in (x, y))
+    least_x = _least_ratio(b, program.row_terms(np.ones(x.size)))
+    reports = []
+    for _ in range(_MOST_CLEARINGS):
+        room, Px = b - program.times(x), program.quadratic_times(x)
+        s, curvature = cones.project(room), program.quadratic_terms(x)
+        rows = _ratios(room - s, cones.pooled(np.abs(b) + program.row_terms(x)))
+        residual = Px + program.transposed_times(y) + c
+        columns = _ratios(residual, np.abs(c) + curvature + program.column_terms(cones.envelope(y)))
+        gap = abs(s @ y) + np.abs(room - s) @ np.abs(y) + np.abs(x) @ np.abs(residual)
+        size = max(
+            abs(program.objective(x)),
+            _CANCELLATION * float(np.abs(x) @ (np.abs(c) + curvature)),
+            _objective_unit(program, least_x),
+        )
+        reports.append(KKTReport(largest(rows), largest(columns), float(gap) / size, 0.0, tol))
+        in_rows, in_columns = (rows > tol).astype(float), (columns > tol).astype(float)
+        drop_x = x_noise & (program.column_terms(in_rows) + program.quadratic_terms(in_columns) > 0)
+        drop_y = y_noise & (program.row_terms(in_columns) > 0)
+        if not (x[drop_x].any() or y[drop_y].any()):
+            break
+        x, y = np.where(drop_x, 0.0, x), cones.cleared(y, drop_y)
+    return min(reports, key=lambda report: report.worst)
+
+
 @np.errstate(over="ignore", invalid="ignore")
 def check_infeasibility(program: Program, y: Floats, tol: float) -> KKTReport:
     """Judge y as a proof that no point is feasible: y ∈ K*, Aᵀy = 0 and bᵀy < 0."""
-    tol = min(tol, CERTIFICATE_TOL)
+    tol, cones = min(tol, CERTIFICATE_TOL), program.cones
     if not _finite(y):
         return KKTReport.rejected(tol)
-    y = program.cones.project(y, dual=True)
-    contradiction = -float(program.b @ y)
-    if not contradiction > 1e-12 * (np.abs(program.b) @ np.abs(y)):
+    if program.is_plain:
+        program, y = program.equilibrated, y / program.equilibration.rows
+    y = cones.project(y, dual=True)
+    if not (contradiction := _shortfall(program.b, y)):
         return KKTReport.rejected(tol)
-    residual = _worst_ratio(program.transposed_times(y), program.column_sizes())
-    return KKTReport(0.0, residual * largest(program.b[y != 0]) / contradiction, 0.0, 0.0, tol)
+    residual = program.transposed_times(y)
+    whole = _worst_ratio(residual, program.column_sizes())
+    whole *= largest(program.b[y != 0]) / contradiction
+    own = np.inf
+    for _ in range(_MOST_CLEARINGS):
+        columns = _ratios(residual, program.column_terms(cones.envelope(y)))
+        if (own := min(own, largest(columns))) <= tol:
+            break
+        y = cones.cleared(y, program.row_terms((columns > tol).astype(float)) > 0)
+        if _shortfall(program.b, y) < contradiction / 2:  # that was no noise
+            break
+        residual = program.transposed_times(y)
+    return KKTReport(0.0, max(whole, own), 0.0, 0.0, tol)
 
 
 @np.errstate(over="ignore", invalid="ignore")
 def check_ray(program: Program, x: Floats, tol: float) -> KKTReport:
     """Judge x as a direction of endless descent: −Ax ∈ K, Px = 0 and cᵀx < 0."""
-    tol = min(tol, CERTIFICATE_TOL)
+    tol, cones = min(tol, CERTIFICATE_TOL), program.cones
     if not _finite(x):
         return KKTReport.rejected(tol)
-    descent = -float(program.c @ x)
-    if not descent > 1e-12 * (np.abs(program.c) @ np.abs(x)):
+    if program.is_plain:
+        program, x = program.equilibrated, x / program.equilibration.columns
+    if not (descent := _shortfall(program.c, x)):
         return KKTReport.rejected(tol)
     # Rows are compared in columns of equal size, so that a small column cannot hide a violation.
     columns = program.column_sizes()
     units = np.divide(1.0, columns, out=np.ones_like(columns), where=columns > 0)
-    s = -program.times(x)
-    rows = program.cones.pooled(program.row_terms(units))
-    outside = _worst_ratio(s - program.cones.project(s), rows) * largest(program.c * units)
-    curvature = _worst_ratio(program.quadratic_times(x), program.quadratic_diagonal())
-    return KKTReport(outside / descent, curvature * largest(program.c) / descent, 0.0, 0.0, tol)
+    outside, Px = _outside(program, x), program.quadratic_times(x)
+    primal = _worst_ratio(outside, cones.pooled(program.row_terms(units)))
+    primal *= largest(program.c * units) / descent
+    dual = _worst_ratio(Px, program.quadratic_diagonal()) * largest(program.c) / descent
+    own = []
+    for _ in range(_MOST_CLEARINGS):
+        rows = _ratios(outside, cones.pooled(program.row_terms(x)))
+        columns = _ratios(Px, program.quadratic_terms(x))
+        own.append((largest(rows), largest(columns)))
+        if max(own[-1]) <= tol:
+            break
+        in_rows, in_columns = (rows > tol).astype(float), (columns > tol).astype(float)
+        x = np.where(program.column_terms(in_rows) + program.quadratic_terms(in_columns), 0.0, x)
+        if _shortfall(program.c, x) < descent / 2:  # that was no noise
+            break
+        outside, Px = _outside(program, x), program.quadratic_times(x)
+    own_primal, own_dual = min(own, key=max)
+    return KKTReport(max(primal, own_primal), max(dual, own_dual), 0.0, 0.0, tol)
+
+
+def _shortfall(constants: Floats, vector: Floats) -> float:
+    """How far the inner product is below 0; 0 if that could be rounding error."""
+    amount = -float(constants @ vector)
+    return amount if amount > 1e-12 * (np.abs(constants) @ np.abs(vector)) else 0.0
+
+
+def _outside(program: Program, ray: Floats) -> Floats:
+    """The part of −Ax that is not in K."""
+    s = -program.times(ray)
+    return s - program.cones.project(s)
+
+
+def _capped(borrowed: Floats, terms: Floats, constants: Floats) -> Floats:
+    """A row or column that has a constant has a size of its own, and borrows no more than that."""
+    return np.where(constants != 0, np.minimum(borrowed, terms), borrowed)
+
+
+def _ratios(residual: Floats, terms: Floats) -> Floats:
+    """Each residual against its own terms. Where there are none, there is no residual either."""
+    return np.abs(residual) / np.maximum(terms, np.finfo(float).tiny)
 
 
 def _finite(*vectors: Floats) -> bool:

@@ -3,6 +3,7 @@
 Nothing here is trusted: the checker judges the polished answer as it would any other.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -18,9 +19,27 @@ _LARGEST_SYSTEM = 600_000  # entries of A; beyond this a factorisation may outla
 
 def polish(program: Program, answer: Answer) -> Answer | None:
     """A sharper version of the answer, or None where there is no cheap way to one."""
-    if answer.x is None or answer.y is None or answer.s is None or answer.claim == Claim.LIMIT:
+    if answer.claim == Claim.LIMIT or answer.x is None:
         return None
-    if answer.claim == Claim.UNBOUNDED or program.A.nnz > _LARGEST_SYSTEM:
+    if not program.is_plain:
+        return _polish(program, answer)
+    units = program.equilibration
+    polished = _polish(program.equilibrated, converted(answer, units.forward))
+    return polished and converted(polished, units.backward)
+
+
+def converted(answer: Answer, change: Callable[..., tuple[Floats, Floats, Floats]]) -> Answer:
+    """The answer with (x, y, s) in other units."""
+    if answer.x is None:
+        return answer
+    x, y, s = change(answer.x, answer.y, answer.s)
+    return replace(answer, x=x, y=y, s=s)
+
+
+def _polish(program: Program, answer: Answer) -> Answer | None:
+    if answer.x is None or answer.y is None or answer.s is None or answer.claim == Claim.UNBOUNDED:
+        return None
+    if program.A.nnz > _LARGEST_SYSTEM:
         return None
     try:
         with np.errstate(all="ignore"):

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from .arrays import Floats, Matrix, column_maxima, compact, largest
+from .arrays import Floats, Indices, Matrix, column_maxima, compact, largest
 from .cones import Cones
+from .equilibration import Equilibration
 from .quadratic import square_root
 
 if TYPE_CHECKING:
@@ -67,6 +68,10 @@ class Program(ABC):
         """|A|ᵀ|y|, the size of the terms that each column sums."""
 
     @abstractmethod
+    def quadratic_terms(self, x: Floats) -> Floats:
+        """|P||x|, the size of the terms that each entry of Px sums."""
+
+    @abstractmethod
     def column_sizes(self) -> Floats:
         """The size of the entries in each column of A."""
 
@@ -77,6 +82,33 @@ class Program(ABC):
     @abstractmethod
     def without_objective(self) -> Program:
         """The same constraints with nothing to minimise."""
+
+    @property
+    def core_part(self) -> tuple[Indices | slice, slice]:
+        """The rows and the columns that are neither sample rows nor their slacks."""
+        return slice(None), slice(None)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether there are no sample rows. A model that has some chooses its own units."""
+        return True
+
+    @cached_property
+    def equilibration(self) -> Equilibration:
+        """The natural units of a plain program."""
+        return Equilibration.of(self.A, self.b, self.c, self.quadratic_diagonal(), self.cones)
+
+    @cached_property
+    def equilibrated(self) -> ConeProgram:
+        """A plain program in its natural units."""
+        units = self.equilibration
+        rows, columns, sigma = units.rows, units.columns, units.objective
+        A = _rescaled(self.A, rows, columns)
+        P = None if self.P is None else _rescaled(self.P, sigma * columns, columns)
+        program = ConeProgram.unchecked(A, rows * self.b, sigma * columns * self.c, self.cones, P)
+        if self.objective_unit is not None:
+            program.objective_unit = sigma * self.objective_unit
+        return program
 
     def objective(self, x: Floats) -> float:
         """½xᵀPx + cᵀx."""
@@ -125,7 +157,8 @@ class ConeProgram(Program):
             return
         if self.P.shape != (columns, columns):
             raise ValueError(f"P must be {columns} × {columns}, but its shape is {self.P.shape}.")
-        if largest((self.P - self.P.T).data) > 1e-12 * largest(self.P.data):
+        skew, units = (self.P - self.P.T).tocoo(), np.sqrt(np.abs(self.P.diagonal()))
+        if (np.abs(skew.data) > 1e-12 * units[skew.row] * units[skew.col]).any():
             raise ValueError("P must be symmetric: give both of its triangles.")
         square_root(self.P)
         if not self.P.nnz:
@@ -173,6 +206,9 @@ class ConeProgram(Program):
     def column_terms(self, y: Floats) -> Floats:
         return np.asarray(np.abs(y) @ self._magnitudes)
 
+    def quadratic_terms(self, x: Floats) -> Floats:
+        return np.zeros(x.size) if self.P is None else np.asarray(abs(self._fast_P) @ np.abs(x))
+
     def column_sizes(self) -> Floats:
         return column_maxima(self.fast_A)
 
@@ -181,6 +217,11 @@ class ConeProgram(Program):
 
     def without_objective(self) -> ConeProgram:
         return ConeProgram.unchecked(self.A, self.b, np.zeros_like(self.c), self.cones, None)
+
+
+def _rescaled(matrix: Matrix, rows: Floats, columns: Floats) -> Matrix:
+    data = matrix.data * rows[matrix.indices] * np.repeat(columns, np.diff(matrix.indptr))
+    return sparse.csc_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def _canonical(matrix: Matrix) -> Matrix:

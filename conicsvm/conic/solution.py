@@ -28,13 +28,19 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Attempt:
-    """One call of a backend: the rows it was given, and its status in its own words."""
+    """One call of a backend: the rows it was given, and its status in its own words.
+
+    `kkt` is the report on the solver's own answer: on the whole program, or on the rows that it
+    was given if the working set then grew. `polished` says that a polished answer replaced it.
+    """
 
     backend: str
     message: str
     rows: int
     iterations: int
     seconds: float
+    kkt: KKTReport
+    polished: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,13 +86,18 @@ class Outcome:
         """The solver iterations of all attempts."""
         return sum(attempt.iterations for attempt in self.attempts)
 
+    @property
+    def polished(self) -> bool:
+        """Whether the result rests on a polished answer, and not on the solver's own alone."""
+        return any(attempt.polished for attempt in self.attempts)
+
     def _report(self) -> dict[str, str]:
         return {
             "status": f"{self.status}{'' if self.status.verified else ' (unverified)'}",
             "reason": self.reason,
             "objective": f"{self.objective:.9g}",
             "backend": f"{self.backend}: {self.solver_status}, {self.iterations} iterations",
-            "KKT": str(self.kkt),
+            "KKT": f"{self.kkt}{', after polishing' if self.polished else ''}",
             "time": str(self.timings),
         }
 

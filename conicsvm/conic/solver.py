@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
+from itertools import product
 from numbers import Integral
 from time import perf_counter
 from typing import Any, Protocol, TypeVar
@@ -16,7 +18,10 @@ from .backend import Answer, Backend, BackendError, Claim, Settings
 from .calls import call
 from .certificates import ray_program
 from .factored import FactoredProgram
-from .polish import polish
+from .fill import sparse_factor_fits
+from .kkt import KKTReport
+from .memory import TooLargeError
+from .polish import converted, polish
 from .program import Program
 from .registry import automatic_choices, get_backend, require_cones
 from .solution import Attempt, Outcome, Solution, Status, Timings
@@ -49,6 +54,7 @@ def solve(
     verbose: bool = False,
     options: Mapping[str, Any] | None = None,
     working_set: bool = True,
+    polish: bool = True,
 ) -> Result:
     """Solve a model or a program, and check the answer.
 
@@ -62,6 +68,7 @@ def solve(
     verbose : let the solver print its log.
     options : a named backend's own settings, passed on as they are.
     working_set : False hands the backend every sample row at once.
+    polish : False keeps the solver's own answer, even where sharpening it would pass the check.
     """
     if not hasattr(model, "solve_with"):
         raise TypeError(f"solve takes a model or a program, not a {type(model).__name__}.")
@@ -73,6 +80,7 @@ def solve(
         verbose=verbose,
         options=options,
         working_set=working_set,
+        polish=polish,
     )
     return solver.stamp(model.solve_with(solver))
 
@@ -93,6 +101,7 @@ class Solver:
         verbose: bool = False,
         options: Mapping[str, Any] | None = None,
         working_set: bool = True,
+        polish: bool = True,
     ) -> None:
         if not 0 < tol < 1:
             raise ValueError(f"tol must lie between 0 and 1, but it is {tol!r}.")
@@ -109,7 +118,7 @@ class Solver:
             if value and self._backend and limit not in self._backend.capabilities:
                 message = f"{self._backend.name} cannot stop at {limit}; it holds between calls."
                 warnings.warn(message, stacklevel=3)
-        self.tol, self._working_set = tol, working_set
+        self.tol, self._working_set, self._polish = tol, working_set, polish
         self._settings = Settings(verbose=bool(verbose), options=dict(options or {}))
         self._started = perf_counter()
         self._deadline = self._started + (time_limit or np.inf)
@@ -153,55 +162,88 @@ class Solver:
         rows = WorkingSet(
             program, enabled=self._working_set, cheap_rows=cheap_rows, deadline=self._deadline
         )
-        solutions = []
-        for backend in backends:
-            answer = None
-            for factor in _ACCURACY_LADDER:
-                accuracy = max(self.tol * factor, _BEST_ACCURACY)
-                answer, solution = self._converge(backend, program, rows, accuracy, answer, enough)
-                if solution.status.verified or solution.kkt.proves_at_least(enough):
-                    return solution
-                solutions.append(solution)
-                if self.exhausted:
-                    return _at_limit(_best(solutions))
-                if answer.claim not in (Claim.SOLVED, Claim.INFEASIBLE, Claim.UNBOUNDED):
-                    break  # asking for more would only repeat the same steps
-            through_epigraph = "quadratic" not in backend.capabilities and program.P is not None
-            if through_epigraph and program.c.min() < 0:
-                # The rays of a quadratic's epigraph have no interior, so solvers miss them.
-                ray = self._call(backend, ray_program(program), accuracy, None)
-                solutions.append(self._judge(program, replace(ray, claim=Claim.UNBOUNDED)))
+        solutions: list[Solution] = []
+        for backend, equilibrated in product(backends, _scalings(program)):
+            try:
+                for solution in self._climb(backend, program, rows, enough, equilibrated):
+                    if solution.status.verified or solution.kkt.proves_at_least(enough):
+                        return solution
+                    solutions.append(solution)
+                    if self.exhausted:
+                        return _at_limit(_best(solutions))
+            except TooLargeError as error:
+                if backend is backends[-1] or not sparse_factor_fits(rows.program):
+                    if solutions:
+                        break
+                    raise
+                message, report = f"too large: {error}", KKTReport.rejected(self.tol)
+                rows_given = rows.program.b.size
+                self._attempts.append(Attempt(backend.name, message, rows_given, 0, 0.0, report))
         return _best(solutions)
+
+    def _climb(
+        self,
+        backend: Backend,
+        program: Program,
+        rows: WorkingSet,
+        enough: float,
+        equilibrated: bool,
+    ) -> Iterator[Solution]:
+        """One backend's solutions, as it is asked for more and more accuracy."""
+        answer = None
+        for factor in _ACCURACY_LADDER:
+            accuracy = max(self.tol * factor, _BEST_ACCURACY)
+            ask = partial(self._call, backend, accuracy=accuracy, equilibrated=equilibrated)
+            answer, solution = self._converge(ask, program, rows, answer, enough)
+            yield solution
+            if answer.claim not in (Claim.SOLVED, Claim.INFEASIBLE, Claim.UNBOUNDED):
+                break  # asking for more would only repeat the same steps
+        through_epigraph = "quadratic" not in backend.capabilities and program.P is not None
+        if through_epigraph and (program.c.any() if program.is_plain else program.c.min() < 0):
+            # The rays of a quadratic's epigraph have no interior, so solvers miss them.
+            place, ray = len(self._attempts), ask(ray_program(program), None)
+            solution = self._judge(program, replace(ray, claim=Claim.UNBOUNDED))
+            self._amend(place, kkt=solution.kkt)
+            yield solution
 
     def _converge(
         self,
-        backend: Backend,
+        ask: Callable[[Program, Answer | None], Answer],
         whole: Program,
         rows: WorkingSet,
-        accuracy: float,
         start: Answer | None,
         enough: float,
     ) -> tuple[Answer, Solution]:
         """Grow the working set until its answer is one to the whole program, and judge that."""
         while True:
-            answer = self._call(backend, rows.program, accuracy, start or rows.start)
-            start = None
+            given, place = rows.program, len(self._attempts)
+            answer, start = ask(given, start or rows.start), None
             # A relaxation's lower bound holds for the whole program too, whatever rows it lacks.
-            if enough < np.inf and self._judge(rows.program, answer).kkt.proves_at_least(enough):
+            relaxed = self._judge(given, answer) if enough < np.inf else None
+            if relaxed and relaxed.kkt.proves_at_least(enough):
                 solution = self._judge(whole, rows.lift(answer))
                 if solution.kkt.proves_at_least(enough):
+                    self._amend(place, kkt=solution.kkt)
                     return answer, solution
             lifted = rows.lift(answer) if self.exhausted else rows.absorb(answer, self.tol)
             if lifted is None:
+                self._amend(place, kkt=(relaxed or self._judge(given, answer)).kkt)
                 continue
             solution = self._judge(whole, lifted)
-            if solution.status.verified or self.exhausted:
+            self._amend(place, kkt=solution.kkt)
+            if solution.status.verified or self.exhausted or not self._polish:
                 return answer, solution
-            polished = polish(rows.program, answer)
-            if polished is None or not self._judge(rows.program, polished).status.verified:
+            polished = polish(given, answer)
+            if polished is None or not self._judge(given, polished).status.verified:
                 return answer, solution
             if (lifted := rows.absorb(polished, self.tol)) is not None:
-                return answer, _best([solution, self._judge(whole, lifted)])
+                best = _best([solution, self._judge(whole, lifted)])
+                self._amend(place, polished=best is not solution)
+                return answer, best
+
+    def _amend(self, place: int, **fields: Any) -> None:
+        """Complete the record of the attempt at `place`, unless a limit prevented it."""
+        self._attempts[place:] = [replace(each, **fields) for each in self._attempts[place:]]
 
     def _judge(self, program: Program, answer: Answer) -> Solution:
         started = perf_counter()
@@ -210,7 +252,13 @@ class Solver:
         return solution
 
     def _call(
-        self, backend: Backend, program: Program, accuracy: float, start: Answer | None
+        self,
+        backend: Backend,
+        program: Program,
+        start: Answer | None,
+        *,
+        accuracy: float,
+        equilibrated: bool,
     ) -> Answer:
         started = perf_counter()
         if self._iterations_left <= 0:
@@ -222,14 +270,25 @@ class Solver:
             accuracy=accuracy,
             time_limit=max(self._deadline - started, 1e-3) if self._deadline < np.inf else None,
             max_iter=int(self._iterations_left) if self._iterations_left < np.inf else None,
-            start=start,
+            start=converted(start, program.equilibration.forward)
+            if start and equilibrated
+            else start,
         )
-        answer = call(backend, program, settings)
+        answer = call(backend, program.equilibrated if equilibrated else program, settings)
+        if equilibrated:
+            answer = converted(answer, program.equilibration.backward)
         self._iterations_left -= answer.iterations
         seconds = perf_counter() - started
-        attempt = Attempt(backend.name, answer.message, program.b.size, answer.iterations, seconds)
-        self._attempts.append(attempt)
+        facts = answer.message, program.b.size, answer.iterations, seconds
+        self._attempts.append(Attempt(backend.name, *facts, KKTReport.rejected(self.tol)))
         return answer
+
+
+def _scalings(program: Program) -> tuple[bool, ...]:
+    """Whether to equilibrate the program for a backend, in the order in which to try."""
+    if not program.is_plain:
+        return (False,)
+    return (False, True) if program.equilibration.is_mild else (True, False)
 
 
 def _best(solutions: list[Solution]) -> Solution:

@@ -7,10 +7,10 @@ from scipy import linalg, sparse
 
 from ..conic import Features
 from ..conic.arrays import Floats, Matrix
-from ..conic.features import survey
 from ..conic.threads import one_blas_thread
 
 _DENSE_ENTRIES = 1 << 20  # a sparse X this small is faster as an array
+_ROUNDING = 1e-9  # a generous bound on the relative error of a long sum
 
 
 class Reduction:
@@ -23,14 +23,11 @@ class Reduction:
     def __init__(self, X: Matrix, *, centre: bool) -> None:
         if sparse.issparse(X) and X.shape[0] * X.shape[1] <= max(_DENSE_ENTRIES, 3 * X.nnz):
             X = X.toarray()
-        self.shift = np.zeros(X.shape[1])
-        if centre and not sparse.issparse(X):
-            sample = np.asarray(X[survey(len(X))], dtype=float)
-            mean = sample.mean(axis=0)
-            # A column already near 0 stays as it is, and so keeps its zeros.
-            far = 1.5 * mean**2 > np.einsum("ij,ij->j", sample, sample) / len(sample)
-            self.shift[far] = np.where(np.ptp(sample, axis=0) == 0, sample[0], mean)[far]
-        self.centred = Features.of(X, self.shift if self.shift.any() else None)
+        self.centred = Features.of(X)
+        centre = centre and not sparse.issparse(X)
+        self.shift = _far_centres(self.centred) if centre else np.zeros(X.shape[1])
+        if self.shift.any():
+            self.centred = Features.of(self.centred.X, self.shift)
 
     @cached_property
     def _span(self) -> tuple[Features, Matrix | None]:
@@ -78,3 +75,12 @@ class Reduction:
         """The inverse of `restore`, dropping any part of `coef` outside the span."""
         basis = self._span[1]
         return coef if basis is None else coef @ basis, intercept + coef @ self.shift
+
+
+def _far_centres(features: Features) -> Floats:
+    """Each column's mean, or 0 if it is near 0 already: such a column keeps its zeros."""
+    (mean, size), first = features.moments, features.take(slice(1))[0]
+    # A column that may be constant is centred on one of its values, which makes it exactly 0.
+    level = np.abs(first - mean) <= _ROUNDING * size
+    level &= size - np.abs(mean) <= _ROUNDING * size
+    return np.where(1.5 * mean**2 > size**2, np.where(level, first, mean), 0.0)

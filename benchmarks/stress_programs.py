@@ -1,0 +1,151 @@
+"""Seeded plain programs in bad units, with planted answers, for stress.py.
+
+Each generator builds a program whose answer is known, and `_disguised` then rescales and reorders
+its rows and columns, which changes neither its status nor (but for a known factor) its optimum.
+"""
+
+import numpy as np
+from scipy import linalg
+from stress_cases import Case
+
+from conicsvm import ConeProgram, Cones, solve
+
+
+def _disguised(random, A, b, c, cones, P=None, *, optimum=None, status="optimal"):
+    orders = random.choice([0, 2, 5], 3)  # either way, for the rows, the columns and the objective
+    rows = cones.pooled(10.0 ** (orders[0] * random.uniform(-1, 1, cones.size)))
+    columns = 10.0 ** (orders[1] * random.uniform(-1, 1, len(c)))
+    factor = 10.0 ** (orders[2] * random.uniform(-1, 1))
+    down, across = np.arange(cones.size), random.permutation(len(c))
+    random.shuffle(down[cones.zero : cones.linear])
+    if P is not None:
+        P = (factor * np.outer(columns, columns) * P)[np.ix_(across, across)]
+    A = (np.outer(rows, columns) * A)[np.ix_(down, across)]
+    program = ConeProgram(A, (rows * b)[down], (factor * columns * c)[across], cones, P)
+    return Case(lambda **settings: solve(program, **settings), optimum and factor * optimum, status)
+
+
+def _planted(random, *, soc=False, quadratic=False):
+    """A, b, c, the cones and P of a program with some zeros in it, and its optimal x, y and s."""
+    size = random.integers(3, 15)
+    blocks = tuple(random.integers(2, 6, random.integers(1, 4))) if soc else ()
+    cones = Cones(int(random.integers(3)), int(random.integers(2 * size, 4 * size)), blocks)
+    A = random.normal(size=(cones.size, size))
+    A *= random.random(A.shape) < random.choice([0.4, 1.0])
+    x = random.normal(size=size) * (random.random(size) < 0.8)
+    point = random.normal(size=cones.size) + 0.7
+    s = cones.project(point)
+    y = s - point  # in K*, and orthogonal to s
+    root = random.normal(size=(random.integers(1, size + 1), size)) * quadratic
+    P = root.T @ root
+    c = -P @ x - A.T @ y
+    if abs(x @ P @ x / 2 + c @ x) < 0.1:  # too near 0 to compare by a ratio
+        return _planted(random, soc=soc, quadratic=quadratic)
+    return (A, A @ x + s, c, cones, P), (x, y, s)
+
+
+def _any_planted(random):
+    return _planted(random, soc=random.random() < 0.3, quadratic=random.random() < 0.3)
+
+
+def _optimum(parts, x):
+    _, _, c, _, P = parts
+    return x @ P @ x / 2 + c @ x
+
+
+def _rescaled_optimum(random, **kind):
+    parts, (x, _, _) = _planted(random, **kind)
+    return _disguised(random, *parts, optimum=_optimum(parts, x))
+
+
+def rescaled_lp(random):
+    return _rescaled_optimum(random)
+
+
+def rescaled_qp(random):
+    return _rescaled_optimum(random, quadratic=True)
+
+
+def rescaled_socp(random):
+    return _rescaled_optimum(random, soc=True, quadratic=random.random() < 0.3)
+
+
+def rescaled_infeasible(random):
+    (A, b, c, cones, P), (_, y, _) = _any_planted(random)
+    # One more inequality contradicts the combination y of the others.
+    A, b = (
+        np.insert(A, cones.zero, -y @ A, axis=0),
+        np.insert(b, cones.zero, -y @ b - random.uniform(0.1, 1)),
+    )
+    cones = Cones(cones.zero, cones.nonneg + 1, cones.soc)
+    return _disguised(random, A, b, c, cones, P, status="infeasible")
+
+
+def rescaled_unbounded(random):
+    (A, b, c, cones, P), _ = _any_planted(random)
+    # One more variable undoes a direction of the others, up to a point of the cone, at a profit.
+    along, inside = random.normal(size=len(c)), cones.project(random.normal(size=cones.size))
+    A, c = np.column_stack([A, -A @ along - inside]), np.append(c, -c @ along - 1)
+    undo = np.column_stack([np.eye(len(along)), -along])
+    P = undo.T @ P @ undo
+    return _disguised(random, A, b, c, cones, (P + P.T) / 2, status="unbounded")
+
+
+def chain(random):
+    """Each variable is some times the last, so that the two ends differ by up to 1e36."""
+    size = random.integers(10, 61)
+    ratios = random.uniform(1.5, 4, size - 1)
+    A, first, cones = np.diag(ratios, -1) - np.eye(size), np.eye(size)[0], Cones(nonneg=size)
+    if random.random() < 0.5:  # the least x₀ ≥ 1 with xᵢ₊₁ ≥ rxᵢ, which resembles infeasibility
+        return _disguised(random, A, -first, first, cones, optimum=1.0)
+    # The largest end with x₀ ≤ 1 and xᵢ₊₁ ≤ rxᵢ, which resembles a ray.
+    return _disguised(random, -A, first, -first[::-1], cones, optimum=-ratios.prod())
+
+
+def _with_variable(random, cost, column, bounds):
+    """A planted program and its optimum, with one more variable that has its own inequalities."""
+    (A, b, c, cones, P), (x, _, _) = _any_planted(random)
+    optimum, places = _optimum((A, b, c, cones, P), x), [cones.zero] * len(bounds)
+    A = np.insert(np.pad(A, [(0, 0), (0, 1)]), places, 0.0, axis=0)
+    A[cones.zero : cones.zero + len(bounds), -1] = column
+    cones = Cones(cones.zero, cones.nonneg + len(bounds), cones.soc)
+    b, c, P = np.insert(b, places, bounds), np.append(c, cost), linalg.block_diag(P, 0.0)
+    return (A, b, c, cones, P), optimum
+
+
+def tiny_cost(random):
+    """A variable with a tiny cost, which may go very far or without end."""
+    cost, gain = 10.0 ** -random.uniform(6, 12), random.uniform(100, 200)
+    if random.random() < 0.5:
+        parts, optimum = _with_variable(random, -cost, [-1.0, cost / gain], [0.0, 1.0])
+        return _disguised(random, *parts, optimum=optimum - gain)
+    one_sided = random.integers(2)
+    parts, _ = _with_variable(random, cost, [1.0] * one_sided, [1.0] * one_sided)
+    return _disguised(random, *parts, status="unbounded")
+
+
+def tiny_box(random):
+    """A variable between two tiny bounds, which may be the wrong way round."""
+    width, empty = 10.0 ** -random.uniform(6, 12), random.random() < 0.6
+    low, high = (2 * width, width) if empty else (width, 2 * width)
+    cost = random.choice([0.0, 1.0])
+    parts, optimum = _with_variable(random, cost, [-1.0, 1.0], [-low, high])
+    if empty:
+        return _disguised(random, *parts, status="infeasible")
+    return _disguised(random, *parts, optimum=optimum + cost * low)
+
+
+def coupled_tiny_box(random):
+    """An empty tiny box on a variable that is in ordinary rows too, so that no units suit it."""
+    width = 10.0 ** -random.uniform(5, 9)
+    (A, b, c, cones, P), _ = _with_variable(random, 1.0, [-1.0, 1.0], [-2 * width, width])
+    A[cones.zero + 2 : cones.linear, -1] = -random.random(cones.nonneg - 2)
+    return _disguised(random, A, b, c, cones, P, status="infeasible")
+
+
+# How often each kind is drawn.
+KINDS = {
+    **dict.fromkeys([rescaled_lp, rescaled_qp, rescaled_socp], 6),
+    **dict.fromkeys([rescaled_infeasible, rescaled_unbounded, chain, tiny_cost, tiny_box], 4),
+    coupled_tiny_box: 2,
+}
