@@ -22,7 +22,15 @@ from .common import (
     training_input,
     warn_if_unverified,
 )
-from .kernels import Kernel, KernelFunction, KernelMap, nystroem_rows, require_memory, resolve_gamma
+from .kernel_fit import KernelProblem, landmark_features
+from .kernels import (
+    Kernel,
+    KernelExpansion,
+    KernelFunction,
+    nystroem_rows,
+    require_memory,
+    resolve_gamma,
+)
 from .methods import Method
 from .support import support_rows
 
@@ -140,18 +148,26 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         merged = distinct_rows(X, labels, weights) if np.isfinite(self.C) else None
         rows, totals = merged or (slice(None), weights)
         costs = combined_weights(labels[rows], totals, self.class_weight)
-        kernel_map, features = None, X[rows] if merged else X
-        if self.kernel != "linear":
-            kernel_map, features = self._embed(X, weights, features, totals)
-        data = TrainingSet(features, labels[rows], costs, self.fit_intercept)
-        result = solver.stamp(method.run(solver, data, self.C))
-        self._keep(result, data, kernel_map)
+        points = X[rows] if merged else X
+
+        def training_set(features: Matrix) -> TrainingSet:
+            return TrainingSet(features, labels[rows], costs, self.fit_intercept)
+
+        if self.kernel == "linear":
+            data, expansion = training_set(points), None
+            result = method.run(solver, data, self.C)
+        else:
+            kernel, landmarks = self._kernel(X, weights, points, totals)
+            fit = KernelProblem(kernel, points, landmarks, training_set, self.C).fit(method, solver)
+            data, result, expansion, points = fit.data, fit.result, fit.expansion, fit.features
+        result = solver.stamp(result)
+        self._keep(result, data, expansion)
         if merged:
             kept = np.full(len(labels), True) if weights is None else weights > 0
             members = [np.flatnonzero(kept & (labels == label)) for label in self.classes_]
             self.support_ = support_rows(self._scores(X).T, members, self.levels_)
         else:
-            scores = Features(features).scores(result.classifier.coef)
+            scores = Features(points).scores(result.classifier.coef)
             scores += result.classifier.intercept[:, None]
             self.support_ = support_rows(scores, data.members, self.levels_)
         warn_if_unverified(self, result)
@@ -171,8 +187,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Each pair's widest margin if no other pair counted, given the training data again."""
         features, labels = prediction_input(self, X), np.ravel(y)
         if self.expansion_ is not None:
-            kernel_map = KernelMap.spanning(self.expansion_.kernel, self.expansion_.landmarks)[0]
-            features = kernel_map.transform(features)
+            features = landmark_features(self.expansion_, features, centred=self.fit_intercept)
         costs = combined_weights(labels, sample_weight, self.class_weight)
         data = TrainingSet(features, labels, costs, self.fit_intercept)
         if not np.array_equal(data.classes, self.classes_):
@@ -218,27 +233,25 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if kind not in readers and getattr(self, name) != default:
                 warnings.warn(f"{name} has no effect on the {kind} kernel.", stacklevel=3)
 
-    def _embed(
+    def _kernel(
         self, X: Matrix, weights: Floats | None, rows: Matrix, totals: Floats | None
-    ) -> tuple[KernelMap, Floats]:
-        """The kernel's map, and the features of `rows`: X, or its distinct rows."""
+    ) -> tuple[Kernel, Matrix | None]:
+        """The kernel for `rows`, which are X or its distinct rows, and any Nyström landmarks."""
         require_memory(rows.shape[0], self.n_components)
         gamma = 1.0 if callable(self.kernel) else resolve_gamma(self.gamma, rows, totals)
         kernel = Kernel(self.kernel, gamma, self.degree, self.coef0)
         if self.n_components is None or self.n_components >= rows.shape[0]:
-            return KernelMap.spanning(kernel, rows)
+            return kernel, None
         candidates = np.arange(X.shape[0]) if weights is None else np.flatnonzero(weights)
-        landmarks = X[nystroem_rows(candidates, self.n_components, self.random_state)]
-        kernel_map = KernelMap.spanning(kernel, landmarks)[0]
-        return kernel_map, kernel_map.transform(rows)
+        return kernel, X[nystroem_rows(candidates, self.n_components, self.random_state)]
 
-    def _keep(self, result: Result, data: TrainingSet, kernel_map: KernelMap | None) -> None:
+    def _keep(self, result: Result, data: TrainingSet, expansion: KernelExpansion | None) -> None:
         classifier = result.classifier  # raises the reason if there is none
         assert result.measured is not None
         self.classes_, self.pairs_ = data.classes, data.classes[data.pairs]
-        self.class_coef_ = None if kernel_map else classifier.coef.copy()
+        self.class_coef_ = None if expansion else classifier.coef.copy()
         self.class_intercept_ = classifier.intercept.copy()
-        self.expansion_ = kernel_map.expansion(classifier.coef) if kernel_map else None
+        self.expansion_ = expansion
         self.margins_, self.levels_ = result.margins, result.measured.levels
         self.history_, self.baseline_margins_ = result.history, result.history[0].copy()
         self.budgets_, self.indistinct_ = result.budgets, data.indistinct(result.budgets)

@@ -22,7 +22,10 @@ from ..conic.arrays import Floats, Indices, Matrix, dense
 KernelFunction = Callable[[Matrix, Matrix], Any]
 
 _CHUNK_ENTRIES = 1 << 20
-_RANK_TOLERANCE = 1e-12  # of the largest k(x, x); what is left below it is rounding error
+_EPSILON = float(np.finfo(float).eps)
+# Of the largest k(x, x). The first serves most fits; below the second a pivot is rounding error.
+_RANK_TOLERANCE, FINEST_RANK_TOLERANCE = 1e-12, 16 * _EPSILON
+_LARGEST_EXPONENT = 40.0  # exp(−40) is lost beside 1
 _GRAM_COPIES = 4  # the Gram matrix, its factor, and the solver's two of that size
 
 
@@ -62,7 +65,7 @@ class Kernel:
                     f"one value for each pair of rows, but it returned shape {values.shape}."
                 )
         elif self.kind == "rbf":
-            values = _squared_distances(X, Z)
+            values = _squared_distances(X, Z, _LARGEST_EXPONENT / self.gamma)
             values *= -self.gamma
             np.exp(values, out=values)
         else:
@@ -71,6 +74,13 @@ class Kernel:
         if not np.isfinite(values).all():
             raise ValueError("The kernel gave NaN or infinity. Scale X, or lower gamma or degree.")
         return values
+
+    def largest(self, X: Matrix) -> float:
+        """A bound on a named kernel's values over the rows of X."""
+        if self.kind == "rbf":
+            return 1.0
+        longest = _squared_lengths(X.astype(float, copy=False)).max()
+        return float((self.gamma * longest + abs(self.coef0)) ** self.degree)
 
     def blocks(self, X: Matrix, Z: Matrix) -> Iterator[tuple[slice, Floats]]:
         """The same matrix, a few rows at a time."""
@@ -94,33 +104,77 @@ class KernelExpansion:
 
 
 @dataclass(frozen=True, eq=False)
-class KernelMap:
-    """The features φ(x) = L⁻¹k(landmarks, x), where LLᵀ is the landmarks' Gram matrix."""
+class Embedding:
+    """Rows as features, whose inner products are the kernel's up to an error E.
 
-    kernel: Kernel
-    landmarks: Matrix
-    factor: Floats
+    `expand` turns weights of the features into functions of x. For each row, `dropped` is the
+    squared length that it lost and `rounding` the error of its k(x, x). `floats_hold_more` says
+    that a finer rank tolerance would find more directions.
+    """
 
-    @classmethod
-    def spanning(cls, kernel: Kernel, X: Matrix) -> tuple[KernelMap, Floats]:
-        """The map whose span holds every row of X, and those rows' features."""
-        X = X.astype(float, copy=False)
-        features, pivots = _factor(kernel(X, X))
-        return cls(kernel, X[pivots], features[pivots]), features
+    features: Floats
+    expand: Callable[[Floats], KernelExpansion]
+    dropped: Floats
+    rounding: Floats
+    floats_hold_more: bool = False
 
-    def transform(self, X: Matrix) -> Floats:
-        """The features of each row of X."""
-        features = np.empty((X.shape[0], len(self.factor)))
-        for rows, part in self.kernel.blocks(X, self.landmarks):
-            features[rows] = self._solve(part.T, "N").T
-        return features
+    def error(self, rows: Indices | slice = slice(None)) -> float:
+        """The size of E's largest entry among these rows."""
+        return float((self.dropped + self.rounding)[rows].max(initial=0.0))
 
-    def expansion(self, coef: Floats) -> KernelExpansion:
-        """The functions coef[p] · φ(x), in a form that needs no factor."""
-        return KernelExpansion(self.kernel, self.landmarks, self._solve(coef.T, "T").T)
+    def error_norm(self, rows: Indices) -> float:
+        """‖E‖₂ on these rows: the trace of what was dropped, and the norm of random roundings."""
+        rounding = self.rounding[rows]
+        spread = np.sqrt(rounding.max(initial=0.0)) * np.sqrt(rounding.sum())
+        return float(self.dropped[rows].sum() + 2 * spread)
 
-    def _solve(self, right: Floats, trans: str) -> Any:
-        return linalg.solve_triangular(self.factor, right, trans, lower=True, check_finite=False)
+
+def float_embedding(
+    kernel: Kernel, X: Matrix, landmarks: Matrix | None = None, tolerance: float = _RANK_TOLERANCE
+) -> Embedding:
+    """The features φ(x) = L⁻¹k(pivots, x) of the rows of X, which span the `landmarks` or all of X.
+
+    Directions shorter than `tolerance` times the largest k(x, x) are dropped.
+    """
+    pool = (X if landmarks is None else landmarks).astype(float, copy=False)
+    gram = kernel(pool, pool)
+    diagonal = gram.diagonal().copy()
+    features, pivots, noise = _factor(gram, tolerance)
+    del gram
+    largest = diagonal.max()
+    rounding = _EPSILON * largest * (2 + (kernel.degree if kernel.kind == "poly" else 0))
+    left = diagonal - _squared_lengths(features)
+    left[pivots] = 0.0
+    # A negative remainder, or a misfit that the dropped lengths cannot explain, is rounding too.
+    rounding = max(rounding, -left.min(), noise - left.max())
+    kept, triangle = pool[pivots], features[pivots]
+
+    def solve(right: Floats, trans: str) -> Any:
+        return linalg.solve_triangular(triangle, right.T, trans, lower=True, check_finite=False).T
+
+    # A polynomial's values are rounded relative to their own size, unless its terms cancel.
+    relative = kernel.kind == "poly" and kernel.coef0 >= 0
+    errors = np.maximum(left, 0.0), rounding * np.where(relative, diagonal / largest, 1.0)
+    if landmarks is not None:
+        errors = np.full(X.shape[0], errors[0].max()), np.full(X.shape[0], rounding)
+        features = np.empty((X.shape[0], len(pivots)))
+        for rows, part in kernel.blocks(X, kept):
+            features[rows] = solve(part, "N")
+    return Embedding(
+        features,
+        lambda weights: KernelExpansion(kernel, kept, solve(weights, "T")),
+        *errors,
+        floats_hold_more=tolerance > FINEST_RANK_TOLERANCE
+        and bool(left.max() > FINEST_RANK_TOLERANCE * largest),
+    )
+
+
+def not_a_kernel() -> ValueError:
+    """The error for a Gram matrix that has no factor."""
+    return ValueError(
+        "The kernel's matrix on these rows is zero, or not symmetric positive semidefinite, "
+        "so it defines no distances and no geometric margins."
+    )
 
 
 def resolve_gamma(gamma: Any, X: Matrix, weights: Floats | None) -> Any:
@@ -152,33 +206,41 @@ def require_memory(samples: int, n_components: int | None) -> None:
     )
 
 
-def _factor(gram: Floats) -> tuple[Floats, Indices]:
-    """L with LLᵀ = gram and as few columns as its rank, and the rows in which L is triangular."""
+def _factor(gram: Floats, tolerance: float) -> tuple[Floats, Indices, float]:
+    """L with LLᵀ ≈ gram, the rows in which L is triangular, and a typical entry of the misfit."""
     size, largest = len(gram), gram.diagonal().max()
     probe = np.cos(np.outer(np.arange(1, size + 1), [1.0, np.e, 10.0]))
     expected = gram @ probe
     packed, order, rank, _ = linalg.lapack.dpstrf(
-        gram.T, tol=_RANK_TOLERANCE * largest, lower=True, overwrite_a=True
+        gram.T, tol=tolerance * largest, lower=True, overwrite_a=True
     )
     factor = np.empty((size, rank))
     factor[order - 1] = np.tril(packed[:, :rank])
     # On any other matrix the factorisation stops early, and says nothing.
     error = np.abs(factor @ (factor.T @ probe) - expected).max()
     if not (rank and error <= 1e-5 * np.sqrt(size) * largest):
-        raise ValueError(
-            "The kernel's matrix on these rows is zero, or not symmetric positive semidefinite, "
-            "so it defines no distances and no geometric margins."
-        )
-    return factor, order[:rank] - 1
+        raise not_a_kernel()
+    return factor, order[:rank] - 1, float(error / np.sqrt(size))
 
 
-def _squared_distances(X: Matrix, Z: Matrix) -> Floats:
+def _squared_lengths(X: Matrix) -> Floats:
+    return np.asarray((X * X).sum(axis=1) if sparse.issparse(X) else np.einsum("ij,ij->i", X, X))
+
+
+def _squared_distances(X: Matrix, Z: Matrix, reach: float) -> Floats:
+    """‖x − z‖² for each pair of rows, with an error that is a rounding error beside `reach`."""
+    near_X, near_Z = X, Z
     if not sparse.issparse(X) and not sparse.issparse(Z):
         centre = Z.mean(axis=0)  # far from the origin the expanded square would cancel
-        X, Z = X - centre, Z - centre
-    distances = dense(X @ (-2 * Z.T))
-    distances += (X * X).sum(axis=1)[:, None]
-    distances += (Z * Z).sum(axis=1)
+        near_X, near_Z = X - centre, Z - centre
+    lengths = _squared_lengths(near_X)
+    distances = dense(near_X @ (-2 * near_Z.T))
+    distances += lengths[:, None]
+    distances += _squared_lengths(near_Z)
+    # It still cancels between neighbours that are far from the centre, so those are subtracted.
+    for row in np.flatnonzero(lengths > reach):
+        close = np.flatnonzero(distances[row] < reach + np.sqrt(_EPSILON) * lengths[row])
+        distances[row, close] = _squared_lengths(Z[close] - X[np.full(close.size, row)])
     return np.maximum(distances, 0.0, out=distances)
 
 

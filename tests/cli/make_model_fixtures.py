@@ -1,4 +1,4 @@
-"""Store one model of each kind in the current format, with what it predicts.
+"""Store one model of each kind that the current version added, with what it predicts.
 
 Run `python tests/cli/make_model_fixtures.py` when a kind or a format version is added. Existing
 files are left alone: they stand for the files that users already have.
@@ -11,19 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from conicsvm.cli.kinds import KINDS
 from conicsvm.cli.main import main
 from conicsvm.cli.model_file.archive import VERSION
 
-# Each model's data file and options.
+# The data file and options of each model that needs the current version.
 CASES = {
-    **{
-        name: ("unlabelled.csv" if kind.semisupervised else "two.csv", f"--model {name}")
-        for name, kind in KINDS.items()
-    },
-    "rbf": ("three.csv", "--kernel rbf --standardize --drop id --one-hot"),
-    "one-against-rest": ("three.csv", "--model spherical --drop id --drop site"),
-    "sparse-poly": ("sparse.txt", "--kernel poly --standardize"),
+    "precise-poly": ("two.csv", "--kernel poly --set coef0=1e9 --set gamma=1"),
 }
 
 
@@ -50,9 +43,9 @@ def run(*arguments):
 
 
 def make():
-    for name, content in data_files().items():
+    for name in {data for data, _ in CASES.values()}:
         if not Path(name).exists():
-            Path(name).write_text(content)
+            Path(name).write_text(data_files()[name])
     record = Path("expected.json")
     expected = json.loads(record.read_text()) if record.exists() else {}
     for name, (data, options) in CASES.items():

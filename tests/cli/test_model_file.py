@@ -19,7 +19,7 @@ from conicsvm.cli.kinds import KINDS
 from conicsvm.cli.model_file import ModelFileError
 from conicsvm.cli.model_file.layouts import ESTIMATORS, RECORDS
 
-VERSION_1 = Path(__file__).parent / "models" / "version-1"
+STORED = sorted((Path(__file__).parent / "models").glob("version-*/*.model"))
 
 
 def members(path):
@@ -41,16 +41,23 @@ def saved(blobs):
     return Path("m")
 
 
-@pytest.mark.parametrize("path", sorted(VERSION_1.glob("*.model")), ids=lambda path: path.stem)
-def test_version_1_files_predict_as_they_did(cli, path):
-    expected = json.loads((VERSION_1 / "expected.json").read_text())[path.stem]
-    report = cli(f"predict '{path}' '{VERSION_1 / expected['data']}' --scores --json").json
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
+def test_stored_files_predict_as_they_did(cli, path):
+    expected = json.loads((path.parent / "expected.json").read_text())[path.stem]
+    report = cli(f"predict '{path}' '{path.parent / expected['data']}' --scores --json").json
     assert report["predictions"] == expected["predictions"]
     np.testing.assert_allclose(report["scores"], expected["scores"], rtol=1e-9, atol=1e-9)
 
 
-def test_every_kind_has_a_version_1_file():
-    documents = b"".join(members(path)["model.json"] for path in VERSION_1.glob("*.model"))
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
+def test_a_file_gets_the_oldest_version_that_holds_it(path):
+    conicsvm.save(conicsvm.load(path), "m")
+    version = json.loads(members("m")["model.json"])["version"]
+    assert f"version-{version}" == path.parent.name
+
+
+def test_every_kind_has_a_stored_file():
+    documents = b"".join(members(path)["model.json"] for path in STORED)
     assert [
         kind for kind in ESTIMATORS | RECORDS if f'"kind": "{kind}"'.encode() not in documents
     ] == []
@@ -126,7 +133,7 @@ def test_foreign_files_are_refused():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"version": 1', b'"version": 2', "version 2.*Upgrade"),
+        (b'"version": 1', b'"version": 3', "version 3.*Upgrade"),
         (b'"kind": "geometric"', b'"kind": "collections.Counter"', "unknown"),
         (b'"support":', b'"predict":', "damaged"),
         (b'"n_features": 2', b'"n_features": 3', "damaged"),

@@ -1,26 +1,37 @@
 """Kernels as explicit features."""
 
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
-from sklearn.datasets import load_iris
+from scipy import sparse
+from sklearn.datasets import load_iris, make_moons
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics.pairwise import pairwise_kernels, rbf_kernel
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import scale
 
-from conicsvm import GeometricMarginSVC
-from conicsvm.estimators.kernels import Kernel, KernelMap
+from conicsvm import GeometricMarginSVC, NotSeparableError
+from conicsvm.estimators import precise_kernels
+from conicsvm.estimators.kernels import Kernel, float_embedding
+
+sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
+from stress_kernels import KINDS, optimum, polynomial_features, predicted_objective
 
 X, y = scale(load_iris().data)[::2], load_iris().target[::2]
+MOONS, MOON = make_moons(200, noise=0.1, random_state=0)
 
 
 @pytest.mark.parametrize(("kind", "rank"), [("rbf", 75), ("poly", 15)])
 def test_the_features_reproduce_the_gram_matrix(kind, rank):
-    kernel_map, features = KernelMap.spanning(Kernel(kind, 0.5, 2, 1.0), X)
+    kernel = Kernel(kind, 0.5, 2, 1.0)
+    features = float_embedding(kernel, X).features
     gram = pairwise_kernels(X, metric=kind, filter_params=True, gamma=0.5, degree=2, coef0=1.0)
     assert features.shape == (75, rank)
     assert features @ features.T == pytest.approx(gram, abs=1e-9)
-    assert kernel_map.transform(X) == pytest.approx(features, abs=1e-8)
+    assert float_embedding(kernel, X, X).features == pytest.approx(features, abs=1e-8)
 
 
 def test_the_dot_product_as_a_function_gives_the_linear_margins():
@@ -80,3 +91,79 @@ def test_the_native_backend_verifies_widening_under_an_exact_kernel():
     y = np.arange(150) % 5
     X = random.normal(size=(150, 6)) + 1.5 * np.eye(5, 6)[y]
     assert GeometricMarginSVC(kernel="rbf", backend="native").fit(X, y).status_ == "optimal"
+
+
+@pytest.mark.parametrize(
+    ("points", "labels", "settings", "objective"),
+    [
+        (MOONS + 100, MOON, {}, 75.01523),
+        (sparse.csr_array(MOONS + 100), MOON, {}, 75.01523),
+        (MOONS + 100, MOON, {"n_components": 30}, 75.01523),
+        (load_iris().data + 1000, load_iris().target, {}, 1.775298),
+    ],
+    ids=["moons", "sparse", "nystroem", "iris"],
+)
+def test_a_polynomial_far_from_the_origin_reaches_its_optimum(points, labels, settings, objective):
+    model = GeometricMarginSVC(method="functional", kernel="poly", **settings).fit(points, labels)
+    dense = points.toarray() if sparse.issparse(points) else points
+    features = polynomial_features(dense, model.expansion_.kernel.gamma, 3, 0.0)
+    assert optimum(features, labels, 1.0) == pytest.approx(objective)
+    assert (model.status_, model.objective_) == ("optimal", pytest.approx(objective))
+    assert predicted_objective(model, points, labels) == pytest.approx(objective)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_optimal_fit_matches_explicit_features(kind, seed):
+    case = kind(np.random.default_rng(seed))
+    result = case.run()
+    if result.status == "optimal" or kind.__name__ != "kernel_function":
+        assert (result.status, result.objective) == ("optimal", pytest.approx(case.expected, 1e-5))
+
+
+def test_widened_and_ideal_margins_are_those_of_explicit_features():
+    points = X[:, 2:] + 300
+    model = GeometricMarginSVC(kernel="poly", gamma=0.01, degree=2, method="maximin").fit(points, y)
+    features = polynomial_features(points, 0.01, 2, 0.0)
+    linear = GeometricMarginSVC(method="maximin").fit(features, y)
+    assert model.objective_ == pytest.approx(linear.objective_, rel=1e-4)
+    assert model.ideal_margins(points, y) == pytest.approx(linear.ideal_margins(features, y), 1e-4)
+
+
+def test_new_rows_keep_their_digits():
+    points = MOONS + 1e6
+    model = GeometricMarginSVC(kernel="poly", gamma=1.0).fit(points[:100], MOON[:100])
+    features = polynomial_features(points, 1.0, 3, 0.0)
+    expected = GeometricMarginSVC().fit(features[:100], MOON[:100]).decision_function(features)
+    assert model.decision_function(points) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("settings", [{"kernel": "poly", "coef0": 1}, {"kernel": "rbf"}])
+def test_a_hard_margin_is_found_in_directions_that_floats_lose(settings):
+    model = GeometricMarginSVC(C=np.inf, gamma=1e-6, **settings).fit(MOONS, MOON)
+    assert model.status_ == "optimal"
+    assert (model.decision_function(MOONS) * (2 * MOON - 1)).min() == pytest.approx(1)
+
+
+def test_inseparable_rows_are_still_named():
+    with pytest.raises(NotSeparableError, match=r"C=1\.0\.$"):
+        GeometricMarginSVC(C=np.inf, kernel="poly", degree=2).fit(MOONS + 100, MOON)
+    with pytest.raises(NotSeparableError, match=r"0, 2\. Use a soft margin, such as C=1\.0\.$"):
+        GeometricMarginSVC(C=np.inf, kernel="rbf").fit([[0], [1], [0]], [0, 0, 1])
+    with pytest.raises(NotSeparableError, match="lost in rounding"):
+        GeometricMarginSVC(C=np.inf, kernel=lambda A, B: A @ B.T).fit(MOONS, MOON)
+
+
+@pytest.mark.parametrize("kernel", [lambda A, B: (A @ B.T) ** 3, "poly"], ids=["function", "large"])
+def test_a_fit_that_cannot_have_more_digits_is_unverified(kernel, monkeypatch):
+    monkeypatch.setattr(precise_kernels, "_MOST_PRODUCTS", 0)
+    with pytest.warns(ConvergenceWarning, match="Rounding in the kernel's values"):
+        model = GeometricMarginSVC(kernel=kernel).fit(MOONS + 100, MOON)
+    assert model.status_ == "inaccurate"
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_rbf_is_exact_between_neighbours_far_from_the_centre(form):
+    points = np.vstack([MOONS, MOONS + 1e7])
+    expected = np.exp(-((points[:, None] - points) ** 2).sum(axis=2))
+    assert Kernel("rbf")(form(points), form(points)) == pytest.approx(expected, abs=1e-13)

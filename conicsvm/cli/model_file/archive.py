@@ -14,9 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 from ..files import PathLike, write_atomically
 from ..tables import Schema
 from ..tables.schema import model_input
-from .values import Arrays, decode, encode
+from .values import Arrays, decode, encode, needed_version
 
-FORMAT, VERSION = "conicsvm-model", 1
+FORMAT, VERSION = "conicsvm-model", 2
 _DOCUMENT = "model.json"
 
 
@@ -69,11 +69,12 @@ def write_model(estimator: Any, columns: Schema | None, path: PathLike) -> None:
     """Write the file. The same model always gives the same bytes."""
     require_replaceable(path)
     arrays: Arrays = {}
+    model = encode(estimator, arrays)
     document = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": needed_version(model),  # so that older releases read all that they can
         "columns": None if columns is None else asdict(columns),
-        "model": encode(estimator, arrays),
+        "model": model,
     }
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:

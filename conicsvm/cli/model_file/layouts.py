@@ -13,8 +13,12 @@ from sklearn.preprocessing import StandardScaler
 
 from ...conic import KKTReport
 from ...estimators.kernels import Kernel, KernelExpansion
+from ...estimators.precise_kernels import PreciseExpansion
 from ...surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Sphere
 from ..kinds import KINDS
+
+# The format version that brought each kind that version 1 lacks.
+ADDED_IN = {"precise-expansion": 2}
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,10 @@ RECORDS = {
     "kkt": Layout(KKTReport, _fields("primal dual gap cone tol bound")),
     "kernel": Layout(Kernel, _fields("gamma degree coef0", name="kind")),
     "kernel-expansion": Layout(KernelExpansion, _fields("kernel landmarks coef")),
+    "precise-expansion": Layout(
+        PreciseExpansion,
+        _fields("kernel landmarks coef decimal_coef decimal_offset digits resolution"),
+    ),
     "polyhedra": Layout(Polyhedra, _fields("origin coef offset")),
     "conic-functions": Layout(ConicFunctions, _fields("vertices coef slopes depths")),
     "sphere": Layout(Sphere, _fields("origin curvature linear constant band lift")),

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.multiclass import OneVsRestClassifier
 
 from ..one_against_rest import assemble
-from .layouts import ESTIMATORS, RECORDS
+from .layouts import ADDED_IN, ESTIMATORS, RECORDS
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -86,6 +86,13 @@ def _parameters(estimator: Any) -> dict[str, Any]:
     if isinstance(parameters.get("random_state"), np.random.RandomState):
         parameters["random_state"] = None
     return parameters
+
+
+def needed_version(node: Any) -> int:
+    """The oldest format version that has every kind in an encoded value."""
+    if isinstance(node, dict):
+        return max(ADDED_IN.get(node.get("kind", ""), 1), needed_version(list(node.values())))
+    return max(map(needed_version, node), default=1) if isinstance(node, list) else 1
 
 
 def decode(node: Any, arrays: Arrays) -> Any:

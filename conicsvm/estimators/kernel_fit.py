@@ -1,0 +1,198 @@
+"""A fit on a kernel's features, refined until it holds for the kernel itself.
+
+The features' Gram matrix differs from the kernel's by a matrix E, of dropped directions and
+rounding. A classifier on the features is one for the kernel too, so only its optimality is in
+doubt: the multipliers α that prove it lose αᵀEα of their dual bound.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..conic import Solver, Status
+from ..conic.arrays import Floats, Matrix
+from ..multiclass import AllTogether, NoClassifierError, NotSeparableError, Result, TrainingSet
+from .kernels import FINEST_RANK_TOLERANCE, Embedding, Kernel, KernelExpansion, float_embedding
+from .methods import Method
+from .precise_kernels import PreciseExpansion, precise_embedding
+from .support import support_rows
+
+_MOST_REFINEMENTS = 6
+_ROOM = 0.03  # a refinement aims this far below what is needed, since the multipliers will change
+_BLIND_STEP = 1e-16  # how much finer to look when there is no classifier to say what is needed
+_CHECKED_ROWS = 256
+# The square of a float's precision: no two rows differ by less, relative to their squared length.
+_SMALLEST_SPREAD = 1e-32
+
+
+@dataclass(frozen=True, eq=False)
+class KernelFit:
+    """A result, the features that it refers to, and its classifier in terms of the kernel."""
+
+    features: Floats
+    data: TrainingSet
+    result: Result
+    expansion: KernelExpansion
+
+
+@dataclass(frozen=True, eq=False)
+class KernelProblem:
+    """The rows X under a kernel, or under its Nyström approximation on `landmarks`.
+
+    `training_set` labels and weights their features.
+    """
+
+    kernel: Kernel
+    X: Matrix
+    landmarks: Matrix | None
+    training_set: Callable[[Floats], TrainingSet]
+    C: float
+
+    def fit(self, method: Method, solver: Solver) -> KernelFit:
+        """The method's classifier, which is "optimal" only if it is so for the kernel."""
+        embedding: Embedding | None = float_embedding(self.kernel, self.X, self.landmarks)
+        fit = refusal = None
+        for refinement in range(_MOST_REFINEMENTS + 1):
+            assert embedding is not None
+            data = self.training_set(embedding.features)
+            result, refusal = self._run(method, solver, data)
+            if result.measured is not None:
+                expansion = embedding.expand(result.classifier.coef)
+                fit = KernelFit(embedding.features, data, result, expansion)
+                doubt = max(
+                    _lost_bound(embedding, data, result, self.C, method.name == "functional"),
+                    self._drift(fit),
+                )
+                if doubt <= solver.tol:
+                    break
+                needed = embedding.error() * solver.tol / doubt * _ROOM
+            elif isinstance(refusal, NotSeparableError) and not self._settles(embedding, refusal):
+                needed = self._inseparable_resolution(embedding)
+                refusal = self._qualified(refusal, embedding)
+            else:
+                break
+            if refinement == _MOST_REFINEMENTS or solver.exhausted:
+                break
+            if (embedding := self._refined(embedding, needed, data, solver)) is None:
+                break
+        if refusal is not None and (fit is None or fit.result is result):
+            raise refusal
+        if fit is None:
+            raise NoClassifierError(f"The status is {result.status}. {result.reason}")
+        if doubt > solver.tol and fit.result.status == Status.OPTIMAL:
+            reason = (
+                f"Rounding in the kernel's values could change the result by {doubt:.1g} of its "
+                "size. Standardise X, lower C, or choose a gamma that suits the data's spread."
+            )
+            status = Status.LIMIT if solver.exhausted else Status.INACCURATE
+            return replace(fit, result=replace(fit.result, status=status, reason=reason))
+        return fit
+
+    def _run(
+        self, method: Method, solver: Solver, data: TrainingSet
+    ) -> tuple[Result, NoClassifierError | None]:
+        """The method's result. If it refuses, (O)'s, which tells if the features are to blame."""
+        try:
+            result = method.run(solver, data, self.C)
+        except NoClassifierError as refusal:
+            base = AllTogether(data, C=self.C).solve_with(solver)
+            return replace(base, history=base.margins[None]), refusal
+        return result, result.error
+
+    def _refined(
+        self, coarse: Embedding, needed: float, data: TrainingSet, solver: Solver
+    ) -> Embedding | None:
+        """Finer features: all that floats can give, and after that as many digits as are needed."""
+        if coarse.floats_hold_more:
+            return float_embedding(self.kernel, self.X, self.landmarks, FINEST_RANK_TOLERANCE)
+        if callable(self.kernel.kind):
+            return None
+        return precise_embedding(
+            self.kernel,
+            self.X,
+            self.landmarks,
+            needed,
+            centred=data.fit_intercept,
+            rank=coarse.features.shape[1],
+            interrupted=lambda: solver.exhausted,
+        )
+
+    def _drift(self, fit: KernelFit) -> float:
+        """How far the predicted scores are from those that were checked, in units of σ."""
+        rows = slice(None, None, 1 + self.X.shape[0] // _CHECKED_ROWS)
+        checked = fit.features[rows] @ fit.result.classifier.coef.T
+        assert fit.result.measured is not None
+        levels = fit.result.measured.levels
+        levels = levels[np.isfinite(levels) & (levels > 0)]
+        # A score far from every boundary may lose as many digits as it has to spare.
+        sizes = np.abs(checked).max(axis=1, keepdims=True) + (levels.min() if levels.size else 1.0)
+        return float((np.abs(fit.expansion.scores(self.X[rows]) - checked) / sizes).max())
+
+    def _inseparable_resolution(self, embedding: Embedding) -> float:
+        """Where to look next for a direction that separates the classes."""
+        if self.kernel.kind != "poly":
+            return embedding.error() * _BLIND_STEP
+        # A polynomial has finitely many directions, and this resolution shows them all.
+        return max(self.kernel.largest(self.X) * _SMALLEST_SPREAD**self.kernel.degree, 1e-250)
+
+    def _settles(self, embedding: Embedding, refusal: NotSeparableError) -> bool:
+        """Whether rows that these features cannot separate are inseparable for the kernel too."""
+        rows = self.X[refusal.rows].astype(float)
+        if abs(rows - rows[[0] * rows.shape[0]]).max() == 0:
+            return True
+        finest = self._inseparable_resolution(embedding)
+        return self.kernel.kind == "poly" and embedding.error() <= 2 * finest
+
+    def _qualified(self, refusal: NotSeparableError, embedding: Embedding) -> NoClassifierError:
+        """The refusal, claiming no more than the features show."""
+        limit = f"A margin below {np.sqrt(embedding.error()):.1g} would be lost in rounding."
+        if self.kernel.kind == "rbf" and self.landmarks is None:  # it separates any distinct rows
+            return NoClassifierError(f"No hard margin was found. {limit} Use a soft one: C=1.0.")
+        return NotSeparableError(f"{refusal} {limit}", refusal.classes, refusal.rows)
+
+
+def landmark_features(expansion: KernelExpansion, X: Matrix, *, centred: bool) -> Floats:
+    """The rows of X in the span of a fitted expansion's landmarks."""
+    kernel, landmarks = expansion.kernel, expansion.landmarks
+    if not isinstance(expansion, PreciseExpansion):
+        return float_embedding(kernel, X, landmarks, FINEST_RANK_TOLERANCE).features
+    embedding = precise_embedding(kernel, X, landmarks, expansion.resolution, centred=centred)
+    if embedding is None:
+        raise ValueError(f"{X.shape[0]:,} rows are too many for the digits that this kernel needs.")
+    return embedding.features
+
+
+def _lost_bound(
+    embedding: Embedding, data: TrainingSet, result: Result, C: float, functional: bool
+) -> float:
+    """The share of (O)'s objective, or of a widened margin, that E could account for.
+
+    At (O)'s optimum the multipliers sum to twice the squared norms plus the cost of the slacks,
+    none exceeds the price of a slack, and only support vectors have any. A widening is judged by
+    the same sums, pair by pair.
+    """
+    count = data.classes.size
+    price = count * C * (1.0 if data.weights is None else data.weights.max())
+    costs = count * C * result.budgets if np.isfinite(C) else np.zeros(len(data.pairs))
+    assert result.measured is not None
+    classifier = result.classifier
+    scores = classifier.coef @ embedding.features.T + classifier.intercept[:, None]
+    support = support_rows(scores, data.members, result.measured.levels)
+    entry, norm = embedding.error(support), embedding.error_norm(support)
+    with np.errstate(divide="ignore"):
+        squares = result.measured.norms**2 if functional else result.history[0] ** -2.0
+    squares = np.where(np.isfinite(squares), squares, 0.0)
+
+    def lost(total: Floats) -> Floats:
+        return np.asarray(total * np.fmin(entry * total, norm * price * (count - 1)) / (2 * count))
+
+    objective = squares.sum() + costs.sum()
+    share = float(lost(objective + squares.sum()) / objective) if objective else np.inf
+    if functional:
+        return share
+    counted = ~data.indistinct(result.budgets) & (squares > 0)
+    # A margin changes by half as much as the squared norm.
+    return float((lost(2 * squares + costs)[counted] / (2 * squares[counted])).max(initial=share))
