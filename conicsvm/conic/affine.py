@@ -4,26 +4,35 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from .arrays import Floats, Indices, Matrix, packed_nonzeros
+from .arrays import Floats, Indices, Matrix
+
+_NO_PLACES, _NO_VALUES = np.zeros(0, dtype=int), np.zeros(0)
 
 
 @dataclass(frozen=True, eq=False)
 class Affine:
-    """An array of expressions `constant + Σ weight · x[index]`, summed over the last axis.
+    """An array of expressions, each its `constant` plus a sum of terms.
+
+    Term t adds `coefficient[t] · x[variable[t]]` to the expression `entry[t]` of the flattened
+    array, so memory is that of the non-zeros. `owner` identifies the variables' assembler.
 
     It indexes and broadcasts as a NumPy array does, and has `+`, `-`, `*` and `/` by constants,
     `@` by a constant on either side, `sum`, `reshape` and `ravel`.
     """
 
-    index: Indices
-    weight: Floats
     constant: Floats
+    entry: Indices
+    variable: Indices
+    coefficient: Floats
+    owner: object = None
 
     __array_ufunc__ = None  # makes `array * expression` call our reflected operators
 
@@ -32,23 +41,21 @@ class Affine:
         """An expression or a constant, as an expression."""
         if isinstance(value, Affine):
             return value
-        constant = np.asarray(value, dtype=float)
-        empty = (*constant.shape, 0)
-        return cls(np.zeros(empty, dtype=int), np.zeros(empty), constant)
+        return cls(np.asarray(value, dtype=float), _NO_PLACES, _NO_PLACES, _NO_VALUES)
 
     @classmethod
     def concatenate(cls, parts: Sequence[Affine | ArrayLike], axis: int = 0) -> Affine:
         """Join expressions along an axis; scalars count as vectors of one entry."""
         arrays = [part if part.shape else part.reshape(1) for part in map(cls.of, parts)]
-        axis %= len(arrays[0].shape)
         constant = np.concatenate([part.constant for part in arrays], axis)
-        shape = (*constant.shape, max(part.terms for part in arrays))
-        index, weight, start = np.zeros(shape, dtype=int), np.zeros(shape), 0
+        # In the flat order, the parts' runs from the axis onwards alternate.
+        stride, start, entries = prod(constant.shape[axis:]), 0, []
         for part in arrays:
-            stop = start + part.shape[axis]
-            place: Any = (*[slice(None)] * axis, slice(start, stop), ..., slice(part.terms))
-            index[place], weight[place], start = part.index, part.weight, stop
-        return cls(index, weight, constant)
+            run = prod(part.shape[axis:])
+            gaps = 0 if stride == constant.size else part.entry // max(run, 1) * (stride - run)
+            entries.append(part.entry + (gaps + start))
+            start += run
+        return _joined(constant, entries, arrays)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -60,22 +67,38 @@ class Affine:
         """The number of expressions."""
         return self.constant.size
 
-    @property
-    def terms(self) -> int:
-        """The number of terms stored for each expression."""
-        return int(self.index.shape[-1])
+    @cached_property
+    def _places(self) -> Indices:
+        """The place of each expression in the flattened array."""
+        return np.arange(self.size).reshape(self.shape)
+
+    @cached_property
+    def _by_entry(self) -> tuple[Indices, Indices, Indices]:
+        """The terms in the order of their expressions, and each expression's count and end."""
+        counts = np.bincount(self.entry, minlength=self.size)
+        return self.entry.argsort(kind="stable"), counts, counts.cumsum()
+
+    def _take(self, places: Indices) -> Affine:
+        """The array, in the shape of `places`, of the expressions at those flat places."""
+        constant, flat = np.asarray(self.constant.take(places)), places.ravel()
+        if not self.entry.size:
+            return Affine.of(constant)
+        order, all_counts, ends = self._by_entry
+        counts = all_counts[flat]
+        entry = np.arange(flat.size).repeat(counts)
+        terms = order[np.arange(entry.size) + (ends[flat] - counts.cumsum())[entry]]
+        return Affine(constant, entry, self.variable[terms], self.coefficient[terms], self.owner)
+
+    def _moved(self, constant: Floats, entry: Indices) -> Affine:
+        """The same terms, added to other expressions."""
+        return Affine(constant, entry, self.variable, self.coefficient, self.owner)
 
     def __getitem__(self, key: Any) -> Affine:
-        full = (*key, slice(None)) if isinstance(key, tuple) else (key, slice(None))
-        if not any(part is Ellipsis for part in full):
-            full = full[:-1]
-        return Affine(self.index[full], self.weight[full], np.asarray(self.constant[key]))
+        return self._take(np.asarray(self._places[key]))
 
     def reshape(self, *shape: int) -> Affine:
         """The same expressions in another shape."""
-        constant = self.constant.reshape(shape)
-        full = (*constant.shape, self.terms)
-        return Affine(self.index.reshape(full), self.weight.reshape(full), constant)
+        return self._moved(self.constant.reshape(shape), self.entry)
 
     def ravel(self) -> Affine:
         """The same expressions as a vector."""
@@ -83,18 +106,16 @@ class Affine:
 
     def broadcast(self, shape: tuple[int, ...]) -> Affine:
         """The expressions repeated to fill `shape`."""
-        if shape == self.shape:
-            return self
-        full = (*shape, self.terms)
-        index, weight = np.broadcast_to(self.index, full), np.broadcast_to(self.weight, full)
-        return Affine(index, weight, np.broadcast_to(self.constant, shape))
+        return self if shape == self.shape else self._take(np.broadcast_to(self._places, shape))
 
     def __add__(self, other: Affine | ArrayLike) -> Affine:
         other = Affine.of(other)
         constant = np.asarray(self.constant + other.constant)
-        left, right = self.broadcast(constant.shape), other.broadcast(constant.shape)
-        index = np.concatenate([left.index, right.index], axis=-1)
-        return Affine(index, np.concatenate([left.weight, right.weight], axis=-1), constant)
+        left = self.broadcast(constant.shape)
+        if not other.entry.size:
+            return left._moved(constant, left.entry)
+        right = other.broadcast(constant.shape)
+        return _joined(constant, [left.entry, right.entry], [left, right])
 
     __radd__ = __add__
 
@@ -113,7 +134,11 @@ class Affine:
         factors = np.asarray(factor, dtype=float)
         constant = np.asarray(self.constant * factors)
         full = self.broadcast(constant.shape)
-        return Affine(full.index, full.weight * factors[..., None], constant)
+        if factors.ndim:
+            if factors.shape != constant.shape:
+                factors = np.broadcast_to(factors, constant.shape)
+            factors = factors.ravel()[full.entry]
+        return Affine(constant, full.entry, full.variable, full.coefficient * factors, self.owner)
 
     __rmul__ = __mul__
 
@@ -123,33 +148,65 @@ class Affine:
 
     def sum(self, axis: int | None = None) -> Affine:
         """The sum along an axis, or of all the expressions."""
-        if axis is None:
-            return self.ravel().sum(0)
-        axis %= len(self.shape)
         constant = np.asarray(self.constant.sum(axis))
-        full = (*constant.shape, self.shape[axis] * self.terms)
-        index = np.moveaxis(self.index, axis, -2).reshape(full)
-        return Affine(index, np.moveaxis(self.weight, axis, -2).reshape(full), constant)
+        if axis is None or not self.size:
+            return self._moved(constant, np.zeros_like(self.entry))
+        run = prod(self.shape[axis:])
+        after = run // self.shape[axis]
+        return self._moved(constant, self.entry // run * after + self.entry % after)
 
     def __matmul__(self, matrix: ArrayLike) -> Affine:
-        right: Floats = np.asarray(matrix, dtype=float)
-        return ((self if right.ndim == 1 else self[..., None]) * right).sum(-right.ndim)
+        right = np.asarray(matrix, dtype=float)
+        if right.ndim > 2 or not self.shape:
+            raise ValueError(f"Cannot multiply the shapes {self.shape} and {right.shape}.")
+        turned = self._take(self._places.T)
+        product = turned.__rmatmul__(right.T)
+        return product._take(product._places.T)
 
     def __rmatmul__(self, matrix: ArrayLike) -> Affine:
         left = np.asarray(matrix, dtype=float)
-        # Keep only as many terms as the fullest row has non-zeros, so a sparse map stays cheap.
-        used, factors = packed_nonzeros(left)
-        factors = factors.reshape(*factors.shape, *[1] * (len(self.shape) - 1))
-        return (self[used] * factors).sum(left.ndim - 1)
+        if not left.ndim or left.shape[-1:] != self.shape[:1]:
+            raise ValueError(f"Cannot multiply the shapes {left.shape} and {self.shape}.")
+        width, shape = prod(self.shape[1:]), left.shape[:-1] + self.shape[1:]
+        left = left.reshape(prod(left.shape[:-1]), left.shape[-1])
+        constant = (left @ self.constant.reshape(self.shape[0], width)).reshape(shape)
+        # Only the non-zeros make terms, so a sparse map stays cheap.
+        rows, columns = left.nonzero()
+        picked = self._take(self._places[columns])
+        nonzero, column = np.divmod(picked.entry, max(width, 1))
+        coefficient = picked.coefficient * left[rows, columns][nonzero]
+        entry = rows[nonzero] * width + column
+        return Affine(constant, entry, picked.variable, coefficient, self.owner)
 
     def value(self, x: Floats) -> Floats:
         """The expressions at the point x."""
-        return np.asarray(self.constant + (self.weight * x[self.index]).sum(-1))
+        sums = np.bincount(self.entry, self.coefficient * x[self.variable], self.size)
+        return np.asarray(self.constant + sums.reshape(self.shape))
 
     def matrix(self, variables: int) -> Matrix:
         """The coefficients as a CSR array with one row per expression."""
-        layout = self.weight.flatten(), self.index.flatten(), np.arange(self.size + 1) * self.terms
+        order, _, ends = self._by_entry
+        layout = self.coefficient[order], self.variable[order], np.append(0, ends)
         matrix = sparse.csr_array(layout, shape=(self.size, variables))
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
         return matrix
+
+
+def require_one_owner(*owners: object) -> object:
+    """The one assembler among `owners`, where None stands for a constant."""
+    distinct = set(owners) - {None}
+    if len(distinct) > 1:
+        raise ValueError("A variable of another Assembler cannot be used in this one's model.")
+    return distinct.pop() if distinct else None
+
+
+def _joined(constant: Floats, entries: Sequence[Indices], parts: Sequence[Affine]) -> Affine:
+    """The terms of all the parts, added to the given expressions."""
+    return Affine(
+        constant,
+        np.concatenate(entries),
+        np.concatenate([part.variable for part in parts]),
+        np.concatenate([part.coefficient for part in parts]),
+        require_one_owner(*(part.owner for part in parts)),
+    )

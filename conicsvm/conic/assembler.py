@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from .affine import Affine
-from .arrays import Floats, Matrix
+from .affine import Affine, require_one_owner
+from .arrays import Floats, Indices, Matrix
 from .blocks import RowBlock, factor
 from .cones import Cones, triangle
 from .factored import FactoredProgram
@@ -37,6 +37,7 @@ class Assembler:
         if not isinstance(features, Features):
             features = Features.of(np.zeros((1, 0)) if features is None else _finite(features))
         self._features = features
+        self._identity = object()  # marks our variables, without keeping the data alive
         self._size = 0
         self._zero: list[Affine] = []
         self._nonneg: list[Affine] = []
@@ -44,32 +45,43 @@ class Assembler:
         self._psd: list[tuple[int, Affine]] = []
         self._blocks: list[RowBlock] = []
         self._guesses: list[tuple[Affine, ArrayLike]] = []
+        self._budgets: set[int] = set()
+        self._cost: tuple[Affine, Affine | None] | None = None
+        self._unit: float | None = None
         self.weights = self.variable(scores, features.shape[1])
-        self.minimize()
 
     def variable(self, *shape: int) -> Affine:
         """A new array of free variables; with no shape, a scalar."""
         constant = np.zeros(shape)
-        index = self._size + np.arange(constant.size).reshape(*shape, 1)
+        entry, first = np.arange(constant.size), self._size
         self._size += constant.size
-        return Affine(index, np.ones(index.shape), constant)
+        return Affine(constant, entry, first + entry, np.ones(entry.size), self._identity)
+
+    def _own(self, value: Affine | ArrayLike) -> Affine:
+        """The value as an expression, which must be in this assembler's variables."""
+        expression = Affine.of(value)
+        require_one_owner(expression.owner, self._identity)
+        return expression
 
     def require_zero(self, expression: Affine) -> None:
         """Every entry of `expression` is 0."""
-        self._zero.append(expression.ravel())
+        self._zero.append(self._own(expression).ravel())
 
     def require_nonneg(self, expression: Affine) -> None:
         """Every entry of `expression` is at least 0."""
-        self._nonneg.append(expression.ravel())
+        self._nonneg.append(self._own(expression).ravel())
 
     def require_norm(self, vectors: Affine, at_most: Affine | ArrayLike) -> None:
         """‖vectors‖ ≤ at_most along the last axis: one second-order cone for each vector."""
-        bounds = Affine.of(at_most).broadcast(vectors.shape[:-1])[..., None]
-        cones = Affine.concatenate([bounds, vectors], axis=-1)
+        count = vectors.shape[:-1]
+        bounds = Affine.of(at_most).broadcast(count).reshape(*count, 1)
+        cones = self._own(Affine.concatenate([bounds, vectors], axis=-1))
         self._soc.append(cones.reshape(-1, cones.shape[-1]))
 
     def require_psd(self, matrix: Affine) -> None:
         """The symmetric matrix with the lower triangle of `matrix` is positive semidefinite."""
+        if len(self._own(matrix).shape) != 2 or matrix.shape[0] != matrix.shape[1]:
+            raise ValueError(f"require_psd takes a square matrix, not the shape {matrix.shape}.")
         rows, columns, factors = triangle(matrix.shape[0])
         self._psd.append((matrix.shape[0], matrix[rows, columns] * factors))
 
@@ -80,7 +92,9 @@ class Assembler:
         """
         start = sum(part.size for part in self._nonneg)
         self.require_nonneg(Affine.of(limits))
-        return range(start, start + self._nonneg[-1].size)
+        numbers = range(start, start + self._nonneg[-1].size)
+        self._budgets.update(numbers)
+        return numbers
 
     def sample_rows(
         self,
@@ -104,19 +118,32 @@ class Assembler:
         objective, or a `budget` number for each j (−1 for none). With `shared`, a sample's J rows
         have one slack between them, which makes its loss their maximum.
         """
-        samples = np.asarray(samples)
-        samples = np.flatnonzero(samples) if samples.dtype == bool else samples
+        samples = self._sample_numbers(samples)
         mixes = np.atleast_2d(np.asarray(mix, dtype=float))
         if mixes.shape[1] != self.weights.shape[0]:
             raise ValueError(
                 f"mix has {mixes.shape[1]} columns, but there are {self.weights.shape[0]} scores."
             )
-        offsets = Affine.of(offset).broadcast((len(mixes),))
-        if (offsets.index[offsets.weight != 0] < self.weights.size).any():
+        offsets = self._own(offset).broadcast((len(mixes),))
+        if (offsets.variable[offsets.coefficient != 0] < self.weights.size).any():
             raise ValueError("An offset cannot involve `weights`; shift the features instead.")
+        if budget is not None and not set(np.ravel(budget).tolist()) - {-1} <= self._budgets:
+            raise ValueError(f"budget takes numbers that `budget` returned, or -1, not {budget}.")
         if samples.size:
             block = RowBlock.of(samples, mixes, offsets, at_least, price, budget, weight, shared)
             self._blocks.append(block)
+
+    def _sample_numbers(self, samples: ArrayLike) -> Indices:
+        given, count = np.asarray(samples), self._features.shape[0]
+        if given.dtype == bool:
+            if given.shape != (count,):
+                raise ValueError(
+                    f"There are {count} samples, but the mask has shape {given.shape}."
+                )
+            return np.flatnonzero(given)
+        if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
+            raise ValueError("samples must be a list of row numbers, or a mask.")
+        return given
 
     def minimize(
         self,
@@ -129,7 +156,10 @@ class Assembler:
 
         Where the optimum may be 0, give as `unit` the size against which to judge the gap.
         """
-        self._linear, self._squares, self._unit = Affine.of(linear), squares, unit
+        if self._cost is not None:
+            raise ValueError("The objective is already set. Give all its terms to one `minimize`.")
+        self._cost = self._own(linear), None if squares is None else self._own(squares)
+        self._unit = unit
 
     def suggest(self, variable: Affine, value: ArrayLike) -> None:
         """Give a rough value of a variable, such as the last one in a sequence of programs.
@@ -137,6 +167,8 @@ class Assembler:
         Suggestions choose the first working set, so they change the time and not the optimum.
         Suggest every variable that sample rows involve.
         """
+        if self._own(variable).entry.size > variable.size or (variable.coefficient != 1).any():
+            raise ValueError("suggest takes a variable or a part of one, not an expression.")
         self._guesses.append((variable, value))
 
     def build(self) -> FactoredProgram:
@@ -159,19 +191,14 @@ class Assembler:
 
     def _stacked(self, parts: list[Affine]) -> tuple[Matrix, Floats]:
         """A and b such that b − Ax lists the expressions."""
-        parts = [Affine.of(np.zeros(0)), *parts]
-        terms = np.concatenate([np.full(part.size, part.terms) for part in parts])
-        values = np.concatenate([part.weight.ravel() for part in parts])
-        columns = np.concatenate([part.index.ravel() for part in parts])
-        layout = -values, columns, np.concatenate([[0], np.cumsum(terms)])
-        A = sparse.csr_array(layout, shape=(terms.size, self._size)).tocsc()
-        A.sum_duplicates()
-        A.eliminate_zeros()
-        return A, np.concatenate([part.constant.ravel() for part in parts])
+        rows = Affine.concatenate([np.zeros(0), *(part.ravel() for part in parts)])
+        A = rows.matrix(self._size).tocsc()
+        np.negative(A.data, out=A.data)
+        return A, rows.constant
 
     def _objective(self) -> tuple[Floats, Matrix | None]:
-        linear, squares = self._linear, self._squares
-        c = np.bincount(linear.index.ravel(), linear.weight.ravel(), self._size).astype(float)
+        linear, squares = self._cost or (Affine.of(0.0), None)
+        c = np.bincount(linear.variable, linear.coefficient, self._size).astype(float)
         if squares is None:
             return c, None
         root = squares.matrix(self._size)
@@ -187,7 +214,9 @@ class Assembler:
             return None
         guess = np.zeros(self._size)
         for variable, value in self._guesses:
-            guess[variable.index[..., 0]] = value
+            guess[variable.variable] = np.broadcast_to(value, variable.shape).ravel()[
+                variable.entry
+            ]
         return guess
 
 

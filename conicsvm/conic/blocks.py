@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -71,7 +71,7 @@ def factor(core: ConeProgram, features: Features, blocks: list[RowBlock]) -> Fac
 
     offset = Affine.concatenate([block.offset for block in blocks])[order]
     first_other = mix.shape[1] * features.shape[1]
-    shifted = Affine(np.maximum(offset.index - first_other, 0), offset.weight, offset.constant)
+    shifted = replace(offset, variable=np.maximum(offset.variable - first_other, 0))
     heads = Heads(mix[order], shifted.matrix(core.c.size - first_other))
 
     starts = np.cumsum([0, *(block.samples.size for block, _ in owners)])

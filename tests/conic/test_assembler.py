@@ -108,3 +108,32 @@ def test_bad_sample_rows_are_refused(arguments, message):
 def test_bad_programs_are_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         ConeProgram(**{"A": np.eye(2), "b": [1, 1], "c": [1, 1], "cones": Cones(2), **arguments})
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda model, x, foreign: model.require_nonneg(foreign), "another Assembler"),
+        (lambda model, x, foreign: x + foreign, "another Assembler"),
+        (lambda model, x, foreign: model.require_norm(x, foreign[0]), "another Assembler"),
+        (lambda model, x, foreign: model.minimize(squares=foreign), "another Assembler"),
+        (lambda model, x, foreign: model.suggest(foreign, 1.0), "another Assembler"),
+        (lambda model, x, foreign: model.sample_rows([0], [1], foreign[0]), "another Assembler"),
+        (lambda model, x, foreign: model.sample_rows([True, False], [1]), "3 samples"),
+        (lambda model, x, foreign: model.sample_rows([0.5], [1]), "row numbers"),
+        (lambda model, x, foreign: model.sample_rows([0], [1], budget=0), "budget"),
+        (lambda model, x, foreign: model.require_psd(x), "square"),
+        (lambda model, x, foreign: model.suggest(2 * x, 1.0), "not an expression"),
+        (lambda model, x, foreign: [model.minimize(x), model.minimize(-x)], "already set"),
+    ],
+)
+def test_a_mistake_that_would_build_another_model_is_refused(mistake, message):
+    model = Assembler(np.eye(3), scores=1)
+    with pytest.raises(ValueError, match=message):
+        mistake(model, model.variable(2), Assembler().variable(2))
+
+
+def test_an_expression_stores_only_its_non_zeros():
+    model = Assembler()
+    x, t = model.variable(2000), model.variable(2000)
+    assert Affine.concatenate([t.sum(), x]).coefficient.size == 4000
