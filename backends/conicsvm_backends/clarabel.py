@@ -1,9 +1,7 @@
 """Clarabel, an interior-point solver for linear, second-order and semidefinite cones."""
 
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import itertools
+from collections.abc import Generator
 from typing import Any
 
 import clarabel
@@ -12,7 +10,10 @@ from scipy import sparse
 
 from conicsvm.conic import Answer, BackendError, Claim, Cones, Program, Settings
 from conicsvm.conic.arrays import Indices
+from conicsvm.conic.backend import is_panic
 from conicsvm.conic.cones import triangle
+
+from .apart import LONG_FACTORISATION, factor_work, solve_apart
 
 _CLAIMS = {
     "Solved": Claim.SOLVED,
@@ -26,6 +27,8 @@ _CLAIMS = {
     "MaxIterations": Claim.LIMIT,
     "MaxTime": Claim.LIMIT,
 }
+_DEFAULT_ITERATIONS = 200
+_DENSE_ADVANTAGE = 30  # a dense block of side n costs as much as n³ / 30 sparse multiplications
 
 
 class ClarabelBackend:
@@ -37,6 +40,13 @@ class ClarabelBackend:
     )
 
     def solve(self, program: Program, settings: Settings) -> Answer:
+        if settings.time_limit:
+            blocks = sum((side * (side + 1) / 2) ** 3 for side in program.cones.psd)
+            if factor_work(program) + blocks / _DENSE_ADVANTAGE > LONG_FACTORISATION:
+                return solve_apart(self._solve, program, settings)
+        return self._solve(program, settings)
+
+    def _solve(self, program: Program, settings: Settings) -> Answer:
         cones, size = program.cones, program.c.size
         order = _row_order(cones)
         A = program.A[order] if cones.psd else program.A
@@ -51,9 +61,14 @@ class ClarabelBackend:
             *map(clarabel.SecondOrderConeT, cones.soc),
             *map(clarabel.PSDTriangleConeT, cones.psd),
         ]
-        solver = clarabel.DefaultSolver(P, program.c, A, program.b[order], blocks, _own(settings))
-        with _interruptible(solver):
-            result = solver.solve()
+        own = _own(settings)
+        try:
+            solver = clarabel.DefaultSolver(P, program.c, A, program.b[order], blocks, own)
+            result = _solve_interruptibly(solver)
+        except BaseException as error:
+            if type(error) is Exception or is_panic(error):  # it refuses with a bare Exception
+                return Answer.of_error(error)
+            raise
         y, s = np.empty(order.size), np.empty(order.size)
         y[order], s[order] = result.z, result.s
         status = str(result.status)
@@ -65,7 +80,7 @@ def _own(settings: Settings) -> Any:
     values = {
         **dict.fromkeys(("tol_feas", "tol_gap_abs", "tol_gap_rel"), settings.accuracy / 10),
         **dict.fromkeys(("tol_infeas_abs", "tol_infeas_rel"), settings.accuracy / 100),
-        "max_iter": min(settings.max_iter or 200, 200),
+        "max_iter": settings.iterations(_DEFAULT_ITERATIONS),
         "time_limit": settings.time_limit or np.inf,
         "verbose": settings.verbose,
         "chordal_decomposition_enable": False,  # it gives wrong duals on SDPLIB's control1
@@ -76,7 +91,7 @@ def _own(settings: Settings) -> Any:
     for name, value in values.items():
         try:
             setattr(own, name, value)
-        except (AttributeError, TypeError) as error:
+        except (AttributeError, TypeError, ValueError, OverflowError) as error:
             raise BackendError(f"Clarabel refused the option {name!r}: {error}") from error
     return own
 
@@ -90,19 +105,28 @@ def _row_order(cones: Cones) -> Indices:
     return np.concatenate(parts)
 
 
-@contextmanager
-def _interruptible(solver: Any) -> Iterator[None]:
-    """Stop at the next iteration on Ctrl-C, which Clarabel would hold back until it finishes."""
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    if not in_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
-    pressed = threading.Event()
-    solver.set_termination_callback(lambda _: pressed.is_set())
-    signal.signal(signal.SIGINT, lambda *_: pressed.set())
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-    if pressed.is_set():
-        raise KeyboardInterrupt
+def _solve_interruptibly(solver: Any) -> Any:
+    """Stop at the next iteration when a signal's handler raises, as Ctrl-C's does.
+
+    Handlers run only within Clarabel's callback, and Clarabel discards what a callback raises. A
+    function would run them before it reached its `try`; a generator resumes inside it.
+    """
+    raised: list[BaseException] = []
+
+    def should_stop() -> Generator[bool, object, None]:
+        try:
+            for _ in itertools.count():
+                yield False
+        except GeneratorExit:
+            return
+        except BaseException as error:
+            raised.append(error)
+        yield True
+
+    callback = should_stop()
+    if not next(callback):
+        solver.set_termination_callback(callback.send)
+        result = solver.solve()
+    if raised:
+        raise raised[0]
+    return result

@@ -1,20 +1,34 @@
 """A bridge to any solver that CVXPY has, such as MOSEK: `backend="cvxpy:MOSEK"`."""
 
 import warnings
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any
 
 import cvxpy
 import numpy as np
-from cvxpy.reductions.solvers.defines import SOLVER_MAP_CONIC
+from cvxpy.reductions.solvers.defines import SOLVER_MAP_CONIC, SOLVER_MAP_QP
 
-from conicsvm.conic import (
-    Answer,
-    BackendError,
-    Claim,
-    Program,
-    Settings,
-)
+from conicsvm.conic import Answer, BackendError, Claim, Program, Settings
+from conicsvm.conic.backend import is_panic
 from conicsvm.conic.certificates import certificate_program, ray_program
 from conicsvm.conic.cones import triangle
+
+from .interrupts import reclaiming_ctrl_c
+
+_CLAIMS = {
+    # No tolerance can be passed on, so asking again would give the same answer.
+    "optimal": Claim.STALLED,
+    "optimal_inaccurate": Claim.STALLED,
+    "infeasible": Claim.INFEASIBLE,
+    "infeasible_inaccurate": Claim.INFEASIBLE,
+    "infeasible_or_unbounded": Claim.INFEASIBLE,  # until no certificate turns up
+    "unbounded": Claim.UNBOUNDED,
+    "unbounded_inaccurate": Claim.UNBOUNDED,
+    "user_limit": Claim.LIMIT,
+}
+_REFUSALS = TypeError, ValueError, AttributeError, KeyError, OverflowError, ImportError
+_COMPILER_OPTIONS = {"canon_backend", "enforce_dpp", "ignore_dpp"}
 
 
 class CvxpyBackend:
@@ -31,19 +45,21 @@ class CvxpyBackend:
         conic = SOLVER_MAP_CONIC.get(self._solver)
         supported = {kind.__name__ for kind in conic.SUPPORTED_CONSTRAINTS} if conic else set()
         cones = {"SOC": "soc", "PSD": "psd", "SvecPSD": "psd"}
-        self.capabilities = frozenset(
-            {"zero", "nonneg", "quadratic", *(cones[kind] for kind in supported & cones.keys())}
-        )
+        capabilities = {"zero", "nonneg", *(cones[kind] for kind in supported & cones.keys())}
+        if "soc" in capabilities or self._solver in SOLVER_MAP_QP:
+            capabilities.add("quadratic")
+        self.capabilities = frozenset(capabilities)
 
     def solve(self, program: Program, settings: Settings) -> Answer:
         answer = self._solve(program, settings)
         # CVXPY passes on few certificates, so each is found as the solution of another program.
         if answer.claim == Claim.INFEASIBLE:
-            y = self._solve(certificate_program(program), settings).x
-            return Answer(answer.claim, y=y, iterations=answer.iterations, message=answer.message)
-        if answer.claim == Claim.UNBOUNDED:
+            y = self._solve(certificate_program(program), settings).x if program.b.size else None
+            if y is not None or answer.message != "infeasible_or_unbounded":
+                return replace(answer, y=y)
+        if answer.claim in (Claim.INFEASIBLE, Claim.UNBOUNDED):
             x = self._solve(ray_program(program), settings).x
-            return Answer(answer.claim, x=x, iterations=answer.iterations, message=answer.message)
+            return replace(answer, claim=Claim.UNBOUNDED, x=x)
         return answer
 
     def _solve(self, program: Program, settings: Settings) -> Answer:
@@ -61,17 +77,60 @@ class CvxpyBackend:
         if program.P is not None:
             objective += cvxpy.quad_form(x, program.P, assume_PSD=True) / 2
         problem = cvxpy.Problem(cvxpy.Minimize(objective), [each for _, each in constraints])
+        try:
+            self._run(problem, settings)
+        except BaseException as error:
+            if isinstance(error.__context__, TimeoutError):  # CVXPY wraps whatever it catches
+                raise error.__context__ from None
+            if not self._is_solvers_own(error, settings):
+                raise
+            return Answer.of_error(error)
+        claim = _CLAIMS.get(problem.status, Claim.FAILED)
+        answer = Answer(
+            claim, iterations=problem.solver_stats.num_iters or 0, message=problem.status
+        )
+        if x.value is None:
+            return answer
+        y = np.concatenate([np.zeros(0), *(_dual(kind, each) for kind, each in constraints)])
+        y = y if y.size == cones.size else np.zeros(cones.size)  # as at a limit, with no duals
+        return replace(answer, x=x.value, y=y, s=cones.project(program.b - A @ x.value))
+
+    def _is_solvers_own(self, error: BaseException, settings: Settings) -> bool:
+        """Whether the error is the solver's way to fail, or to refuse an option."""
+        if isinstance(error, cvxpy.SolverError) or type(error) is Exception or is_panic(error):
+            return True
+        if type(error).__module__.upper().startswith(self._solver):  # such as mosek.Error
+            return True
+        if self._solver == "SCS" and isinstance(error, ValueError):  # a failed factorisation
+            return True
+        return bool(settings.options) and isinstance(error, _REFUSALS)
+
+    def _run(self, problem: cvxpy.Problem, settings: Settings) -> None:
+        """The steps of `problem.solve`, which would report Ctrl-C as the solver's failure."""
+        options = dict(settings.options)
+        verbose = options.pop("verbose", settings.verbose)
+        verbose_solver = options.pop("solver_verbose", verbose)
+        warm_start = options.pop("warm_start", False)
+        compiling = {name: options.pop(name) for name in _COMPILER_OPTIONS & options.keys()}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # "may be inaccurate": the checker decides
-            problem.solve(solver=self._solver, verbose=settings.verbose, **settings.options)
-        iterations = problem.solver_stats.num_iters or 0
-        if x.value is None:
-            claim = Claim.INFEASIBLE if "infeasible" in problem.status else Claim.UNBOUNDED
-            return Answer(claim, iterations=iterations, message=problem.status)
-        y = np.concatenate([np.zeros(0), *(_dual(kind, each) for kind, each in constraints)])
-        s = cones.project(program.b - A @ x.value)
-        # No tolerance can be passed on, so asking again would give the same answer.
-        return Answer(Claim.STALLED, x.value, y, s, iterations, problem.status)
+            data, chain, inverse = problem.get_problem_data(
+                self._solver, verbose=verbose, solver_opts=options, **compiling
+            )
+            with reclaiming_ctrl_c() if self._solver == "SCS" else nullcontext():
+                raw = chain.solve_via_data(problem, data, warm_start, verbose_solver, options)
+            if _was_interrupted(self._solver, raw):
+                raise KeyboardInterrupt
+            problem.unpack_results(raw, chain, inverse)
+
+
+def _was_interrupted(solver: str, raw: Any) -> bool:
+    """These solvers take Ctrl-C for themselves, and mention it only in their own result."""
+    if solver == "SCS":
+        return bool(raw["info"]["status_val"] == -5)
+    if solver == "ECOS":
+        return bool(raw["info"]["exitFlag"] == -4)
+    return solver == "OSQP" and raw.info.status == "interrupted"
 
 
 def _in_cone(kind: str | int, s: cvxpy.Expression) -> cvxpy.Constraint:
@@ -87,6 +146,8 @@ def _in_cone(kind: str | int, s: cvxpy.Expression) -> cvxpy.Constraint:
 
 def _dual(kind: str | int, constraint: cvxpy.Constraint) -> np.ndarray:
     value = constraint.dual_value
+    if value is None or (isinstance(value, list) and value[0] is None):
+        return np.zeros(0)
     if isinstance(kind, int):
         rows, columns, factors = triangle(kind)
         return np.asarray(np.reshape(value, (kind, kind))[rows, columns] * factors)

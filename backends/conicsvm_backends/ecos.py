@@ -3,7 +3,6 @@
 import os
 import threading
 
-import ecos
 import numpy as np
 from scipy import sparse
 
@@ -21,6 +20,7 @@ _CLAIMS = {
     -3: Claim.STALLED,
 }
 _INTERRUPTED = -4
+_DEFAULT_ITERATIONS = 200
 
 # ECOS swaps the process's Ctrl-C handler in and out; overlapping solves would lose the original.
 _one_at_a_time = threading.Lock()
@@ -42,6 +42,8 @@ class EcosBackend:
     capabilities = frozenset({"zero", "nonneg", "soc", "max_iter"})
 
     def solve(self, program: Program, settings: Settings) -> Answer:
+        import ecos  # only now, so that listing the backends loads no code under the GPL
+
         cones, rows, b = program.cones, program.A.tocsr(), program.b
         # ECOS refuses a block of rows with no stored entry, so each block gets one for a spare
         # variable, which is held at 0 by the first equality and is free in the first inequality.
@@ -50,7 +52,7 @@ class EcosBackend:
         inequalities = sparse.block_diag([spare, rows[cones.zero :]], format="csc")
         options = {
             **dict.fromkeys(("feastol", "abstol", "reltol"), settings.accuracy / 10),
-            "max_iters": min(settings.max_iter or 200, 200),
+            "max_iters": settings.iterations(_DEFAULT_ITERATIONS),
             "verbose": settings.verbose,
             **settings.options,
         }
@@ -65,7 +67,11 @@ class EcosBackend:
                     np.append(0.0, b[: cones.zero]),
                     **options,
                 )
-        except TypeError as error:
+        except RuntimeError as error:  # its set-up failed
+            return Answer.of_error(error)
+        except (TypeError, ValueError, OverflowError) as error:
+            if not settings.options:
+                raise
             raise BackendError(f"ECOS refused its options: {error}") from error
         info = result["info"]
         if info["exitFlag"] == _INTERRUPTED:

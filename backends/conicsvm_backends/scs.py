@@ -1,10 +1,16 @@
 """SCS, a first-order solver for linear, second-order and semidefinite cones."""
 
+from dataclasses import replace
+from time import perf_counter
+
 import numpy as np
 import scs
 from scipy import sparse
 
 from conicsvm.conic import Answer, BackendError, Claim, Program, Settings
+
+from .apart import LONG_FACTORISATION, factor_work, solve_apart
+from .interrupts import reclaiming_ctrl_c
 
 # The "inaccurate" codes 2, −6 and −7 are guesses made at a limit, and promise nothing.
 _CLAIMS = {
@@ -17,6 +23,7 @@ _CLAIMS = {
 }
 _INTERRUPTED = -5
 _DEFAULT_ITERATIONS = 100_000
+_BLOCKED_WORK = 1e8  # multiplications, from which MKL's blocked factorisation beats QDLDL
 
 
 class ScsBackend:
@@ -28,6 +35,15 @@ class ScsBackend:
     )
 
     def solve(self, program: Program, settings: Settings) -> Answer:
+        started = perf_counter()
+        is_long = factor_work(program) > LONG_FACTORISATION  # this also expands the sample rows
+        settings = _since(started, settings)
+        if is_long:
+            return solve_apart(self._solve, program, settings)
+        return self._solve(program, settings)
+
+    def _solve(self, program: Program, settings: Settings) -> Answer:
+        started = perf_counter()
         cones, rows = program.cones, program.b.size
         data = {"A": sparse.csc_matrix(program.A), "b": program.b, "c": program.c}
         if not rows:  # SCS needs a row
@@ -39,16 +55,24 @@ class ScsBackend:
             # Its tests are in the maximum norm, and so stricter than an interior-point solver's.
             **dict.fromkeys(("eps_abs", "eps_rel"), 10 * settings.accuracy),
             "eps_infeas": settings.accuracy,
-            "max_iters": settings.max_iter or _DEFAULT_ITERATIONS,
-            "time_limit_secs": settings.time_limit or 0.0,
-            "linear_solver": "cpu_dense" if _is_dense(program) else "qdldl",
+            "max_iters": settings.iterations(_DEFAULT_ITERATIONS),
+            "linear_solver": _linear_solver(program),
             "verbose": settings.verbose,
             **settings.options,
         }
+        cones_by_key = {**cone, "q": list(cones.soc), "s": list(cones.psd)}
         try:
-            solver = scs.SCS(data, {**cone, "q": list(cones.soc), "s": list(cones.psd)}, **options)
-        except TypeError as error:
+            with reclaiming_ctrl_c():
+                solver = scs.SCS(data, cones_by_key, **options)
+        except ValueError as error:  # a failed factorisation, or an option out of range
+            return Answer.of_error(error)
+        except (TypeError, OverflowError, ImportError) as error:
+            if not settings.options:
+                raise
             raise BackendError(f"SCS refused its options: {error}") from error
+        if settings.time_limit and "time_limit_secs" not in options:
+            # SCS's own clock leaves out the set-up.
+            solver.update(time_limit_secs=_since(started, settings).time_limit)
         start = settings.start
         if rows and start and start.claim == Claim.SOLVED:
             result = solver.solve(x=start.x, y=start.y, s=start.s)
@@ -64,6 +88,15 @@ class ScsBackend:
         return Answer(claim, x, y, s, info["iter"], info["status"])
 
 
-def _is_dense(program: Program) -> bool:
-    """Whether a dense factor of AᵀA is small, and no larger than A's own entries warrant."""
-    return bool(program.c.size**2 < min(4 * program.A.nnz, 10**7))
+def _since(started: float, settings: Settings) -> Settings:
+    """The settings with the time that is left."""
+    if not settings.time_limit:
+        return settings
+    return replace(settings, time_limit=max(settings.time_limit + started - perf_counter(), 1e-3))
+
+
+def _linear_solver(program: Program) -> str:
+    # A dense factor of AᵀA, where that is small and no larger than A's own entries warrant.
+    if program.c.size**2 < min(4 * program.A.nnz, 10**7):
+        return "cpu_dense"
+    return "auto" if factor_work(program) > _BLOCKED_WORK else "qdldl"  # MKL, if SCS has it

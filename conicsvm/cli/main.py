@@ -9,6 +9,7 @@ from importlib import import_module
 
 from .arguments import build_parser
 from .console import tell
+from .mistakes import is_mistake
 
 MISTAKE, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 
@@ -33,8 +34,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         # As under `| head`. Python would otherwise complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return CLOSED_PIPE
-    except (ValueError, OSError, MemoryError) as error:
-        # Throughout conicsvm, a ValueError is about the input and names the remedy.
+    except Exception as error:
+        if not is_mistake(error):
+            raise
         tell(f"conicsvm {args.command}: error: {str(error) or 'out of memory'}")
         return MISTAKE
     return 0

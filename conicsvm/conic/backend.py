@@ -36,6 +36,11 @@ class Answer:
     iterations: int = 0
     message: str = ""
 
+    @staticmethod
+    def of_error(error: BaseException) -> "Answer":
+        """The answer of a solver that raised this error."""
+        return Answer(Claim.FAILED, message=f"{type(error).__name__}: {error}")
+
 
 @dataclass(frozen=True, eq=False)
 class Settings:
@@ -51,6 +56,10 @@ class Settings:
     verbose: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)
     start: Answer | None = None
+
+    def iterations(self, default: int) -> int:
+        """`max_iter`, or else the default, as a number that a compiled solver can hold."""
+        return min(self.max_iter or default, 2**31 - 1)
 
 
 class Backend(Protocol):
@@ -75,3 +84,8 @@ class Backend(Protocol):
 
 class BackendError(ValueError):
     """The backend is unknown, is not installed, lacks a cone, or refuses an option."""
+
+
+def is_panic(error: BaseException) -> bool:
+    """Whether this is a Rust panic, which is no Exception and has no class to import."""
+    return type(error).__name__.startswith("Panic")

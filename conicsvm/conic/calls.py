@@ -1,41 +1,67 @@
 """One call of a backend, which may lack a quadratic term, and may break or lie."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
 
-from .backend import Answer, Backend, BackendError, Claim, Settings
+from .backend import Answer, Backend, BackendError, Claim, Settings, is_panic
+from .cones import Cones
 from .epigraph import Epigraph
 from .factored import FactoredProgram
 from .memory import TooLargeError
-from .program import Program
+from .program import ConeProgram, Program
+from .progress import working
+from .registry import is_built_in
 
 
 def call(backend: Backend, program: Program, settings: Settings) -> Answer:
     """The backend's answer, with all three vectors finite and of the right size, or with none."""
-    if "quadratic" in backend.capabilities or program.P is None:
-        return _guarded(backend, program, settings)
-    near = program.guess if isinstance(program, FactoredProgram) else None
-    if settings.start and settings.start.claim == Claim.SOLVED:
-        near = settings.start.x
-    epigraph = Epigraph(program, near)
-    return epigraph.restore(_guarded(backend, epigraph.program, replace(settings, start=None)))
+    run = _run_built_in if is_built_in(backend) else _run_third_party
+    with nullcontext() if settings.verbose else working(f"Solving with {backend.name}"):
+        if "quadratic" in backend.capabilities or program.P is None:
+            return run(backend, program, settings)
+        near = program.guess if isinstance(program, FactoredProgram) else None
+        if settings.start and settings.start.claim == Claim.SOLVED:
+            near = settings.start.x
+        epigraph = Epigraph(program, near)
+        return epigraph.restore(run(backend, epigraph.program, replace(settings, start=None)))
 
 
-def _guarded(backend: Backend, program: Program, settings: Settings) -> Answer:
+def _run_built_in(backend: Backend, program: Program, settings: Settings) -> Answer:
+    """Our adapters report their solvers' failures, so an exception is a bug or the caller's own."""
+    answer = backend.solve(program, settings)
+    if answer.claim == Claim.FAILED and settings.options:
+        # Solvers raise the same errors for a bad option as for a hard program.
+        trivial = ConeProgram([[-1.0]], [-1.0], [1.0], Cones(nonneg=1))
+        if backend.solve(trivial, Settings(options=settings.options)).claim == Claim.FAILED:
+            raise BackendError(
+                f"The {backend.name} backend refused the options {dict(settings.options)}: "
+                f"{answer.message}"
+            )
+    return _well_formed(answer, program)
+
+
+def _run_third_party(backend: Backend, program: Program, settings: Settings) -> Answer:
+    """Nothing is known of this backend's errors, so any ordinary one counts as its failure."""
     try:
-        answer = backend.solve(program, settings)
-        claim = Claim(answer.claim)
-        vectors = {"x": np.zeros(program.c.size), "y": np.zeros(program.b.size)}
-        vectors["s"] = vectors["y"]
-        for name in {Claim.INFEASIBLE: "y", Claim.UNBOUNDED: "x"}.get(claim, "xys"):
-            vector = np.asarray(getattr(answer, name), dtype=float)
-            if vector.shape != vectors[name].shape or not (np.abs(vector) < 1e100).all():
-                claim = claim if claim == Claim.LIMIT else Claim.FAILED
-                return Answer(claim, iterations=int(answer.iterations), message=answer.message)
-            vectors[name] = vector
-        return Answer(claim, **vectors, iterations=int(answer.iterations), message=answer.message)
-    except (KeyboardInterrupt, SystemExit, BackendError, TooLargeError):
+        return _well_formed(backend.solve(program, settings), program)
+    except (BackendError, TooLargeError, TimeoutError):
         raise
-    except BaseException as error:  # a Rust panic is not an Exception
-        return Answer(Claim.FAILED, message=f"{type(error).__name__}: {error}")
+    except BaseException as error:
+        if isinstance(error, Exception) or is_panic(error):
+            return Answer.of_error(error)
+        raise
+
+
+def _well_formed(answer: Answer, program: Program) -> Answer:
+    claim = Claim(answer.claim)
+    vectors = {"x": np.zeros(program.c.size), "y": np.zeros(program.b.size)}
+    vectors["s"] = vectors["y"]
+    for name in {Claim.INFEASIBLE: "y", Claim.UNBOUNDED: "x"}.get(claim, "xys"):
+        vector = np.asarray(getattr(answer, name), dtype=float)
+        if vector.shape != vectors[name].shape or not (np.abs(vector) < 1e100).all():
+            claim = claim if claim == Claim.LIMIT else Claim.FAILED
+            return Answer(claim, iterations=int(answer.iterations), message=answer.message)
+        vectors[name] = vector
+    return Answer(claim, **vectors, iterations=int(answer.iterations), message=answer.message)

@@ -38,6 +38,11 @@ def get_backend(backend: str | Backend) -> Backend:
     return backend
 
 
+def is_built_in(backend: Backend) -> bool:
+    """Whether the backend is one of conicsvm's own."""
+    return type(backend).__module__.startswith("conicsvm_backends.")
+
+
 @cache
 def _load(name: str) -> Backend:
     family, _, solver = name.partition(":")
@@ -56,15 +61,19 @@ def _load(name: str) -> Backend:
 
 def require_cones(backend: Backend, program: Program) -> None:
     """Raise BackendError, naming the backends that would do, if `backend` lacks a cone."""
-    needed = program.cones.kinds
-    if "quadratic" not in backend.capabilities and program.quadratic_diagonal().any():
-        needed |= {"soc"}
-    if missing := needed - backend.capabilities:
-        able = [name for name in available_backends() if needed <= _load(name).capabilities]
+    if missing := _lacks(backend, program):
+        able = [name for name in available_backends() if not _lacks(_load(name), program)]
         raise BackendError(
-            f"The {backend.name} backend has no {' or '.join(sorted(missing))} cone, which this "
-            f"program needs. Use backend={' or '.join(map(repr, able))}."
+            f"The {backend.name} backend has no {' or '.join(missing)}, which this program needs. "
+            f"Use backend={' or '.join(map(repr, able))}."
         )
+
+
+def _lacks(backend: Backend, program: Program) -> list[str]:
+    missing = [f"{kind} cone" for kind in sorted(program.cones.kinds - backend.capabilities)]
+    if not {"quadratic", "soc"} & backend.capabilities and program.quadratic_diagonal().any():
+        missing.append("quadratic objective")
+    return missing
 
 
 def automatic_choices(program: Program) -> list[Backend]:
@@ -78,7 +87,12 @@ def automatic_choices(program: Program) -> list[Backend]:
         names = ["native", "clarabel"]
     else:
         names = ["clarabel", "scs", "native"]
-    return [_load(name) for name in names]
+    return [_load(name) for name in names if _is_installed(name)]
+
+
+@cache
+def _is_installed(name: str) -> bool:
+    return find_spec(_BUILT_IN[name][1]) is not None
 
 
 def _is_tiny(program: Program) -> bool:

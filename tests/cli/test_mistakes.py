@@ -6,7 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from joblib import Parallel, delayed
+
+from conicsvm import ConeProgram, Cones
+from conicsvm.cli.mistakes import is_mistake
+from conicsvm.conic import Solver
 
 
 @pytest.mark.parametrize(
@@ -75,6 +81,31 @@ def test_ctrl_c_while_writing_keeps_the_old_file(cli, blobs, monkeypatch):
     finally:
         signal.signal(signal.SIGINT, previous)
     assert sorted(os.listdir()) == ["data.csv", "m"] and Path("m").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("fault", "error"),
+    [
+        (lambda *_: np.ones(2) + np.ones(3), ValueError),
+        (lambda *_: np.stack([np.ones(2), np.ones(3)]), ValueError),
+        (lambda *_: (), ValueError),  # too few values to unpack, in conicsvm's own code
+        (lambda *_: (_ for _ in ()).throw(TimeoutError()), TimeoutError),
+    ],
+)
+def test_a_bug_keeps_its_traceback(cli, blobs, monkeypatch, fault, error):
+    blobs()
+    monkeypatch.setattr("conicsvm_backends.native.interior_point.cold_start", fault)
+    with pytest.raises(error):
+        cli("fit data.csv --backend native")
+
+
+def test_a_mistake_is_told_from_a_bug_in_a_worker_process():
+    with Parallel(2) as workers:
+        with pytest.raises(ValueError, match="tol") as mistake:
+            workers([delayed(Solver)(tol=2)])
+        with pytest.raises(ValueError) as bug:
+            workers([delayed(ConeProgram([[1]], [1], [1], Cones(1)).times)(np.ones(3))])
+    assert is_mistake(mistake.value) and not is_mistake(bug.value)
 
 
 def test_help_imports_no_library():

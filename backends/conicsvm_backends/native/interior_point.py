@@ -13,7 +13,7 @@ from .scaling import Layout, Scaling
 from .starts import cold_start, warm_start
 from .step import Step
 
-_MOST_ITERATIONS = 200
+_DEFAULT_ITERATIONS = 200
 _PATIENCE = 5  # iterations without progress, once rounding error has taken over
 _PLAIN_ITERATIONS = 20  # a QP that takes longer may have no optimum
 
@@ -36,8 +36,12 @@ class InteriorPoint:
     @np.errstate(all="ignore")
     def solve(self) -> Answer:
         """Iterate until an optimum or a certificate is accurate enough, or progress ends."""
-        settings, at, best = self._settings, self._first_iterate(), _Best()
-        for iteration in range(_MOST_ITERATIONS):
+        settings, best = self._settings, _Best()
+        try:
+            at = self._first_iterate()
+        except np.linalg.LinAlgError as error:
+            return Answer.of_error(error)
+        for iteration in range(settings.iterations(_DEFAULT_ITERATIONS) + 1):
             claim = min(at.errors, key=at.errors.__getitem__)
             if settings.verbose:
                 print(f"{iteration:3d}  {at.objective:+.9e}  {claim} to {at.errors[claim]:.1e}")

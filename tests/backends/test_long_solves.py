@@ -1,0 +1,159 @@
+"""Signals, time limits and progress while a compiled solver is busy."""
+
+import io
+import os
+import signal
+import subprocess
+import sys
+import threading
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from conicsvm import AllTogether, BackendError, ConeProgram, Cones, solve
+from conicsvm.conic import Answer, Claim, Settings, get_backend, progress
+from conicsvm_backends import apart, interrupts
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends itself signals")
+
+# With these options each solver runs until it is stopped.
+ENDLESS = {
+    "clarabel": {"max_step_fraction": 1e-3, "max_iter": 10**5},
+    "scs": {"eps_abs": 0.0, "eps_rel": 0.0, "max_iters": 10**5},
+    "cvxpy:SCS": {"eps_abs": 0.0, "eps_rel": 0.0, "max_iters": 10**5},
+    "cvxpy:OSQP": {"eps_abs": 1e-300, "eps_rel": 1e-300, "max_iter": 10**5},
+}
+
+
+@pytest.fixture
+def program():
+    A = np.random.default_rng(0).normal(size=(400, 100))
+    return ConeProgram(A, np.ones(400), A[:50].sum(axis=0), Cones(nonneg=400))
+
+
+@pytest.fixture
+def send():
+    """`send(error, seconds)` sends one signal after a while, whose handler raises the error."""
+    numbers = {KeyboardInterrupt: signal.SIGINT, TimeoutError: signal.SIGUSR1}
+
+    def time_out(*_):
+        raise TimeoutError
+
+    before = {
+        signal.SIGINT: signal.signal(signal.SIGINT, signal.default_int_handler),
+        signal.SIGUSR1: signal.signal(signal.SIGUSR1, time_out),
+    }
+    timers = []
+
+    def schedule(error, seconds):
+        timers.append(threading.Timer(seconds, os.kill, (os.getpid(), numbers[error])))
+        timers[-1].start()
+
+    yield schedule
+    for timer in timers:
+        timer.cancel()
+    for number, handler in before.items():
+        signal.signal(number, handler)
+
+
+@pytest.fixture
+def children(monkeypatch):
+    """Make every factorisation count as long, and list the processes that are started."""
+    pytest.importorskip("scs")
+    for adapter in ("scs", "clarabel"):
+        monkeypatch.setattr(f"conicsvm_backends.{adapter}.LONG_FACTORISATION", 0)
+    started = []
+
+    class Recorded(subprocess.Popen):
+        def __enter__(self):
+            started.append(self)
+            return self
+
+    monkeypatch.setattr(subprocess, "Popen", Recorded)
+    return started
+
+
+@pytest.mark.parametrize(
+    ("name", "error"),
+    [*((name, KeyboardInterrupt) for name in ENDLESS), ("clarabel", TimeoutError)],
+)
+def test_one_signal_ends_a_solve(name, error, program, send):
+    backend = get_backend(name)
+    with pytest.raises(error):
+        send(error, 0.3)
+        backend.solve(program, Settings(options=ENDLESS[name]))
+
+
+@pytest.mark.parametrize("name", ["scs", "cvxpy:SCS"])
+def test_ctrl_c_is_not_lost_in_the_set_up_of_scs(name, send, monkeypatch):
+    scs = pytest.importorskip("scs")
+    set_up, python_handler = scs.SCS.__init__, interrupts._get_handler(signal.SIGINT)
+
+    def pressed_meanwhile(*args, **options):
+        assert interrupts._get_handler(signal.SIGINT) == python_handler
+        send(KeyboardInterrupt, 0.05)
+        set_up(*args, **options)
+
+    monkeypatch.setattr(scs.SCS, "__init__", pressed_meanwhile)
+    A = np.random.default_rng(0).normal(size=(500, 1000))
+    program = ConeProgram(A, np.ones(500), -A.sum(axis=0), Cones(nonneg=500))
+    with pytest.raises(KeyboardInterrupt):
+        solve(program, name, options={"linear_solver": "qdldl", "max_iters": 1})
+    assert interrupts._get_handler(signal.SIGINT) == python_handler
+
+
+@pytest.mark.parametrize("name", ["scs", "clarabel"])
+def test_a_child_process_gives_the_right_answer(name, children, wine):
+    result = solve(AllTogether(*wine), name, time_limit=600)
+    assert result.status == "optimal" and result.objective == pytest.approx(24.861066, rel=1e-5)
+    assert children and {child.returncode for child in children} == {0}
+
+
+def test_an_error_in_the_child_is_raised(children, program):
+    with pytest.raises(BackendError, match="no_such_option"):
+        solve(program, "scs", options={"no_such_option": 1})
+    assert children
+
+
+def test_a_child_that_ignores_the_clock_is_ended_with_a_point(children, program):
+    options = {**ENDLESS["scs"], "time_limit_secs": 0.0}
+    result = solve(program, "scs", time_limit=0.6, options=options)
+    assert result.status == "limit" and np.isfinite(result.x).all()
+    assert [child.returncode for child in children] == [-signal.SIGKILL]
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, TimeoutError])
+def test_a_signal_ends_the_child(error, children, program, send):
+    with pytest.raises(error):
+        send(error, 0.3)
+        solve(program, "scs", options=ENDLESS["scs"])
+    assert [child.wait() for child in children] == [-signal.SIGKILL]
+
+
+def test_the_work_of_a_dense_block_is_its_long_side_times_its_short_side_squared(program):
+    assert apart.factor_work(program) == 400 * 100**2
+
+
+@pytest.mark.parametrize("on_terminal", [True, False])
+def test_a_long_call_shows_progress_only_on_a_terminal(on_terminal, program, monkeypatch):
+    written = threading.Event()
+
+    class Stream(io.StringIO):
+        def isatty(self):
+            return on_terminal
+
+        def write(self, text):
+            written.set()
+            return super().write(text)
+
+    def slow(*_):
+        written.wait(30 if on_terminal else 0.2)
+        return Answer(Claim.FAILED)
+
+    monkeypatch.setattr(sys, "stderr", stream := Stream())
+    solve(program, "clarabel")
+    assert not stream.getvalue()
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0.0)
+    solve(program, SimpleNamespace(name="slow", capabilities={"nonneg"}, solve=slow))
+    assert ("Solving with slow" in stream.getvalue()) == on_terminal
