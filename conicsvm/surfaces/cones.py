@@ -18,6 +18,7 @@ from .errors import require_positive, require_positive_or_none
 from .frame import Frame
 from .hinges import HingeProgram, objective_factor, run
 from .model import SurfaceModel, SurfaceResult
+from .polyhedra import best_hyperplane
 from .regions import Region
 from .shapes import Cone
 
@@ -99,7 +100,8 @@ class MarginCone(_ConeModel):
 
     The aperture coefficient is s/‖v‖. C = None is 1/σ²; see `Samples.spread`. Where X−
     surrounds X+, an apex at its centroid does hardly better than a constant; "auto" then also tries
-    the two ends of the data's longest axis, and keeps the cone with the fewest errors.
+    the two ends of the data's longest axis. Where wild cells or wide columns decide ‖x − x0‖, it
+    also tries a point of the best hyperplane. It keeps the cone with the fewest errors.
     """
 
     _: KW_ONLY
@@ -115,10 +117,17 @@ class MarginCone(_ConeModel):
             return self._descend(solver)
         samples = self.samples
         first = self._at_apex(solver, self._first_apex())
-        smaller_class = min(samples.count(samples.inside), samples.count(samples.outside))
-        if not self._automatic or solver.exhausted or self._errors(first) < _USEFUL * smaller_class:
+        errors = self._errors(first)
+        if not self._automatic or solver.exhausted or not errors:
             return first
-        others = [self._at_apex(solver, apex) for apex in self._outlying_apexes()]
+        apexes: list[Floats] = []
+        if errors >= _USEFUL * min(samples.count(samples.inside), samples.count(samples.outside)):
+            apexes += list(self._outlying_apexes())
+        if samples.uneven:
+            apexes.append(self._flat_apex(solver))
+        if not apexes:
+            return first
+        others = [self._at_apex(solver, apex) for apex in apexes]
         return replace(min(first, *others, key=self._errors), optimum="local")
 
     def _at_apex(self, solver: Solver, apex: Floats) -> SurfaceResult[Cone]:
@@ -130,11 +139,18 @@ class MarginCone(_ConeModel):
 
     def _outlying_apexes(self) -> Floats:
         """Two points from which X+ is seen from the side, along the data's longest axis."""
-        middle = self.samples.centroid(self.samples.inside)
-        offsets = self.samples.X - middle
-        axis = np.linalg.svd(offsets * np.sqrt(self.samples.weights)[:, None], False)[2][0]
+        tame = self.samples.tame
+        middle = tame.centroid(tame.inside)
+        offsets = tame.X - middle
+        axis = np.linalg.svd(offsets * np.sqrt(tame.weights)[:, None], False)[2][0]
         reach = offsets @ axis
         return np.asarray(middle + np.outer([reach.min(), reach.max()], axis))
+
+    def _flat_apex(self, solver: Solver) -> Floats:
+        """A point of the best hyperplane, which is then the cone with s = 0."""
+        plane = best_hyperplane(self.samples, solver, self.C).surface
+        start, normal = self._first_apex(), plane.coef[0, 0]
+        return np.asarray(start - plane.level(start[None]) * normal / (normal @ normal or 1.0))
 
     def _first_cones(self, apex: Floats) -> list[Cone]:
         return [Cone(apex, np.zeros(apex.size), 0.0)]
@@ -184,8 +200,8 @@ class ConeC(_ConeModel):
     def _first_cones(self, apex: Floats) -> list[Cone]:
         samples = self.samples
         mixes = self.search.generator().normal(size=(self.search.n_init, len(samples.X)))
-        directions = mixes @ (samples.X - apex)
-        difference = samples.centroid(samples.inside) - samples.centroid(samples.outside)
+        directions = mixes @ (samples.tame.X - apex)
+        difference = samples.tame.centroid(samples.inside) - samples.tame.centroid(samples.outside)
         if np.linalg.norm(difference) > 1e-9 * samples.spread:
             directions[0] = difference
         return [Cone(apex, direction, 0.0) for direction in unit_rows(directions)]

@@ -43,16 +43,16 @@ class SoftConicFunctions(SurfaceModel[ConicFunctions]):
 
     def _solve(self, solver: Solver) -> SurfaceResult[ConicFunctions]:
         samples, C = self.samples, self.samples.price(self.C)
-        inside, random = samples.subset(samples.inside), np.random.default_rng(self.seed)
-        points = Frame.scaled(inside.X, inside.centroid()).Z
+        points, weights = samples.levelled[samples.inside], samples.weights[samples.inside]
+        random = np.random.default_rng(self.seed)
         cluster = np.full(len(samples.X), -1)
         cluster[samples.inside] = k_means(
-            points, inside.weights, self.n_functions, random, _CLUSTERING_TRIES
+            points, weights, self.n_functions, random, _CLUSTERING_TRIES
         )
         parts = []
         for number in range(cluster.max() + 1):
             own = samples.subset(samples.outside | (cluster == number))
-            frame = Frame.rigid(own.X, own.centroid(own.inside))
+            frame = Frame.rigid(own.X, samples.tame.centroid(cluster == number))
             program = _program(own, frame, frame.scale)
             program.unit_margin(own.signs, own.weights, C * frame.scale**2)
             outcome, function = _function(solver, program, frame, frame.scale)

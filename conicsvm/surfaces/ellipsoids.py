@@ -44,7 +44,8 @@ class LiftedQuadric(SurfaceModel[Quadric]):
     def _solve(self, solver: Solver) -> SurfaceResult[Quadric]:
         samples, free = self.samples, self.center is None
         C, mu = margin_parameters(samples, self.C, self.curvature_penalty)
-        origin = samples.centroid() if self.center is None else samples.point(self.center, "center")
+        center = samples.tame.centroid() if self.center is None else self.center
+        origin = samples.point(center, "center")
         if not self.diagonal:
             require_room_for_matrix(samples)
         # Raw features differ widely in size, and their products far more, so each axis gets its

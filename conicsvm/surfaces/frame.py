@@ -76,6 +76,11 @@ class Frame:
         forward = (axes / sizes).T / lengths
         return cls(centred @ forward, origin, 1.0, forward, lengths[:, None] * axes * sizes)
 
+    def coordinates(self, X: Floats) -> Floats:
+        """z for other points."""
+        offsets = X - self.origin
+        return np.divide(offsets if self.forward is None else offsets @ self.forward, self.scale)
+
     def restore(self, weights: Floats) -> Floats:
         """The coefficients on x − origin of linear functions with these weights on z."""
         return np.divide(weights if self.forward is None else weights @ self.forward.T, self.scale)

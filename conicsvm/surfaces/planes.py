@@ -49,7 +49,7 @@ class PlaneStep:
     """Minimise ½ Σ‖w‖² + C · loss + C_unlabelled · unlabelled loss, for one assignment.
 
     `shape` is the number of polyhedra and of planes in each. With C = None it minimises the loss
-    alone. With `balance`, the planes' mean level over the unlabelled samples is −mean(y).
+    alone. `balance` is a point, and the least and the most that a plane's level there may be.
     """
 
     samples: Samples
@@ -57,7 +57,7 @@ class PlaneStep:
     shape: tuple[int, int]
     C: float | None
     C_unlabelled: float = 0.0
-    balance: bool = False
+    balance: tuple[Floats, float, float] | None = None
 
     def __call__(self, solver: Solver, assignment: Assignment) -> Round[Polyhedra]:
         samples, frame = self.samples, self.frame
@@ -66,7 +66,9 @@ class PlaneStep:
         bias = model.variable(int(used.sum()))
         self._state_objective(model, bias, assignment, used)
         if self.balance:
-            self._require_balance(model, bias)
+            point, least, most = self.balance
+            level = model.weights @ frame.coordinates(point) + bias
+            model.require_nonneg(Affine.concatenate([level - least, most - level]))
         if (near := assignment.near) is not None:
             model.suggest(model.weights, frame.reduce(near.coef[used]))
             model.suggest(bias, near.plane_levels(frame.origin[None])[0, used])
@@ -142,13 +144,6 @@ class PlaneStep:
                 beyond = assignment.beyond[:, plane]
                 hinge(unlabelled[beyond], score[0, [plane]], -1.0, cost)
                 hinge(unlabelled[~beyond], score[0, [plane]], 1.0, cost)
-
-    def _require_balance(self, model: Assembler, bias: Affine) -> None:
-        samples = self.samples
-        weights = samples.weights[samples.unlabelled]
-        middle = weights @ self.frame.Z[samples.unlabelled] / weights.sum()
-        mean_label = samples.weights @ samples.signs / samples.count(~samples.unlabelled)
-        model.require_zero(model.weights @ middle + bias + mean_label)
 
 
 def _equal_rows(table: Indices) -> list[Indices]:

@@ -43,9 +43,9 @@ class MarginPolyhedra(SurfaceModel[Polyhedra]):
 
     def _solve(self, solver: Solver) -> SurfaceResult[Polyhedra]:
         samples, C = self.samples, self.samples.price(self.C)
-        frame = Frame.rigid(samples.X, samples.centroid())
+        frame = Frame.rigid(samples.X, samples.tame.centroid())
         step = PlaneStep(samples, frame, (self.n_polyhedra, self.n_planes), C)
-        return replace(_search(step, frame.Z, solver, self.search), parameters={"C": C})
+        return replace(_search(step, samples.levelled, solver, self.search), parameters={"C": C})
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +63,16 @@ class PolyhedronP(SurfaceModel[Polyhedra]):
         require_counts(n_planes=self.n_planes)
 
     def _solve(self, solver: Solver) -> SurfaceResult[Polyhedra]:
-        samples, origin = self.samples, self.samples.centroid()
+        samples, origin = self.samples, self.samples.tame.centroid()
         sizes = samples.count(samples.inside), samples.count(samples.outside)
         averaged = replace(samples, weights=samples.weights / np.where(samples.inside, *sizes))
         step = PlaneStep(averaged, Frame.whitened(samples.X, origin), (1, self.n_planes), None)
-        return _search(step, Frame.scaled(samples.X, origin).Z, solver, self.search)
+        return _search(step, samples.levelled, solver, self.search)
+
+
+def best_hyperplane(samples: Samples, solver: Solver, C: float | None) -> SurfaceResult[Polyhedra]:
+    """The linear SVM, which a curved surface falls back on where distances say little."""
+    return MarginPolyhedra(samples, n_planes=1, C=C).solve_with(solver)
 
 
 def _search(step: PlaneStep, Z: Floats, solver: Solver, search: Search) -> SurfaceResult[Polyhedra]:

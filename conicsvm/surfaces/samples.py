@@ -12,8 +12,11 @@ from scipy import sparse
 
 from ..conic.arrays import Floats, Mask, dense
 from ..conic.memory import require_memory
+from .scales import tamed, telling_length
 
 _WORKING_COPIES = 6  # of X: sorted, centred, lifted, and the solver's rows
+_WIDE = 10.0  # times σ: a column that would decide every distance by itself
+_UNEVEN = 4.0  # times σ²: a mean variance that is mostly not about the classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +88,35 @@ class Samples:
         return np.asarray(self.weights @ (self.X - self.centroid()) ** 2 / self.weights.sum())
 
     @cached_property
+    def tame(self) -> Samples:
+        """The samples with their wild cells moved to a median. Defaults and starts come from these.
+
+        The loss is always that of the samples as given.
+        """
+        X = tamed(self.X, self.signs, self.weights)
+        return Samples(X, self.signs, self.weights)
+
+    @cached_property
     def spread(self) -> float:
-        """σ: the root mean variance of the features that vary. It is 1 for standardised data."""
-        return float(np.sqrt(self.variances.sum() / (np.count_nonzero(self.variances) or 1))) or 1.0
+        """σ: the deviation of the features that tell the classes apart; 1 for standardised data."""
+        return telling_length(self.tame.X, self.signs, self.weights, self.tame.variances)
+
+    @cached_property
+    def levelled(self) -> Floats:
+        """The tame rows, centred and in units of σ, with wide columns shrunk: for clustering."""
+        deviations = np.sqrt(self.tame.variances)
+        units = np.where(deviations > _WIDE * self.spread, deviations, self.spread)
+        return np.asarray((self.tame.X - self.tame.centroid()) / units)
+
+    @cached_property
+    def mean_variance(self) -> float:
+        """The mean variance of the features that vary, wild cells included."""
+        return float(self.variances.sum() / np.count_nonzero(self.variances))
+
+    @property
+    def uneven(self) -> bool:
+        """Whether wild cells or wide columns decide the distances between samples."""
+        return self.mean_variance > _UNEVEN * self.spread**2
 
     def price(self, C: float | None) -> float:
         """C, or for None the value 1/σ² that makes a unit-margin model independent of units."""
@@ -105,9 +134,10 @@ class Samples:
 
     def inside_is_tighter(self) -> bool:
         """Whether X+ has no more total variance than X−, once the features are standardised."""
-        varying = self.variances > 0
+        tame = self.tame
+        varying = tame.variances > 0
         inside, outside = (
-            np.sum(self.subset(rows).variances[varying] / self.variances[varying])
+            np.sum(tame.subset(rows).variances[varying] / tame.variances[varying])
             for rows in (self.inside, self.outside)
         )
         return bool(inside <= outside * (1 + 1e-9))
@@ -121,7 +151,7 @@ class Samples:
         if isinstance(value, str):
             if value not in ("inside", "outside"):
                 raise ValueError(f"{name} must be 'inside', 'outside' or a point, not {value!r}.")
-            return self.centroid(self.inside if value == "inside" else self.outside)
+            return self.tame.centroid(self.inside if value == "inside" else self.outside)
         point, size = np.asarray(value, dtype=float), self.X.shape[1]
         if point.shape not in ((), (size,)) or not np.isfinite(point).all():
             raise ValueError(f"{name} must have {size} finite coordinates, but it is {value!r}.")

@@ -85,8 +85,8 @@ class SemiSupervisedPolyhedron(_SemiSupervised[Polyhedra]):
     """(3.2): minimise ½ Σ‖w_j‖² + C1 Σ (1 + y_i g(x_i))₊ + C2 Σ_j Σ_u (1 − |w_jᵀx_u + b_j|)₊.
 
     g is the largest of the `n_planes` planes. One plane is the TSVM, with f = −g, and may have
-    `balance`: the mean of f over the unlabelled samples is then the mean of the labels.
-    C = None is 1/σ²; see `Samples.spread`.
+    `balance`: the mean of f over the unlabelled samples then lies between the mean of the labels
+    and the value that the supervised plane gives it. C = None is 1/σ²; see `Samples.spread`.
     """
 
     _: KW_ONLY
@@ -106,15 +106,30 @@ class SemiSupervisedPolyhedron(_SemiSupervised[Polyhedra]):
         supervised = model.solve_with(solver)
         levels = supervised.surface.plane_levels(samples.X)
         first = Assignment.best_for(supervised.surface, samples, levels)
-        frame = Frame.rigid(samples.X, samples.centroid())
+        frame = Frame.rigid(samples.X, samples.tame.centroid())
+        balanced = self.balance and samples.unlabelled.any()
+        balance = self._balance(supervised.surface) if balanced else None
         return self._descend(
             solver,
             C,
             replace(supervised, caveats=()),
             levels[:, 0],
-            lambda price: PlaneStep(samples, frame, (1, self.n_planes), C, price, self.balance),
+            lambda price: PlaneStep(samples, frame, (1, self.n_planes), C, price, balance),
             lambda beyond: replace(first, beyond=beyond),
         )
+
+    def _balance(self, supervised: Polyhedra) -> tuple[Floats, float, float]:
+        """The unlabelled samples' centroid, and the range of g there.
+
+        The mean label alone is the right level only if f is near ±1 on every sample. A large class
+        that lies well beyond the margin has a mean beyond 1, and only a flat f could then match it.
+        """
+        labelled, middle = self._labelled, self.samples.tame.centroid(self.samples.unlabelled)
+        ends = (
+            -float(np.average(labelled.signs, weights=labelled.weights)),
+            float(supervised.level(middle[None])[0]),
+        )
+        return middle, min(ends), max(ends)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,27 +138,31 @@ class SemiSupervisedSphere(_SemiSupervised[Sphere]):
 
     `radius_penalty` is λ. At 0 this is the printed model, which is unbounded whenever a hyperplane
     separates the labelled samples; None is then C1 = 1. Otherwise None chooses a C1 with a margin.
+    For λ = None, see `default_radius_penalty`.
     """
 
     _: KW_ONLY
-    radius_penalty: float = 0.01
+    radius_penalty: float | None = None
 
     def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:
         samples, labelled, penalty = self.samples, self._labelled, self.radius_penalty
+        if penalty is None:
+            penalty = prices.default_radius_penalty(samples, solver)
         prices.require_radius_penalty(penalty)
         C = self.C or (prices.margin_price(labelled, solver, penalty, 0.2) if penalty else 1.0)
         prices.require_bounded(labelled, solver, C, penalty)
-        frame = Frame.rigid(samples.X, samples.centroid(samples.inside))
+        frame = Frame.rigid(samples.X, samples.tame.centroid(samples.inside))
         no_sides = np.zeros(np.count_nonzero(samples.unlabelled), dtype=bool)
-        supervised = self._round(frame, C, 0.0, solver, (no_sides, None)).result
+        supervised = self._round(frame, C, penalty, 0.0, solver, (no_sides, None)).result
         result = self._descend(
             solver,
             C,
             supervised,
             supervised.surface.excess(samples.X),
-            lambda price: partial(self._round, frame, C, price),
+            lambda price: partial(self._round, frame, C, penalty, price),
             lambda beyond: (beyond, supervised.surface),
         )
+        result = replace(result, parameters={**result.parameters, "radius_penalty": penalty})
         if result.surface.band or not result.status.verified:
             return result
         return result.with_caveat(
@@ -155,6 +174,7 @@ class SemiSupervisedSphere(_SemiSupervised[Sphere]):
         self,
         frame: Frame,
         C: float,
+        penalty: float,
         price: float,
         solver: Solver,
         state: tuple[Mask, Sphere | None],
@@ -165,11 +185,11 @@ class SemiSupervisedSphere(_SemiSupervised[Sphere]):
             signs[unlabelled] = np.where(beyond, -1.0, 1.0)
             weights[unlabelled] *= price / C
         program = SphereProgram(frame, with_margin=True)
-        program.charge(signs, weights, C, self.radius_penalty)
+        program.charge(signs, weights, C, penalty)
         if near is not None:
             program.start_near(near)
         outcome, sphere = program.solve(solver)
-        objective = s3_objective(sphere, samples, C, self.radius_penalty, price)
+        objective = s3_objective(sphere, samples, C, penalty, price)
         following = sphere.excess(samples.X[unlabelled]) > 0
         result = SurfaceResult.of(outcome, sphere, objective)
         return Round(result, (following, sphere), settled=np.array_equal(following, beyond))

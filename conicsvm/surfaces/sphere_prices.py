@@ -6,9 +6,11 @@ from ..conic import Solver
 from .errors import IllPosedError, require_positive, require_positive_or_none
 from .frame import Frame
 from .hinges import HingeProgram, run
+from .polyhedra import best_hyperplane
 from .samples import Samples
 
 _ROOM = 0.95  # keeps a default C clear of the value at which the program is unbounded
+_RADIUS_PENALTY = 0.01  # lets the centre lie about a hundred margins away
 
 
 def margin_parameters(samples: Samples, C: float | None, mu: float | None) -> tuple[float, float]:
@@ -25,6 +27,19 @@ def margin_parameters(samples: Samples, C: float | None, mu: float | None) -> tu
 def least_area(samples: Samples, C: float, mu: float) -> float:
     """The squared length below which the curvature penalty, and not the data, sets Q's size."""
     return float(np.sqrt(mu / C / samples.weights.sum()))
+
+
+def default_radius_penalty(samples: Samples, solver: Solver) -> float:
+    """λ = 0.01, and less on uneven data, where only a nearly flat sphere can ignore a column.
+
+    The centre lies about M/λ away, for a margin M. Across a length L the sphere then bends by
+    λL²/M, which must stay below M. This takes the mean variance for L², and M from the linear SVM.
+    """
+    if not samples.uneven:
+        return _RADIUS_PENALTY
+    labelled = samples.subset(~samples.unlabelled)
+    margin = best_hyperplane(labelled, solver, samples.price(None)).surface.margins.item()
+    return _RADIUS_PENALTY * min(max(margin, samples.spread) ** 2 / samples.mean_variance, 1.0)
 
 
 def require_radius_penalty(penalty: float) -> None:

@@ -209,12 +209,18 @@ def test_the_recomputed_objective_is_the_one_that_was_minimised(model):
         assert at_one >= best.objective * (1 - 1e-6)
 
 
-def test_balance_holds_the_mean_level():
-    data = noisy_ball(0, 80, unlabelled=55)
-    plane = solve(SemiSupervisedPolyhedron(data, n_planes=1, balance=True)).surface
+@pytest.mark.parametrize("seed", range(4))
+def test_balance_holds_the_mean_level_between_the_labels_and_the_supervised_plane(seed):
+    data = noisy_ball(seed, 80, unlabelled=55)
     free, known = data.subset(data.unlabelled), data.subset(~data.unlabelled)
-    mean_label = np.average(known.signs, weights=known.weights)
-    assert np.average(-plane.level(free.X), weights=free.weights) == approx(mean_label, abs=1e-6)
+
+    def mean_level(model):
+        return np.average(-solve(model).surface.level(free.X), weights=free.weights)
+
+    supervised = mean_level(MarginPolyhedra(known, n_planes=1, C=1))
+    least, most = sorted([supervised, np.average(known.signs, weights=known.weights)])
+    balanced = mean_level(SemiSupervisedPolyhedron(data, n_planes=1, C=1, balance=True))
+    assert least - 1e-6 <= balanced <= most + 1e-6
 
 
 def test_a_moving_apex_stays_in_its_polytope():
