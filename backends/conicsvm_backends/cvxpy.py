@@ -101,7 +101,7 @@ class CvxpyBackend:
             return True
         if type(error).__module__.upper().startswith(self._solver):  # such as mosek.Error
             return True
-        if self._solver == "SCS" and isinstance(error, ValueError):  # a failed factorisation
+        if self._solver in ("SCS", "ECOS") and isinstance(error, ValueError):  # a failed set-up
             return True
         return bool(settings.options) and isinstance(error, _REFUSALS)
 

@@ -35,9 +35,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return CLOSED_PIPE
     except Exception as error:
+        message = str(error) or "out of memory"
         if not is_mistake(error):
-            raise
-        tell(f"conicsvm {args.command}: error: {str(error) or 'out of memory'}")
+            # --set passes any value to the estimator, where NumPy may be the first to refuse it.
+            if not (isinstance(error, ValueError) and getattr(args, "set", None)):
+                raise
+            message = f"A value of --set {', '.join(args.set)} is unfit: {error}"
+        tell(f"conicsvm {args.command}: error: {message}")
         return MISTAKE
     return 0
 

@@ -39,8 +39,14 @@ def _show(title: str, started: float, finished: threading.Event) -> None:
         return
     from tqdm import tqdm  # here, so that short work does not pay for the import
 
-    seconds = perf_counter() - started
-    with tqdm(desc=title, initial=seconds, bar_format="{desc}: {n:.0f} s", leave=False) as line:
+    with tqdm(
+        desc=title,
+        initial=perf_counter() - started,
+        bar_format="{desc}: {n:.0f} s",
+        leave=False,
+        ncols=80,  # tqdm would show nothing on a terminal that reports no size
+        nrows=24,
+    ) as line:
         while not finished.wait(_TICK_SECONDS):
             line.n = perf_counter() - started
             line.refresh()

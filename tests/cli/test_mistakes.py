@@ -30,6 +30,7 @@ from conicsvm.conic import Solver
         ("fit data.csv --model spherical --inside ash", "two classes"),
         ("fit data.csv --set gamma", "NAME=VALUE"),
         ("fit data.csv --set tol=small", "tol"),
+        ("fit data.csv --set pair_weights=heavy", "pair_weights"),
         ("fit data.csv --encoding klingon", "unknown"),
         ("fit data.csv --out absent/m", "no folder"),
         ("fit data.csv --out same.png --plot same.png", "two outputs"),
