@@ -16,8 +16,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from scipy import sparse
 
-from conicsvm.conic import Answer, Claim, ConeProgram, Program, Settings
+from conicsvm.conic import Answer, Claim, ConeProgram, FactoredProgram, Program, Settings
+from conicsvm.conic.rows import SampleRows
 
 # Multiplications, by `factor_work`. From here a factorisation takes about a second, which is longer
 # than Python takes to start.
@@ -27,6 +29,10 @@ _GRACE_SECONDS = 0.3  # past the time limit, to finish an iteration and hand ove
 
 def factor_work(program: Program) -> float:
     """Roughly the multiplications in a factorisation that eliminates rows or columns first."""
+    if isinstance(program, FactoredProgram):  # expanding its rows may itself take seconds
+        Z, scores = program.rows.gather().Z, program.rows.heads.terms[0].shape[1]
+        entries = int(scores * (Z.nnz if sparse.issparse(Z) else np.count_nonzero(Z)))
+        return factor_work(program.core) + entries**2 / max(len(program.rows), program.core_size, 1)
     counts = np.diff(program.A.indptr), np.bincount(program.A.indices)
     return min(float(np.square(each, dtype=float).sum()) for each in counts)
 
@@ -38,11 +44,10 @@ def solve_apart(
     if settings.time_limit and settings.time_limit < _GRACE_SECONDS:
         return _starting_point(program, settings)
     deadline = time.time() + (settings.time_limit or np.inf)
-    plain = ConeProgram.unchecked(program.A, program.b, program.c, program.cones, program.P)
     with TemporaryDirectory() as folder:
         parcel = Path(folder, "parcel")
         with parcel.open("wb") as file:
-            pickle.dump((solve, plain, settings, deadline), file, pickle.HIGHEST_PROTOCOL)
+            pickle.dump((solve, _bare(program), settings, deadline), file, pickle.HIGHEST_PROTOCOL)
         # Not multiprocessing, which reruns the caller's script and is barred in a pool's workers.
         with subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, parcel],
@@ -62,6 +67,13 @@ def solve_apart(
     if isinstance(outcome, Exception):
         raise outcome
     return outcome
+
+
+def _bare(program: Program) -> Program:
+    """The program without its caches, and without the samples that it does not use."""
+    if isinstance(program, FactoredProgram):
+        return replace(program, rows=SampleRows.of(program.rows.gather()))
+    return ConeProgram.unchecked(program.A, program.b, program.c, program.cones, program.P)
 
 
 def _starting_point(program: Program, settings: Settings) -> Answer:

@@ -1,6 +1,5 @@
 """SCS, a first-order solver for linear, second-order and semidefinite cones."""
 
-from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
@@ -35,10 +34,7 @@ class ScsBackend:
     )
 
     def solve(self, program: Program, settings: Settings) -> Answer:
-        started = perf_counter()
-        is_long = factor_work(program) > LONG_FACTORISATION  # this also expands the sample rows
-        settings = _since(started, settings)
-        if is_long:
+        if factor_work(program) > LONG_FACTORISATION:
             return solve_apart(self._solve, program, settings)
         return self._solve(program, settings)
 
@@ -72,7 +68,8 @@ class ScsBackend:
             raise BackendError(f"SCS refused its options: {error}") from error
         if settings.time_limit and "time_limit_secs" not in options:
             # SCS's own clock leaves out the set-up.
-            solver.update(time_limit_secs=_since(started, settings).time_limit)
+            left = settings.time_limit - (perf_counter() - started)
+            solver.update(time_limit_secs=max(left, 1e-3))
         start = settings.start
         if rows and start and start.claim == Claim.SOLVED:
             result = solver.solve(x=start.x, y=start.y, s=start.s)
@@ -86,13 +83,6 @@ class ScsBackend:
             claim = Claim.STALLED
         x, y, s = result["x"], result["y"][:rows], result["s"][:rows]
         return Answer(claim, x, y, s, info["iter"], info["status"])
-
-
-def _since(started: float, settings: Settings) -> Settings:
-    """The settings with the time that is left."""
-    if not settings.time_limit:
-        return settings
-    return replace(settings, time_limit=max(settings.time_limit + started - perf_counter(), 1e-3))
 
 
 def _linear_solver(program: Program) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from conicsvm import AllTogether, BackendError, ConeProgram, Cones, solve
-from conicsvm.conic import Answer, Claim, Settings, get_backend, progress
+from conicsvm.conic import Answer, Assembler, Claim, Settings, get_backend, progress
 from conicsvm_backends import apart, interrupts
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends itself signals")
@@ -133,6 +133,14 @@ def test_a_signal_ends_the_child(error, children, program, send):
 
 def test_the_work_of_a_dense_block_is_its_long_side_times_its_short_side_squared(program):
     assert apart.factor_work(program) == 400 * 100**2
+
+
+def test_the_work_on_sample_rows_is_known_without_expanding_them():
+    model = Assembler(np.ones((50, 400)), scores=1)
+    model.sample_rows(np.arange(50), [1], at_least=1)
+    model.minimize(squares=model.weights)
+    program = model.build()
+    assert apart.factor_work(program) == 400 * 50**2 and "A" not in vars(program)
 
 
 @pytest.mark.parametrize("on_terminal", [True, False])
