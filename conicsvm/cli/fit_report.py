@@ -27,10 +27,9 @@ def fitted_facts(model: Any) -> dict[str, Any]:
         ]
     else:
         surfaces = [_surface(classifier, classifier.classes_.astype(str).tolist())]
-    doubts = [each["status"] for each in surfaces if each["status"] != "optimal"]
     return {
-        "status": doubts[0] if doubts else "optimal",
-        "objective": sum(each["objective"] for each in surfaces),
+        "status": classifier.status_,
+        "objective": classifier.objective_,
         "margins": [margin for each in surfaces for margin in each["margins"]],
         "surfaces": surfaces,
     }

@@ -10,7 +10,7 @@ class Kind(NamedTuple):
 
     class_name: str
     summary: str
-    binary: bool = True
+    surface: bool = True
     semisupervised: bool = False
 
     @property
@@ -20,7 +20,7 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "geometric": Kind("GeometricMarginSVC", "one margin for each pair of classes", binary=False),
+    "geometric": Kind("GeometricMarginSVC", "one margin for each pair of classes", surface=False),
     "polyhedral": Kind("PolyhedralClassifier", "one class inside a few planes"),
     "max-min": Kind("MaxMinClassifier", "a piecewise linear boundary"),
     "polyhedral-conic": Kind("PolyhedralConicClassifier", "one class inside a union of polyhedra"),

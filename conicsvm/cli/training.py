@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from ..estimators.common import combined_weights
 from .console import tell
 from .data import class_values, hint_at_scales, named_class, naming_file_rows, read_data, scaler_for
-from .jobs import run_jobs
 from .kinds import KINDS
-from .one_against_rest import assemble
 from .tables import Dataset
 from .tables.schema import model_input
 
@@ -65,13 +64,13 @@ def _value(text: str) -> Any:
 
 
 def train(estimator: Any, data: Dataset, args: Namespace) -> Any:
-    """A fitted copy of the estimator, after a scaler and one against the rest where need be."""
+    """A fitted copy of the estimator, after a scaler if the options ask for one."""
     X = model_input(data.X, data.schema)
     scaler = scaler_for(data.X) if args.standardize else None
     X = scaler.fit_transform(X) if scaler else X
     try:
         with naming_file_rows(data):
-            model = _fit(estimator, X, data, KINDS[args.model].binary)
+            model = _fit(estimator, X, data, KINDS[args.model].semisupervised)
     except (TypeError, AttributeError, IndexError) as error:
         if not args.set:
             raise
@@ -79,41 +78,25 @@ def train(estimator: Any, data: Dataset, args: Namespace) -> Any:
     return Pipeline([("standardize", scaler), ("classify", model)]) if scaler else model
 
 
-def _fit(estimator: Any, X: Any, data: Dataset, binary: bool) -> Any:
+def _fit(estimator: Any, X: Any, data: Dataset, semisupervised: bool) -> Any:
     labelled = ~data.unlabelled
     values = class_values(data.labels[labelled], data.classes)
-    if not binary:
+    if not semisupervised:
         return clone(estimator).fit(X, values)
-    classes = np.unique(values)
-
-    def against_rest(value: Any) -> NDArray[Any]:
-        signs = np.full(len(labelled), _UNLABELLED)
-        signs[labelled] = values == value
-        return signs
-
-    if len(classes) > 2:
-        cases = [(X, against_rest(value)) for value in classes]
-        fitted = run_jobs(lambda *case: clone(estimator).fit(*case), cases, 1, "Classes")
-        return assemble(estimator, fitted, classes)
-    if labelled.all() and "-1" not in data.classes:
-        return clone(estimator).fit(X, values)
-    return _fit_as_0_and_1(estimator, X, against_rest(classes[-1]), classes)
-
-
-def _fit_as_0_and_1(estimator: Any, X: Any, signs: NDArray[Any], classes: NDArray[Any]) -> Any:
-    """Keep the user's labels out of the fit, where a class called -1 would mean unlabelled."""
+    # The fit sees the classes' numbers, since a class called -1 would mean unlabelled.
+    codes, weights = np.full(len(labelled), _UNLABELLED), np.ones(len(labelled))
+    classes, codes[labelled] = np.unique(values, return_inverse=True)
     model, names = clone(estimator), classes.tolist()
-    as_given = {name: getattr(model, name, None) for name in ("inside", "class_weight")}
-    if as_given["inside"] is not None:
+    if getattr(model, "inside", None) is not None:
         model.inside = names.index(model.inside)
-    if isinstance(as_given["class_weight"], dict):
-        code_of = {name: code for code, name in enumerate(names)}
-        model.class_weight = {
-            code_of.get(name, str(name)): w for name, w in model.class_weight.items()
-        }
-    model.fit(X, signs)
-    model.classes_, model.inside_ = classes, names[model.inside_]
-    return model.set_params(**{name: item for name, item in as_given.items() if item is not None})
+    if model.class_weight is not None:
+        weights[labelled] = combined_weights(values, None, model.class_weight)
+        model.class_weight = None
+    model.fit(X, codes, weights)
+    model.classes_ = classes[model.classes_]
+    if hasattr(model, "inside_"):
+        model.inside_ = names[model.inside_]
+    return model.set_params(**estimator.get_params())
 
 
 def predicted_labels(model: Any, X: Any) -> NDArray[np.str_]:

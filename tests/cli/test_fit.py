@@ -77,6 +77,20 @@ def test_a_class_called_minus_one_is_not_unlabelled(cli, blobs, classes):
     assert cli("predict m data.csv").out.split()[1:] == list(classes) * 12
 
 
+@pytest.mark.filterwarnings("ignore::conicsvm.surfaces.DegenerateSurfaceWarning")
+@pytest.mark.parametrize("name", ["spherical", "transductive"])
+def test_class_weights_name_the_files_labels(cli, refusal, blobs, name):
+    kind = KINDS[name]
+    X, labels = blobs(("0", "1", "2"), spread=3, blank_every=5 * kind.semisupervised)
+    y = np.where(labels == "", "-1", labels).astype(int)
+    report = cli(f"fit data.csv --model {name} --set class_weight={{1:20}} --out m --json").json
+    expected = kind.estimator_class().fit(X, y, np.where(y == 1, 20, 1))
+    assert report["objective"] == pytest.approx(expected.objective_)
+    loaded = conicsvm.load("m")
+    assert (type(loaded), loaded.class_weight) == (kind.estimator_class, {1: 20})
+    assert "[0, 1, 2]" in refusal(f"fit data.csv --model {name} --set class_weight={{7:20}}")
+
+
 def test_a_mark_for_unlabelled_rows_must_be_named(cli, refusal, blobs):
     blobs(("-1", "0", "1"))
     assert "--unlabelled=-1" in refusal("fit data.csv --model transductive")

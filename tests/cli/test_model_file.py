@@ -1,12 +1,15 @@
 import io
 import json
 import pickle
+import struct
+import tracemalloc
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.multiclass import OneVsRestClassifier
@@ -63,9 +66,10 @@ def test_every_kind_has_a_stored_file():
     ] == []
 
 
+@pytest.mark.parametrize("classes", [("ash", "birch"), ("ash", "birch", "cedar")], ids=len)
 @pytest.mark.parametrize("name", KINDS)
-def test_nothing_of_a_fitted_estimator_is_lost(blobs, name):
-    X, labels = blobs(("ash", "birch"), blank_every=5 * KINDS[name].semisupervised)
+def test_nothing_of_a_fitted_estimator_is_lost(blobs, name, classes):
+    X, labels = blobs(classes, blank_every=5 * KINDS[name].semisupervised)
     frame = pd.DataFrame(X, columns=["width", "height"])
     fitted = KINDS[name].estimator_class().fit(frame, np.where(labels == "", -1, labels))
     conicsvm.save(fitted, "m")
@@ -151,3 +155,123 @@ def test_a_pickled_array_is_not_read(saved):
     rewrite(saved, "arrays/0.npy", lambda _: pickled.getvalue())
     with pytest.raises(ModelFileError, match="allow_pickle"):
         conicsvm.load(saved)
+
+
+def npy(array):
+    content = io.BytesIO()
+    np.save(content, array)
+    return content.getvalue()
+
+
+def stored_arrays(node, name=""):
+    """The name and the member of each array in a document."""
+    if isinstance(node, dict) and node.get("kind") == "array":
+        yield name, node["file"]
+    elif isinstance(node, dict):
+        for key, item in node.items():
+            yield from stored_arrays(item, key)
+    elif isinstance(node, list):
+        for item in node:
+            yield from stored_arrays(item, name)
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
+def test_every_array_is_checked(path):
+    contents, copy = members(path), Path("m")
+
+    def load_with(member, array):
+        copy.write_bytes(path.read_bytes())
+        rewrite(copy, member, lambda _: npy(array))
+        return conicsvm.load(copy)
+
+    for name, member in stored_arrays(json.loads(contents["model.json"])):
+        array = np.load(io.BytesIO(contents[member]))
+        wrong = [array[None]]
+        if name not in ("history", "support", "root", "parts") and len(array):
+            wrong.append(np.concatenate([array, array[:1]]))
+        if name in ("margins", "baseline_margins", "levels", "history"):
+            load_with(member, np.full(array.shape, np.inf))
+            load_with(member, np.full(array.shape, np.nan))
+        elif array.size and (array.dtype.kind == "f" or name.startswith("decimal")):
+            wrong += [np.full(array.shape, bad).astype(array.dtype) for bad in (np.nan, np.inf)]
+        for each in wrong:
+            with pytest.raises(ModelFileError, match="damaged"):
+                load_with(member, each)
+
+
+def changed(stem, keys, value):
+    """A copy of a stored file with one value of its document replaced."""
+
+    def change(text):
+        node = document = json.loads(text)
+        *parents, last = (int(key) if key.isdigit() else key for key in keys.split())
+        for key in parents:
+            node = node[key]
+        node[last] = value
+        return json.dumps(document)
+
+    Path("m").write_bytes(next(path for path in STORED if path.stem == stem).read_bytes())
+    rewrite("m", "model.json", change)
+    return "m"
+
+
+@pytest.mark.parametrize(
+    ("stem", "keys", "value", "message"),
+    [
+        ("geometric", "model state n_features", 2 * 10**7, "shape"),
+        ("geometric", "model state n_features", 10**12, "1 to 100,000,000 features"),
+        ("geometric", "model state status", "splendid", "status"),
+        ("geometric", "model state coef", None, "not numeric"),
+        ("geometric", "model state levels", {"kind": "array", "file": "arrays/0.npy"}, "KeyError"),
+        ("geometric", "columns features 0 position", 9, "positions"),
+        ("geometric", "columns classes", ["x", "y"], "other classes"),
+        ("sparse-poly", "columns indices last", 10**12, "features for the model's 4"),
+        ("spherical", "model state surface state lift", {"kind": "float", "value": "nan"}, "NaN"),
+        ("conical", "model state surface state slope", float("inf"), "infinity"),
+        ("conical", "model state inside", 7, "inside"),
+        ("one-against-rest", "model state estimators 1 state n_features", 3, "shape"),
+        ("three-spheres", "model state estimators", [], "0 models for 3 classes"),
+        ("precise-poly", "model state expansion state digits", 10**9, "digits"),
+    ],
+)
+def test_values_that_disagree_are_refused(stem, keys, value, message):
+    with pytest.raises(ModelFileError, match=message):
+        conicsvm.load(changed(stem, keys, value))
+
+
+def test_a_report_without_a_bound_loads():
+    path = changed("geometric", "model state kkt state bound", {"kind": "float", "value": "-inf"})
+    assert conicsvm.load(path).kkt_.bound == -np.inf
+
+
+@pytest.mark.parametrize("declared", [None, 200], ids=["true size", "false size"])
+def test_a_member_that_unpacks_hugely_is_refused_unread(saved, declared):
+    with zipfile.ZipFile(saved, "a") as archive:
+        archive.writestr("arrays/99.npy", bytes(3 * 10**7), zipfile.ZIP_DEFLATED)
+    if declared:
+        size, false_size = struct.pack("<I", 3 * 10**7), struct.pack("<I", declared)
+        saved.write_bytes(saved.read_bytes().replace(size, false_size))
+    tracemalloc.start()
+    with pytest.raises(ModelFileError, match="CRC" if declared else "claim to unpack"):
+        conicsvm.load(saved)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10**7
+
+
+def test_an_array_that_claims_a_huge_shape_is_refused(saved):
+    header = io.BytesIO()
+    claim = {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)}
+    np.lib.format.write_array_header_1_0(header, claim)
+    rewrite(saved, "arrays/1.npy", lambda _: header.getvalue())
+    with pytest.raises(ModelFileError, match="damaged"):
+        conicsvm.load(saved)
+
+
+def test_a_small_file_may_truly_have_millions_of_features(cli, blobs):
+    X, labels = blobs()
+    wide = sparse.hstack([sparse.csr_array(X), sparse.csr_array((len(X), 2 * 10**6))], format="csr")
+    model = GeometricMarginSVC(kernel="rbf", gamma=0.5).fit(wide, labels)
+    conicsvm.save(model, "m")
+    Path("new.txt").write_text("".join(f"0 1:{a} 2:{b}\n" for a, b in X))
+    assert cli("predict m new.txt --json").json["predictions"] == model.predict(wide).tolist()

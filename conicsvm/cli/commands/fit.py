@@ -27,7 +27,7 @@ def run(args: Namespace) -> None:
     if args.plot:
         picture_format(args.plot)
     data, estimator = prepare(args)
-    if args.plot and KINDS[args.model].binary and data.X.shape[1] != 2:
+    if args.plot and KINDS[args.model].surface and data.X.shape[1] != 2:
         raise ValueError(
             f"--plot draws a surface in 2 features, and these data have {data.X.shape[1]}. "
             "Leave out --plot, or other columns with --drop."

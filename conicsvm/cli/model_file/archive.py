@@ -14,10 +14,14 @@ from sklearn.utils.validation import check_is_fitted
 from ..files import PathLike, write_atomically
 from ..tables import Schema
 from ..tables.schema import model_input
+from .checks import check_columns, check_model
 from .values import Arrays, decode, encode, needed_version
 
 FORMAT, VERSION = "conicsvm-model", 2
 _DOCUMENT = "model.json"
+# Arrays are stored as they are and the document shrinks some tens of times, so an archive that
+# unpacks to more than this many times its size, and this many bytes besides, is no model.
+_MOST_EXPANSION, _SPARE_BYTES = 100, 1 << 22
 
 
 class ModelFileError(ValueError):
@@ -70,6 +74,7 @@ def write_model(estimator: Any, columns: Schema | None, path: PathLike) -> None:
     require_replaceable(path)
     arrays: Arrays = {}
     model = encode(estimator, arrays)
+    check_model(estimator)  # a file that would be refused is better not written
     document = {
         "format": FORMAT,
         "version": needed_version(model),  # so that older releases read all that they can
@@ -88,7 +93,7 @@ def write_model(estimator: Any, columns: Schema | None, path: PathLike) -> None:
 
 
 def read_model(path: PathLike) -> StoredModel:
-    """Read the file, and prove on one row that the model in it works."""
+    """Read the file, check that its parts agree, and prove on one row that the model works."""
     content = io.BytesIO(Path(path).read_bytes())
     foreign = ModelFileError(
         f"{path} is not a conicsvm model file. `conicsvm fit DATA --out MODEL` writes one."
@@ -97,7 +102,10 @@ def read_model(path: PathLike) -> StoredModel:
         raise foreign
     try:
         with zipfile.ZipFile(content) as archive:
-            document = json.loads(archive.read(_DOCUMENT)) if _DOCUMENT in archive.namelist() else 0
+            if _DOCUMENT not in archive.namelist():
+                raise foreign
+            _require_modest_size(archive, content.getbuffer().nbytes)
+            document = json.loads(_member(archive, _DOCUMENT))
             if not isinstance(document, dict) or document.get("format") != FORMAT:
                 raise foreign
             if document["version"] > VERSION:
@@ -106,8 +114,8 @@ def read_model(path: PathLike) -> StoredModel:
                     f"to version {VERSION}. Upgrade with `pip install --upgrade conicsvm`."
                 )
             arrays = {
-                name: np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
-                for name in archive.namelist()
+                name: np.load(io.BytesIO(_member(archive, name)), allow_pickle=False)
+                for name in set(archive.namelist())
                 if name.endswith(".npy")
             }
         return _build(document, arrays)
@@ -120,8 +128,28 @@ def read_model(path: PathLike) -> StoredModel:
         ) from error
 
 
+def _require_modest_size(archive: zipfile.ZipFile, packed: int) -> None:
+    members = archive.infolist()
+    if {each.compress_type for each in members} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+        raise ValueError("a member is neither stored nor deflated")
+    unpacked = sum(each.file_size for each in members)
+    if unpacked > _MOST_EXPANSION * packed + _SPARE_BYTES:
+        raise ValueError(f"its {packed:,} bytes claim to unpack to {unpacked:,}")
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """A member's content. `ZipFile.read` would unpack it all, whatever size it declares."""
+    with archive.open(name) as member:
+        return member.read(archive.getinfo(name).file_size + 1)
+
+
 def _build(document: dict[str, Any], arrays: Arrays) -> StoredModel:
     estimator, stored = decode(document["model"], arrays), document["columns"]
-    columns = Schema.of_estimator(estimator) if stored is None else Schema.from_dict(stored)
-    estimator.predict(model_input(np.zeros((1, len(columns.feature_names))), columns))
+    features = check_model(estimator)
+    if stored is None:
+        columns = Schema.of_estimator(estimator)
+    else:
+        columns = Schema.from_dict(stored)
+        check_columns(columns, features, estimator.classes_)
+    estimator.predict(model_input(np.zeros((1, features)), columns))
     return StoredModel(estimator, columns)

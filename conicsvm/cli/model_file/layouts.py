@@ -17,8 +17,11 @@ from ...estimators.precise_kernels import PreciseExpansion
 from ...surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Sphere
 from ..kinds import KINDS
 
-# The format version that brought each kind that version 1 lacks.
-ADDED_IN = {"precise-expansion": 2}
+# The format version that brought a kind (with None), or a name in a kind's state, if it is not 1.
+ADDED_IN: dict[tuple[str, str | None], int] = {
+    ("precise-expansion", None): 2,
+    **{(name, "estimators"): 2 for name, kind in KINDS.items() if kind.surface},
+}
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ _GEOMETRIC = _fitted(
     coef="class_coef_",
     intercept="class_intercept_",
 )
-_SURFACE = _fitted(f"{_REPORT} surface inside optimum C C_unlabelled curvature_penalty")
+_SURFACE = _fitted(f"{_REPORT} surface inside optimum C C_unlabelled curvature_penalty estimators")
 
 # Built from their public parameters, and then given their fitted state.
 ESTIMATORS = {
@@ -68,7 +71,7 @@ ESTIMATORS = {
     "pipeline": Layout(Pipeline, {}),
     "one-against-rest": Layout(OneVsRestClassifier, _fields("classes estimators", "_")),
     **{
-        name: Layout(kind.estimator_class, _SURFACE if kind.binary else _GEOMETRIC)
+        name: Layout(kind.estimator_class, _SURFACE if kind.surface else _GEOMETRIC)
         for name, kind in KINDS.items()
     },
 }

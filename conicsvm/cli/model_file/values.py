@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.multiclass import OneVsRestClassifier
 
-from ..one_against_rest import assemble
 from .layouts import ADDED_IN, ESTIMATORS, RECORDS
+from .one_against_rest import assemble
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -89,14 +89,16 @@ def _parameters(estimator: Any) -> dict[str, Any]:
 
 
 def needed_version(node: Any) -> int:
-    """The oldest format version that has every kind in an encoded value."""
+    """The oldest format version that can hold an encoded value."""
     if isinstance(node, dict):
-        return max(ADDED_IN.get(node.get("kind", ""), 1), needed_version(list(node.values())))
+        names = [None, *node.get("state", ())]
+        own = max(ADDED_IN.get((node.get("kind", ""), name), 1) for name in names)
+        return max(own, needed_version(list(node.values())))
     return max(map(needed_version, node), default=1) if isinstance(node, list) else 1
 
 
 def decode(node: Any, arrays: Arrays) -> Any:
-    """Undo `encode`."""
+    """Undo `encode`, taking the arrays out of `arrays`."""
     if isinstance(node, list):
         return [decode(item, arrays) for item in node]
     if not isinstance(node, dict):
@@ -109,7 +111,7 @@ def decode(node: Any, arrays: Arrays) -> Any:
         case "mapping":
             return dict(decode(node["items"], arrays))
         case "array":
-            return arrays[node["file"]]
+            return arrays.pop(node["file"])  # used once, so a small file cannot be a huge model
         case "objects":
             return np.fromiter(decode(node["items"], arrays), object).reshape(node["shape"])
         case "csr":

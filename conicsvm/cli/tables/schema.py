@@ -5,6 +5,8 @@ from typing import Any, Self
 
 import pandas as pd
 
+_MOST_LISTED = 10**6  # unnamed features; more are sparse, and are described by their range
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -61,11 +63,13 @@ class Schema:
     def of_estimator(cls, estimator: Any) -> Self:
         """For a model that was fitted in Python: its features in order, and then the label."""
         count, names = estimator.n_features_in_, getattr(estimator, "feature_names_in_", None)
+        classes = tuple(estimator.classes_.astype(str).tolist())
+        if names is None and count > _MOST_LISTED:
+            return cls("", count + 1, classes, indices=IndexRange(1, count))
         features = tuple(
             Feature(f"column {place + 1}" if names is None else names[place], place + 1)
             for place in range(count)
         )
-        classes = tuple(estimator.classes_.astype(str).tolist())
         return cls("", count + 1, classes, names is not None, count + 1, features)
 
     @classmethod

@@ -1,4 +1,4 @@
-"""scikit-learn classifiers that separate two classes by a nonlinear surface."""
+"""scikit-learn classifiers that separate classes by nonlinear surfaces."""
 
 from .curved import ConicalClassifier, EllipsoidalClassifier, SphericalClassifier
 from .polyhedral import MaxMinClassifier, PolyhedralClassifier, PolyhedralConicClassifier

@@ -5,8 +5,11 @@ from __future__ import annotations
 import inspect
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from copy import copy
+from dataclasses import replace
 from numbers import Integral
+from time import perf_counter
 from typing import Any, ClassVar, Generic, Self
 
 import numpy as np
@@ -15,10 +18,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ...conic import solve
+from ...conic import Status, solve
 from ...conic.arrays import Floats, Mask, Matrix, dense
 from ...surfaces import DegenerateSurfaceWarning, Samples, Search, SurfaceModel
-from ...surfaces.model import Shape
+from ...surfaces.errors import IllPosedError, NoSurfaceError
+from ...surfaces.model import Shape, SurfaceResult
 from ..common import (
     ClassWeight,
     combined_weights,
@@ -28,31 +32,37 @@ from ..common import (
 )
 
 _CHUNK_ENTRIES = 1 << 20  # prediction centres X, so it takes a large X in parts
+_MOMENT = 1e-9  # seconds for a fit that starts after the deadline, since a limit must be positive
+_MANY_CLASSES = 300  # beyond this, classes of one or two samples mean a wrong label column
 
 _SHARED_DOC = """
     Common parameters, where the class has them
     -------------------------------------------
     inside : the label of the enclosed class. None takes the class with the smaller total variance
-        after standardising.
-    class_weight : None, "balanced" or {label: weight}. Weights multiply each sample's loss.
+        after standardising. With more than two classes it must be None.
+    class_weight : None, "balanced" or {label: weight}. Weights multiply each sample's loss,
+        in every surface that the sample takes part in.
     n_init, max_rounds, random_state : the starts of a local search, the programs allowed to each,
         and the seed of their random choices.
     n_jobs, verbose : joblib workers for the starts, which do not change the result; a progress bar.
-    backend, tol, time_limit : as in `conicsvm.solve`.
+    backend, tol, time_limit : as in `conicsvm.solve`. The time is for the whole fit.
 
     Common attributes
     -----------------
-    classes_, inside_ : the two labels, and the enclosed one.
+    classes_, inside_ : the labels, and the enclosed one.
     surface_ : the fitted surface; `surface_.level(X)` is at most 0 inside.
     objective_ : the chosen objective, recomputed from that surface.
     optimum_, history_ : "global" or "local", and the objective after each round of the best start.
     status_, kkt_ : the checker's verdict and residuals. A local search gives its last program's.
     C_ : the C that was used, or None if the formulation has none.
+    estimators_ : with more than two classes, a fitted copy for each, which tells it (1) from the
+        rest (0) and holds the geometry, `surface_`, `inside_`, `history_` and `C_`. `objective_` is
+        then their sum, and `status_` and `kkt_` are the worst.
     """
 
 
 class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  # type: ignore[misc]
-    """A binary classifier that encloses one class in a surface."""
+    """A classifier that encloses one of two classes in a surface, or parts each from the rest."""
 
     # For each formulation, those parameters that it takes and another one does not.
     _formulations: ClassVar[Mapping[str, tuple[str, ...]]] = {}
@@ -65,13 +75,24 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
         tags.input_tags.sparse = True
         return tags
 
+    def __getattr__(self, name: str) -> Any:
+        parts = vars(self).get("estimators_")
+        if parts and not name.startswith("_") and hasattr(parts[0], name):
+            raise AttributeError(
+                f"{name} describes one surface, and each of these {len(parts)} classes has its "
+                f"own: use estimators_[i].{name} for classes_[i]."
+            )
+        return object.__getattribute__(self, name)
+
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit the surface. Raises IllPosedError if a printed model is unbounded or trivial here."""
+        """Fit the surfaces. Raises IllPosedError if a printed model is unbounded or trivial."""
+        started = perf_counter()
         self._check_formulation()
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)  # an earlier fit may have had another number of classes
         X, labels, labelled = self._training_input(X, y)
         weights = np.ones(len(labels))
         if sample_weight is not None:
@@ -79,12 +100,51 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
         if self.class_weight is not None:
             given = weights[labelled]
             weights[labelled] = combined_weights(labels[labelled], given, self.class_weight)
-        classes = _two_classes(labels[labelled & (weights > 0)])
-        signs = np.where(labels == classes[1], 1, -1) * labelled
-        samples = Samples.of(X, signs, weights)
+        classes = _classes(labels[labelled & (weights > 0)])
+
+        def against_rest(label: Any) -> Samples:
+            return Samples.of(X, np.where(labels == label, 1, -1) * labelled, weights)
+
+        if classes.size == 2:
+            results = [self._fit_surface(against_rest(classes[1]), classes, self.time_limit)]
+        else:
+            results = self._fit_each_class(against_rest, classes, started)
+        warn_if_unverified(self, max(results, key=_severity))
+        for result in results:
+            for caveat in result.caveats:
+                warnings.warn(caveat, DegenerateSurfaceWarning, stacklevel=2)
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """The surface's function f, signed so that it is positive for `classes_[1]`.
+
+        With more than two classes there is a column for each, positive on its side of its surface.
+        """
+        X = prediction_input(self, X)
+        step = 1 + _CHUNK_ENTRIES // X.shape[1]
+        parts = (dense(X[start : start + step]) for start in range(0, X.shape[0], step))
+        return np.concatenate([self._scores(part) for part in parts])
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class on whose side of the surface a point lies; of several, the top scorer."""
+        scores = self.decision_function(X)
+        best = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def _scores(self, X: Floats) -> Floats:
+        if len(self.classes_) > 2:
+            return np.column_stack([part._scores(X) for part in self.estimators_])
+        levels = self.surface_.level(X)
+        levels[levels == 0] = -np.finfo(float).tiny  # the surface itself is inside
+        return -levels if self.inside_ == self.classes_[1] else levels
+
+    def _fit_surface(
+        self, samples: Samples, classes: NDArray[Any], time_limit: float | None
+    ) -> SurfaceResult[Shape]:
+        """Fit one surface to samples whose sign is +1 for the second of the two classes."""
         second_inside = self._second_is_inside(classes, samples)
         model = self._model(samples if second_inside else samples.flipped())
-        result = solve(model, self.backend, tol=self.tol, time_limit=self.time_limit)
+        result = solve(model, self.backend, tol=self.tol, time_limit=time_limit)
 
         self.surface_: Shape = result.surface
         self.classes_, self.inside_ = classes, classes.tolist()[second_inside]
@@ -93,24 +153,38 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
         self.C_ = result.parameters.get("C")
         for name, value in result.parameters.items():
             setattr(self, f"{name}_", value)
-        warn_if_unverified(self, result)
-        for caveat in result.caveats:
-            warnings.warn(caveat, DegenerateSurfaceWarning, stacklevel=2)
-        return self
+        return result
 
-    def decision_function(self, X: Any) -> Floats:
-        """The surface's function f, signed so that it is positive for `classes_[1]`."""
-        X = prediction_input(self, X)
-        step = 1 + _CHUNK_ENTRIES // X.shape[1]
-        parts = (dense(X[start : start + step]) for start in range(0, X.shape[0], step))
-        levels = np.concatenate([self.surface_.level(part) for part in parts])
-        levels[levels == 0] = -np.finfo(float).tiny  # the surface itself is inside
-        return -levels if self.inside_ == self.classes_[1] else levels
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The enclosed class for points within the surface, and the other class elsewhere."""
-        second = self.decision_function(X) > 0
-        return np.asarray(self.classes_[second.astype(int)])
+    def _fit_each_class(
+        self, against_rest: Callable[[Any], Samples], classes: NDArray[Any], started: float
+    ) -> list[SurfaceResult[Shape]]:
+        """Fit a copy for each class, with that class as 1 and the rest as 0."""
+        if getattr(self, "inside", None) is not None:
+            raise ValueError(
+                f"inside={self.inside!r} is for two classes. y has {classes.size}, and each gets a "
+                "surface of its own: leave inside at None."
+            )
+        parts, results = [], []
+        for done, label in enumerate(classes.tolist()):
+            part, title = copy(self), f"Class {label!r} against the rest: "
+            if self.class_weight is not None:
+                part.class_weight = None  # it names the user's labels, and is in the weights
+            time_limit = _time_share(self.time_limit, started, classes.size - done)
+            try:
+                result = part._fit_surface(against_rest(label), np.arange(2), time_limit)
+            except (IllPosedError, NoSurfaceError) as error:
+                error.args = (title + str(error),)
+                raise
+            caveats = tuple(title + caveat for caveat in result.caveats)
+            reason = result.reason and title + result.reason
+            parts.append(part)
+            results.append(replace(result, reason=reason, caveats=caveats))
+        worst = max(results, key=_severity)
+        self.classes_, self.estimators_ = classes, parts
+        self.status_, self.kkt_ = str(worst.status), worst.kkt
+        self.objective_ = sum(result.objective for result in results)
+        self.optimum_ = "local" if any(each.optimum == "local" for each in results) else "global"
+        return results
 
     @abstractmethod
     def _model(self, samples: Samples) -> SurfaceModel[Shape]: ...
@@ -170,12 +244,24 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
                 )
 
 
-def _two_classes(labels: NDArray[Any]) -> NDArray[Any]:
+def _severity(result: SurfaceResult[Any]) -> tuple[int, float]:
+    """Orders results from the best to the worst, which is the order of the statuses."""
+    return list(Status).index(result.status), result.kkt.worst
+
+
+def _time_share(time_limit: float | None, started: float, fits_left: int) -> float | None:
+    """An equal part of the time that is left, so that a slow class cannot starve the later ones."""
+    if time_limit is None or not time_limit > 0:
+        return time_limit  # which `solve` refuses
+    return max(time_limit - (perf_counter() - started), _MOMENT) / fits_left
+
+
+def _classes(labels: NDArray[Any]) -> NDArray[Any]:
     classes = np.unique(labels)
-    if classes.size > 2:
+    if classes.size > max(_MANY_CLASSES, labels.size / 2):
         raise ValueError(
-            f"Only binary classification is supported. y has {classes.size} classes: wrap the "
-            "estimator in OneVsRestClassifier, or use GeometricMarginSVC."
+            f"y has {classes.size:,} classes in {labels.size:,} samples, so it looks like an ID or "
+            "a measurement. Use another label."
         )
     if classes.size < 2:
         raise ValueError(

@@ -1,4 +1,4 @@
-"""scikit-learn's one-against-rest classifier, put together from binary fits."""
+"""scikit-learn's one-against-rest classifier, put together from its stored binary fits."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,10 +9,7 @@ from sklearn.preprocessing import LabelBinarizer
 
 
 def assemble(template: Any, fitted: Sequence[Any], classes: NDArray[Any]) -> Any:
-    """The classifier in which `fitted[i]` tells `classes[i]` from the others.
-
-    Its own `fit` would take the unlabelled rows of a semisupervised model for a class.
-    """
+    """The classifier in which `fitted[i]` tells `classes[i]` from the others."""
     model = OneVsRestClassifier(template)
     model.label_binarizer_ = LabelBinarizer(sparse_output=True).fit(classes)
     model.classes_, model.estimators_ = classes, list(fitted)
