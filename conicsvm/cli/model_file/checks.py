@@ -126,7 +126,7 @@ def _check_surfaces(model: Any, sizes: dict[str, int]) -> None:
     _require(model.inside_ in model.classes_.tolist(), "the inside is not one of the classes")
     _check_numbers(model.surface_, _SURFACE_SHAPES[shape], sizes)
     _check_numbers(model, {"history_": "*"}, sizes, finite=False)
-    prices = ["C_", "C_unlabelled_", "curvature_penalty_"]
+    prices = ["C_", "C_unlabelled_", "curvature_penalty_", "radius_penalty_"]
     given = {name: "" for name in prices if getattr(model, name, None) is not None}
     _check_numbers(model, given, sizes)
 

@@ -20,6 +20,7 @@ from ..kinds import KINDS
 # The format version that brought a kind (with None), or a name in a kind's state, if it is not 1.
 ADDED_IN: dict[tuple[str, str | None], int] = {
     ("precise-expansion", None): 2,
+    ("semi-spherical", "radius_penalty"): 2,
     **{(name, "estimators"): 2 for name, kind in KINDS.items() if kind.surface},
 }
 
@@ -63,7 +64,9 @@ _GEOMETRIC = _fitted(
     coef="class_coef_",
     intercept="class_intercept_",
 )
-_SURFACE = _fitted(f"{_REPORT} surface inside optimum C C_unlabelled curvature_penalty estimators")
+_SURFACE = _fitted(
+    f"{_REPORT} surface inside optimum C C_unlabelled curvature_penalty radius_penalty estimators"
+)
 
 # Built from their public parameters, and then given their fitted state.
 ESTIMATORS = {

@@ -16,7 +16,7 @@ from ...surfaces import (
     Sphere,
     SurfaceModel,
 )
-from ...surfaces.errors import require_positive
+from ...surfaces.errors import require_positive_or_none
 from ...surfaces.model import Shape
 from ..common import ClassWeight, training_input
 from .base import SurfaceClassifier
@@ -143,7 +143,8 @@ class SemiSupervisedSphericalClassifier(_SemiSupervised[Sphere], SphereGeometry)
 
         λr − q + C Σ_labelled (y_i e_i + q)₊ + C_unlabelled Σ_unlabelled (q − |e_u|)₊.
 
-    - "margin": λ is `radius_penalty`, and C = None is a value that is bounded and leaves a margin.
+    - "margin": λ is `radius_penalty`. For None, λ suits the data and C is a value that is bounded
+      and leaves a margin; see `radius_penalty_` and `C_`.
     - "S3": λ = 0, as printed, and C = None is 1. It is unbounded whenever a hyperplane separates
       the labelled samples.
 
@@ -159,7 +160,7 @@ class SemiSupervisedSphericalClassifier(_SemiSupervised[Sphere], SphereGeometry)
         formulation: str = "margin",
         C: float | None = None,
         C_unlabelled: float | None = None,
-        radius_penalty: float = 0.01,
+        radius_penalty: float | None = None,
         inside: Any = None,
         n_init: int = 1,
         max_rounds: int = 100,
@@ -173,6 +174,6 @@ class SemiSupervisedSphericalClassifier(_SemiSupervised[Sphere], SphereGeometry)
         self._store(locals())
 
     def _model(self, samples: Samples) -> SurfaceModel[Sphere]:
-        require_positive(radius_penalty=self.radius_penalty)
+        require_positive_or_none(radius_penalty=self.radius_penalty)
         penalty = self.radius_penalty if self.formulation == "margin" else 0.0
         return SemiSupervisedSphere(samples, **self._prices(), radius_penalty=penalty)
