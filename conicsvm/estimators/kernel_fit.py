@@ -61,27 +61,26 @@ class KernelProblem:
             result, refusal = self._run(method, solver, data)
             if result.measured is not None:
                 expansion = embedding.expand(result.classifier.coef)
-                fit = KernelFit(embedding.features, data, result, expansion)
-                doubt = max(
-                    _lost_bound(embedding, data, result, self.C, method.name == "functional"),
-                    self._drift(fit),
-                )
+                latest = KernelFit(embedding.features, data, result, expansion)
+                lost = _lost_bound(embedding, data, result, self.C, method.name == "functional")
+                doubt = float(np.nan_to_num(np.maximum(lost, self._drift(latest)), nan=np.inf))
+                fit = None if refusal else latest
                 if doubt <= solver.tol:
                     break
-                needed = embedding.error() * solver.tol / doubt * _ROOM
-            elif isinstance(refusal, NotSeparableError) and not self._settles(embedding, refusal):
+                needed = embedding.error() * max(solver.tol / doubt * _ROOM, _BLIND_STEP**4)
+            elif isinstance(refusal, NotSeparableError):
+                if self._settles(embedding, refusal):
+                    break
                 needed = self._inseparable_resolution(embedding)
                 refusal = self._qualified(refusal, embedding)
-            else:
-                break
+            else:  # columns of rounding error can defeat a solver
+                needed = embedding.error() * _BLIND_STEP
             if refinement == _MOST_REFINEMENTS or solver.exhausted:
                 break
             if (embedding := self._refined(embedding, needed, data, solver)) is None:
                 break
-        if refusal is not None and (fit is None or fit.result is result):
-            raise refusal
         if fit is None:
-            raise NoClassifierError(f"The status is {result.status}. {result.reason}")
+            raise refusal or NoClassifierError(f"The status is {result.status}. {result.reason}")
         if doubt > solver.tol and fit.result.status == Status.OPTIMAL:
             reason = (
                 f"Rounding in the kernel's values could change the result by {doubt:.1g} of its "

@@ -145,6 +145,19 @@ def test_a_hard_margin_is_found_in_directions_that_floats_lose(settings):
     assert (model.decision_function(MOONS) * (2 * MOON - 1)).min() == pytest.approx(1)
 
 
+def test_a_high_degree_reaches_its_optimum():
+    settings = {"method": "functional", "kernel": "poly", "gamma": 1.0, "degree": 10}
+    model = GeometricMarginSVC(**settings).fit(MOONS + 100, MOON)
+    expected = optimum(polynomial_features(MOONS + 100, 1.0, 10, 0.0), MOON, 1.0)
+    assert (model.status_, model.objective_) == ("optimal", pytest.approx(expected))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_features_that_defeat_the_solver_are_refined():
+    model = GeometricMarginSVC(kernel="poly", degree=30).fit(MOONS + 100, MOON)
+    assert model.score(MOONS + 100, MOON) == 1
+
+
 def test_inseparable_rows_are_still_named():
     with pytest.raises(NotSeparableError, match=r"C=1\.0\.$"):
         GeometricMarginSVC(C=np.inf, kernel="poly", degree=2).fit(MOONS + 100, MOON)
