@@ -9,21 +9,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..conic import Solver
-from ..conic.arrays import Floats
+from ..conic import Solver, Status
+from ..conic.arrays import Floats, Mask
 from ..conic.cones import triangle
 from ..conic.memory import require_memory
 from .descent import Round, Search, Start, descend
 from .errors import require_positive
 from .frame import Frame
-from .hinges import HingeProgram, run
+from .hinges import HingeProgram, objective_factor, run
 from .model import SurfaceModel, SurfaceResult
+from .polyhedra import best_hyperplane
 from .regions import Region
 from .samples import Samples
 from .shapes import Quadric
 from .sphere_prices import least_area, margin_parameters
 
 _ONE_START = Search()
+_CLEARANCE = 1 + 1e-9  # a margin that rounding in f cannot bring below 1
+_SLIP = 100  # tolerances by which a sum over the samples may exceed the checked objective
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,28 +45,75 @@ class LiftedQuadric(SurfaceModel[Quadric]):
     center: ArrayLike | str | None = None
 
     def _solve(self, solver: Solver) -> SurfaceResult[Quadric]:
-        samples, free = self.samples, self.center is None
+        samples = self.samples
         C, mu = margin_parameters(samples, self.C, self.curvature_penalty)
-        center = samples.tame.centroid() if self.center is None else self.center
-        origin = samples.point(center, "center")
         if not self.diagonal:
             require_room_for_matrix(samples)
-        # Raw features differ widely in size, and their products far more, so each axis gets its
-        # own unit. That keeps Q semidefinite, and the penalty a weighted sum of squares.
-        floor = least_area(samples, C, mu)
-        frame, units = Frame.per_axis(samples.X, origin, floor, rotate=not self.diagonal)
+        price = C
+        if samples.uneven and self.center is None:
+            # The multipliers sum to at most twice the optimum, which a hyperplane's objective
+            # bounds. A price above that changes nothing, but it can drown the size term.
+            plane = best_hyperplane(samples, solver, C)
+            price = min(C, 4 * plane.objective / samples.weights.min())
+        # An extreme sample of X− is mostly so far outside that its row only spoils the scaling.
+        # An optimum without those rows that charges them nothing is an optimum with them.
+        far = samples.extreme & samples.outside
+        if far.any() and (samples.outside & ~far).any():
+            result = self._best_quadric(solver, ~far, C, mu, price)
+            if result.status.verified and result.surface.level(samples.X[far]).min() >= 1:
+                return result
+            if solver.exhausted:
+                reason = "The time or the iterations ran out. Raise time_limit or max_iter."
+                return replace(result, status=Status.LIMIT, reason=reason)
+        return self._best_quadric(solver, np.ones_like(far), C, mu, price)
+
+    def _best_quadric(
+        self, solver: Solver, rows: Mask, C: float, mu: float, price: float
+    ) -> SurfaceResult[Quadric]:
+        samples, free = self.samples.subset(rows), self.center is None
+        frame, units = self._frame(rows, least_area(samples, price, mu))
         program = _QuadricProgram(frame, diagonal=self.diagonal, linear=free, intercept=True)
-        area = float(np.mean(units**2))
+        area = 1 / price if self.samples.uneven else float(np.mean(units**2))
         stiffness = mu / (program.shrink * units[program.rows] * units[program.columns]) ** 2
         stiffness = np.append(stiffness, units**-2 if free else [])
-        program.unit_margin(samples.signs, samples.weights, C * area, stiffness * area)
+        program.unit_margin(samples.signs, samples.weights, price * area, stiffness * area)
         solution = run(solver, program)
+
+        def objective(quadric: Quadric, on: Samples = self.samples) -> float:
+            frobenius = np.sum((quadric.root @ quadric.root.T) ** 2) + np.sum(quadric.diagonal**2)
+            size = (mu * frobenius + quadric.linear @ quadric.linear) / 2
+            return float(size + C * on.loss(quadric.level(on.X)))
+
         quadric = program.quadric(solution.x)
-        frobenius = np.sum((quadric.root @ quadric.root.T) ** 2) + np.sum(quadric.diagonal**2)
-        size = (mu * frobenius + quadric.linear @ quadric.linear) / 2
-        objective = size + C * samples.loss(quadric.level(samples.X))
+        if price < C:
+            # Every margin is met, but C would magnify the solver's rounding in the tight ones.
+            least = float(np.min(-samples.signs * quadric.level(samples.X)))
+            stretched = program.quadric(solution.x * (_CLEARANCE / np.clip(least, 0.5, 1.0)))
+            quadric = min(quadric, stretched, key=objective)
         parameters = {"C": C, "curvature_penalty": mu}
-        return SurfaceResult.of(solution, quadric, objective, parameters=parameters)
+        result = SurfaceResult.of(solution, quadric, objective(quadric), parameters=parameters)
+        checked = solution.objective / (area * objective_factor(price * area))
+        if self.samples.extreme[rows].any() and result.status.verified:
+            # A wild row's terms are huge and cancel, so a tiny residual there can be a real loss.
+            lost = objective(quadric, samples) / checked - 1
+            if lost > _SLIP * solver.tol:
+                reason = f"Rounding at wild cells adds {lost:.1e} to the objective. Correct them."
+                return replace(result, status=Status.INACCURATE, reason=reason)
+        return result
+
+    def _frame(self, rows: Mask, floor: float) -> tuple[Frame, Floats]:
+        """Raw features differ widely in size, and their products far more, so each axis gets its
+        own unit. That keeps Q semidefinite, and the penalty a weighted sum of squares."""
+        samples = self.samples
+        center = samples.tame.centroid() if self.center is None else self.center
+        X, origin = samples.X[rows], samples.point(center, "center")
+        if self.diagonal or not samples.extreme[rows].any() or X.shape[1] > len(X):
+            return Frame.per_axis(X, origin, floor, rotate=not self.diagonal)
+        # No unit suits both a wild cell and the rest of its column, so this takes their geometric
+        # mean. A rotation would spread the cell over every axis.
+        halfway = samples.tame.X[rows] + np.sqrt(np.abs(X - samples.tame.X[rows]) * samples.spread)
+        frame, units = Frame.per_axis(halfway, origin, floor, rotate=False)
+        return replace(frame, Z=frame.coordinates(X)), units
 
 
 @dataclass(frozen=True, eq=False)

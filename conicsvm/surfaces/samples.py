@@ -16,6 +16,7 @@ from .scales import tamed, telling_length
 
 _WORKING_COPIES = 6  # of X: sorted, centred, lifted, and the solver's rows
 _WIDE = 10.0  # times σ: a column that would decide every distance by itself
+_EXTREME = 1e3  # deviations; squared, that is the reciprocal of the default tolerance
 _UNEVEN = 4.0  # times σ²: a mean variance that is mostly not about the classes
 
 
@@ -95,6 +96,12 @@ class Samples:
         """
         X = tamed(self.X, self.signs, self.weights)
         return Samples(X, self.signs, self.weights)
+
+    @cached_property
+    def extreme(self) -> Mask:
+        """The rows with a cell so wild that its square strains a solver."""
+        deviations = np.sqrt(self.tame.variances).clip(self.spread)
+        return np.asarray((np.abs(self.X - self.tame.X) > _EXTREME * deviations).any(axis=1))
 
     @cached_property
     def spread(self) -> float:

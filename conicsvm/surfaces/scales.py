@@ -31,7 +31,8 @@ def tamed(X: Floats, signs: Floats, weights: Floats) -> Floats:
     varying, mostly_constant = moved.any(axis=0), weights[rows] @ moved < shares.sum() / 2
     if not varying.any():
         return X
-    usual = np.quantile(typical[varying], 0.5, method="lower")
+    others = varying if mostly_constant.all() else ~mostly_constant
+    usual = np.quantile(typical[others], 0.5, method="lower")
     typical[mostly_constant] = np.where(varying, np.minimum(typical, usual), usual)[mostly_constant]
     reach = _WILD * typical + _ROUNDING * np.abs(middle)
     columns = np.flatnonzero(np.maximum(X.max(axis=0) - middle, middle - X.min(axis=0)) > reach)

@@ -206,3 +206,9 @@ def test_an_unverified_fit_warns_and_says_why():
     with pytest.warns(ConvergenceWarning, match="ran out"):
         fitted = PolyhedralClassifier(time_limit=1e-9).fit(*RINGS)
     assert fitted.status_ == "limit"
+
+
+def test_a_search_out_of_rounds_warns_and_names_the_limit():
+    with pytest.warns(ConvergenceWarning, match="max_rounds"):
+        fitted = PolyhedralClassifier(n_planes=3, n_init=1, max_rounds=1).fit(*blobs())
+    assert (fitted.status_, fitted.kkt_.passed) == ("limit", True)

@@ -1,0 +1,139 @@
+"""The defaults on data with wild cells and mixed units."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from sklearn.base import clone
+from sklearn.datasets import load_wine
+from sklearn.preprocessing import StandardScaler
+
+from conicsvm import (
+    ConicalClassifier,
+    EllipsoidalClassifier,
+    MaxMinClassifier,
+    PolyhedralClassifier,
+    PolyhedralConicClassifier,
+    SemiSupervisedPolyhedralClassifier,
+    SphericalClassifier,
+    TransductiveSVC,
+    solve,
+)
+from conicsvm.surfaces import LiftedQuadric, Samples, SemiSupervisedSphere
+
+ESTIMATORS = [
+    PolyhedralClassifier(),
+    MaxMinClassifier(),
+    PolyhedralConicClassifier(),
+    SphericalClassifier(),
+    EllipsoidalClassifier(),
+    EllipsoidalClassifier(diagonal=True),
+    ConicalClassifier(),
+    TransductiveSVC(),
+    SemiSupervisedPolyhedralClassifier(),
+]
+RANDOM = np.random.default_rng(0)
+Y = np.arange(120) % 2
+SIGNS = 2 * Y - 1
+BLOBS = RANDOM.normal(size=(120, 3)) + 5 * Y[:, None]
+NOISE = RANDOM.random((120, 4))
+
+
+def with_cells(rows, value, X=BLOBS):
+    X = X.copy()
+    X[rows, -1] = value
+    return X
+
+
+WINE, CULTIVAR = load_wine(return_X_y=True)
+AWKWARD = {
+    "9999": (with_cells(0, 9999), Y),
+    "1e6 in the other class": (with_cells(3, 1e6), Y),
+    "-1e9 unlabelled": (with_cells(1, -1e9), Y),
+    "9999 in both classes": (with_cells(slice(6), 9999), Y),
+    "9999 in a constant column": (with_cells(0, 9999, np.c_[BLOBS, 0 * Y]), Y),
+    "wide noise": (np.c_[BLOBS, 1e3 * NOISE[:, 0]], Y),
+    "mostly wide noise": (np.c_[BLOBS, 1e6 * NOISE], Y),
+    "one wide feature": (BLOBS * [1e6, 1, 1], Y),
+    "one tiny feature": (BLOBS * [1e-6, 1, 1], Y),
+    "raw wine": (WINE, (CULTIVAR == 0).astype(int)),
+}
+
+
+def a_third(y, blank):
+    return np.where(np.arange(len(y)) % 3, blank, y)
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_a_default_fit_is_accurate_and_verified(estimator, name):
+    X, y = AWKWARD[name]
+    fitted = clone(estimator).fit(X, a_third(y, -1) if hasattr(estimator, "C_unlabelled") else y)
+    assert fitted.status_ == "optimal"
+    assert fitted.score(X, y) >= 0.95
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_so_is_the_semisupervised_sphere(name):
+    X, y = AWKWARD[name]
+    result = solve(SemiSupervisedSphere(Samples.of(X, a_third(2 * y - 1, 0))))
+    assert result.status == "optimal"
+    assert np.mean((result.surface.level(X) <= 0) == y) >= 0.95
+
+
+def test_standardised_data_have_unit_spread():
+    assert Samples.of(StandardScaler().fit_transform(BLOBS), SIGNS).spread == approx(1)
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        with_cells(0, 1e9),
+        np.c_[BLOBS, 1e9 * NOISE],
+        np.c_[BLOBS, 1e-9 * NOISE],
+        np.c_[BLOBS, NOISE < 0.02],
+        np.c_[BLOBS, 1e9 * (NOISE < 0.02)],
+        np.c_[BLOBS, np.where(Y, 0.1 + 0.2, 0.3)],
+    ],
+)
+def test_what_tells_nothing_leaves_the_spread_alone(X):
+    assert Samples.of(X, SIGNS).spread == approx(BLOBS.std(axis=0).mean(), rel=0.02)
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_defaults_follow_a_rescaling_and_read_weights_as_repeats(name):
+    X, y = AWKWARD[name]
+    repeats = np.arange(len(y)) % 3 + 1
+    weighted = Samples.of(X, 2 * y - 1, repeats)
+    moved = Samples.of(np.repeat(X + 64, repeats, axis=0) * 1e-7, np.repeat(2 * y - 1, repeats))
+    assert moved.spread * 1e7 == approx(weighted.spread)
+    assert moved.point("inside", "") * 1e7 - 64 == approx(weighted.point("inside", ""), abs=1e-9)
+
+
+def test_a_wild_cell_moves_neither_a_centre_nor_the_choice_of_the_inside():
+    X = with_cells(1, 1e6, BLOBS * np.where(Y, 0.5, 1)[:, None])
+    sphere = SphericalClassifier(formulation="S1", center="inside").fit(X, Y)
+    assert sphere.inside_ == 1
+    assert sphere.center_ == approx(X[3::2].mean(axis=0), abs=0.03)
+
+
+def test_a_small_class_far_away_is_not_wild():
+    y = np.arange(120) < 3
+    samples = Samples.of(NOISE + 1e4 * y[:, None], 2 * y - 1)
+    assert np.array_equal(samples.tame.X, samples.X)
+
+
+def test_a_quadric_that_is_sure_of_every_sample_has_the_hard_margin_objective():
+    """The classes are 2e6 apart in one column, so the best f is that column over 1e6."""
+    X = np.c_[NOISE[:, 0] + Y, 1e6 * SIGNS]
+    result = solve(LiftedQuadric(Samples.of(X, SIGNS)))
+    assert (result.status, result.objective * 1e12) == ("optimal", approx(0.5, rel=1e-4))
+
+
+@pytest.mark.parametrize(("rare_labels", "common_labels"), [(1, 49), (5, 5)])
+@pytest.mark.parametrize("gap", [8, 200])
+def test_the_balanced_tsvm_finds_a_rare_class(gap, rare_labels, common_labels):
+    y = (np.arange(500) < 10).astype(int)
+    X = np.random.default_rng(0).normal(size=(500, 2)) + gap * y[:, None]
+    shown = np.full(500, -1)
+    shown[:rare_labels], shown[-common_labels:] = 1, 0
+    assert TransductiveSVC().fit(X, shown).score(X, y) == 1
