@@ -138,19 +138,16 @@ class SemiSupervisedSphere(_SemiSupervised[Sphere]):
 
     `radius_penalty` is λ. At 0 this is the printed model, which is unbounded whenever a hyperplane
     separates the labelled samples; None is then C1 = 1. Otherwise None chooses a C1 with a margin.
-    For λ = None, see `default_radius_penalty`.
+    For λ = None, see `semisupervised_parameters`.
     """
 
     _: KW_ONLY
     radius_penalty: float | None = None
 
     def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:
-        samples, labelled, penalty = self.samples, self._labelled, self.radius_penalty
-        if penalty is None:
-            penalty = prices.default_radius_penalty(samples, solver)
-        prices.require_radius_penalty(penalty)
-        C = self.C or (prices.margin_price(labelled, solver, penalty, 0.2) if penalty else 1.0)
-        prices.require_bounded(labelled, solver, C, penalty)
+        samples = self.samples
+        C, penalty = prices.semisupervised_parameters(samples, solver, self.C, self.radius_penalty)
+        prices.require_bounded(self._labelled, solver, C, penalty)
         frame = Frame.rigid(samples.X, samples.tame.centroid(samples.inside))
         no_sides = np.zeros(np.count_nonzero(samples.unlabelled), dtype=bool)
         supervised = self._round(frame, C, penalty, 0.0, solver, (no_sides, None)).result

@@ -29,17 +29,29 @@ def least_area(samples: Samples, C: float, mu: float) -> float:
     return float(np.sqrt(mu / C / samples.weights.sum()))
 
 
-def default_radius_penalty(samples: Samples, solver: Solver) -> float:
-    """λ = 0.01, and less on uneven data, where only a nearly flat sphere can ignore a column.
+def semisupervised_parameters(
+    samples: Samples, solver: Solver, C: float | None, penalty: float | None
+) -> tuple[float, float]:
+    """C and λ of the semisupervised sphere. For None, λ is 0.01 and C leaves a margin.
 
-    The centre lies about M/λ away, for a margin M. Across a length L the sphere then bends by
-    λL²/M, which must stay below M. This takes the mean variance for L², and M from the linear SVM.
+    On uneven data only a nearly flat sphere can ignore a column, so both follow the linear SVM.
+    The centre lies about M/λ away, for its margin M. Across a length L the sphere then bends by
+    λL²/M, which must stay below M. A flat sphere is that SVM if its multipliers, which sum to 1,
+    have the same bound relative to their sum.
     """
-    if not samples.uneven:
-        return _RADIUS_PENALTY
-    labelled = samples.subset(~samples.unlabelled)
-    margin = best_hyperplane(labelled, solver, samples.price(None)).surface.margins.item()
-    return _RADIUS_PENALTY * min(max(margin, samples.spread) ** 2 / samples.mean_variance, 1.0)
+    labelled, flat_price = samples.subset(~samples.unlabelled), 0.0
+    if penalty is None and samples.uneven:
+        plane = best_hyperplane(labelled, solver, samples.price(None))
+        margin = plane.surface.margins.item()
+        share = max(margin, samples.spread) ** 2 / samples.mean_variance
+        penalty = _RADIUS_PENALTY * min(share, 1.0)
+        multipliers = plane.objective + margin**-2 / 2
+        flat_price = min(samples.price(None) / multipliers, 1 / labelled.weights.min())
+    penalty = _RADIUS_PENALTY if penalty is None else penalty
+    require_radius_penalty(penalty)
+    if C is None and penalty:
+        C = max(margin_price(labelled, solver, penalty, 0.2), flat_price)
+    return C or 1.0, penalty
 
 
 def require_radius_penalty(penalty: float) -> None:

@@ -14,11 +14,14 @@ from conicsvm import (
     PolyhedralClassifier,
     PolyhedralConicClassifier,
     SemiSupervisedPolyhedralClassifier,
+    SemiSupervisedSphericalClassifier,
     SphericalClassifier,
     TransductiveSVC,
     solve,
 )
-from conicsvm.surfaces import LiftedQuadric, Samples, SemiSupervisedSphere
+from conicsvm.surfaces import LiftedQuadric, Samples
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 ESTIMATORS = [
     PolyhedralClassifier(),
@@ -30,6 +33,7 @@ ESTIMATORS = [
     ConicalClassifier(),
     TransductiveSVC(),
     SemiSupervisedPolyhedralClassifier(),
+    SemiSupervisedSphericalClassifier(),
 ]
 RANDOM = np.random.default_rng(0)
 Y = np.arange(120) % 2
@@ -59,25 +63,14 @@ AWKWARD = {
 }
 
 
-def a_third(y, blank):
-    return np.where(np.arange(len(y)) % 3, blank, y)
-
-
 @pytest.mark.parametrize("name", AWKWARD)
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_a_default_fit_is_accurate_and_verified(estimator, name):
     X, y = AWKWARD[name]
-    fitted = clone(estimator).fit(X, a_third(y, -1) if hasattr(estimator, "C_unlabelled") else y)
+    hidden = (np.arange(len(y)) % 3 > 0) & hasattr(estimator, "C_unlabelled")
+    fitted = clone(estimator).fit(X, np.where(hidden, -1, y))
     assert fitted.status_ == "optimal"
     assert fitted.score(X, y) >= 0.95
-
-
-@pytest.mark.parametrize("name", AWKWARD)
-def test_so_is_the_semisupervised_sphere(name):
-    X, y = AWKWARD[name]
-    result = solve(SemiSupervisedSphere(Samples.of(X, a_third(2 * y - 1, 0))))
-    assert result.status == "optimal"
-    assert np.mean((result.surface.level(X) <= 0) == y) >= 0.95
 
 
 def test_standardised_data_have_unit_spread():
