@@ -49,11 +49,17 @@ class FactoredProgram(Program):
         """The number of core variables."""
         return self.core.c.size
 
+    @cached_property
+    def side_part(self) -> tuple[Indices, Indices]:
+        offset = self.rows.heads.offset
+        unused = np.flatnonzero(column_maxima(self.rows.heads.fast_offset) == 0)
+        return self._core_rows[: self.core.cones.linear], unused + self.core_size - offset.shape[1]
+
     @property
-    def core_part(self) -> tuple[Indices, slice]:
+    def _core_rows(self) -> Indices:
         rows = np.arange(self.core.b.size)
         rows[self.core.cones.zero :] += len(self.rows) + len(self.slacks)
-        return rows, slice(self.core_size)
+        return rows
 
     @property
     def is_plain(self) -> bool:
@@ -99,7 +105,7 @@ class FactoredProgram(Program):
         """The expanded matrix, built only for a solver that asks for it."""
         slacks, zero, size = self.slacks, self.core.cones.zero, self.core_size
         core, (entries, rows, columns) = self.core.A.tocoo(), self.rows.gather().entries()
-        place, _ = self.core_part
+        place = self._core_rows
         soft, budgeted = np.flatnonzero(slacks.of_row >= 0), np.flatnonzero(slacks.budget >= 0)
         each = np.arange(len(slacks))
         parts = [

@@ -6,6 +6,8 @@ Solvers leave noise where an entry should be 0, and a row made only of noise wou
 part, so it runs on a copy of the answer with such entries cleared.
 
 A plain program is checked in its natural units, which do not depend on those it was written in.
+One with sample rows is in its model's units. At an optimum the second part covers only its side
+constraints and variables, and runs only if one of them looks violated, which spares a scan.
 """
 
 from dataclasses import dataclass, replace
@@ -13,6 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .arrays import Floats, largest
+from .cones import Cones
 from .program import Program
 
 # A certificate with residual r rules out solutions up to 1/r times the natural size. Data that
@@ -23,6 +26,9 @@ CERTIFICATE_TOL = 1e-9
 _CANCELLATION = 1e-4
 
 _NOISE = 1e-3  # of the largest entry; a degenerate 0 is off by the root of the solver's accuracy
+# A solution may fade away along a chain of rows, with no gap between its signal and its noise. So a
+# row or column with no constant counts as at least this large, in natural units.
+_FAINTEST = 1e-5
 _MOST_CLEARINGS = 12  # clearing some noise can expose more
 
 
@@ -78,37 +84,27 @@ def check_solution(program: Program, x: Floats, y: Floats, s: Floats, tol: float
         return KKTReport.rejected(tol)
     if not program.is_plain:
         return _measure(program, x, y, s, tol)
-    units, program = program.equilibration, program.equilibrated
-    x, y, s = units.forward(x, y, s)
-    report = _measure(program, x, y, s, tol)
-    if report.dual <= tol:  # otherwise it has failed already, as a solution and as a bound
-        own = _measure_componentwise(program, x, program.cones.project(y, dual=True), tol)
-        report = replace(
-            report,
-            primal=max(report.primal, own.primal),
-            dual=max(report.dual, own.dual),
-            gap=max(report.gap, own.gap),
-        )
+    units = program.equilibration
+    report = _measure(program.equilibrated, *units.forward(x, y, s), tol)
     return replace(report, bound=report.bound / units.objective)
 
 
 def _measure(program: Program, x: Floats, y: Floats, s: Floats, tol: float) -> KKTReport:
-    """The report in which a row or column with no constant may borrow the answer's size."""
+    """The report against the size of the whole answer, raised by any residual that it hides."""
     b, c, cones = program.b, program.c, program.cones
-    core_rows, core_columns = program.core_part
+    side_rows, side_columns = program.side_part
     row_sizes = program.row_terms(np.ones(x.size))
     x_unit = max(largest(x), _least_ratio(b, row_sizes))
 
     # The arrays over all rows are reused in place: there may be many millions of rows.
     scale = np.minimum(np.multiply(row_sizes, x_unit, out=row_sizes), 1.0, out=row_sizes)
     terms = program.row_terms(x)
-    scale[core_rows] = _capped(scale[core_rows], terms[core_rows], b[core_rows])
+    own_terms = terms[side_rows] + _floors(b[side_rows], x)
     np.maximum(scale, np.multiply(terms, _CANCELLATION, out=terms), out=scale)
     del terms
-    for vector in (b, s):
-        np.maximum(scale, np.abs(vector), out=scale)
+    cones.pooled(np.maximum(scale, np.abs(b), out=scale))
     scale[scale == 0] = 1.0
-    cones.pooled(scale)
+    cones.pooled(np.maximum(scale, np.abs(s), out=scale))
     s, s_distance = _inside(program, s, scale, dual=False)
     residual = program.times(x)
     residual += s
@@ -117,6 +113,9 @@ def _measure(program: Program, x: Floats, y: Floats, s: Floats, tol: float) -> K
     gradient = max(largest(c), largest(Px))
     y_unit = max(largest(y), _CANCELLATION * gradient if gradient else 1.0)
     y, y_distance = _inside(program, y, y_unit, dual=True)
+    violation = residual[side_rows] - s[side_rows]
+    violation[cones.zero :].clip(min=0.0, out=violation[cones.zero :])
+    hidden = largest(_ratios(violation, own_terms))
     gap = abs(s @ y) + np.abs(residual, out=residual) @ np.abs(y)
     primal = largest(np.divide(residual, scale, out=residual))
     del residual, scale, row_sizes
@@ -125,37 +124,51 @@ def _measure(program: Program, x: Floats, y: Floats, s: Floats, tol: float) -> K
     objective, bound = float(x @ (Px / 2 + c)), float(-(x @ Px) / 2 - b @ y)
     size = max(abs(objective), abs(bound), _objective_unit(program, x_unit))
     # A column whose own terms vanish is judged by what its residual could do to the objective.
-    floor, terms = np.full(c.size, min(gradient or np.inf, size / x_unit)), program.column_terms(y)
-    floor[core_columns] = _capped(floor[core_columns], terms[core_columns], c[core_columns])
+    floor, terms = min(gradient or np.inf, size / x_unit), program.column_terms(y)
     scale = np.maximum(np.maximum(np.abs(c), np.abs(Px)), np.maximum(_CANCELLATION * terms, floor))
     # The gap is sᵀy plus what the residuals are worth, in magnitude so that errors cannot cancel.
     worth = float(np.abs(x) @ np.abs(residual))
     gap, bound = float(gap + worth) / size, bound - worth
-    return KKTReport(
-        primal, largest(residual / scale), gap, max(s_distance, y_distance), tol, bound
-    )
+    dual, cone = largest(residual / scale), max(s_distance, y_distance)
+
+    own_terms = (terms + np.abs(Px))[side_columns] + _floors(c[side_columns], y)
+    hidden = max(hidden, largest(_ratios(residual[side_columns], own_terms)))
+    # With a large dual residual it has failed already, both as a solution and as a bound.
+    if dual <= tol and (program.is_plain or hidden > tol):
+        own = _measure_componentwise(program, x, y, tol)
+        primal, dual = max(primal, own.primal), max(dual, own.dual)
+        gap = max(gap, own.gap) if program.is_plain else gap
+    return KKTReport(primal, dual, gap, cone, tol, bound)
 
 
 def _measure_componentwise(program: Program, x: Floats, y: Floats, tol: float) -> KKTReport:
-    """The best report on (x, y) as its noise is cleared, with no borrowed sizes."""
+    """The best report on (x, y) as its noise is cleared, each residual against its own terms."""
     b, c, cones = program.b, program.c, program.cones
+    side_rows, side_columns = (slice(None),) * 2 if program.is_plain else program.side_part
     x_noise, y_noise = (np.abs(vector) <= _NOISE * max(largest(vector), 1.0) for vector in (x, y))
     least_x = _least_ratio(b, program.row_terms(np.ones(x.size)))
+    row_floor, column_floor = _floors(b, x), _floors(c, y)
     reports = []
     for _ in range(_MOST_CLEARINGS):
         room, Px = b - program.times(x), program.quadratic_times(x)
         s, curvature = cones.project(room), program.quadratic_terms(x)
-        rows = _ratios(room - s, cones.pooled(np.abs(b) + program.row_terms(x)))
+        rows = _ratios(room - s, cones.pooled(row_floor + program.row_terms(x)))
         residual = Px + program.transposed_times(y) + c
-        columns = _ratios(residual, np.abs(c) + curvature + program.column_terms(cones.envelope(y)))
+        terms = column_floor + curvature + program.column_terms(cones.envelope(y))
+        columns = _ratios(residual, terms)
         gap = abs(s @ y) + np.abs(room - s) @ np.abs(y) + np.abs(x) @ np.abs(residual)
         size = max(
             abs(program.objective(x)),
             _CANCELLATION * float(np.abs(x) @ (np.abs(c) + curvature)),
             _objective_unit(program, least_x),
         )
-        reports.append(KKTReport(largest(rows), largest(columns), float(gap) / size, 0.0, tol))
-        in_rows, in_columns = (rows > tol).astype(float), (columns > tol).astype(float)
+        rows, columns = rows[side_rows], columns[side_columns]
+        primal, dual = largest(rows), largest(columns)
+        reports.append(KKTReport(primal, dual, float(gap) / size, 0.0, tol))
+        if max(primal, dual) <= tol:
+            break
+        in_rows, in_columns = np.zeros(b.size), np.zeros(c.size)
+        in_rows[side_rows], in_columns[side_columns] = rows > tol, columns > tol
         drop_x = x_noise & (program.column_terms(in_rows) + program.quadratic_terms(in_columns) > 0)
         drop_y = y_noise & (program.row_terms(in_columns) > 0)
         if not (x[drop_x].any() or y[drop_y].any()):
@@ -203,7 +216,7 @@ def check_ray(program: Program, x: Floats, tol: float) -> KKTReport:
     # Rows are compared in columns of equal size, so that a small column cannot hide a violation.
     columns = program.column_sizes()
     units = np.divide(1.0, columns, out=np.ones_like(columns), where=columns > 0)
-    outside, Px = _outside(program, x), program.quadratic_times(x)
+    outside, Px = _outside(cones, -program.times(x)), program.quadratic_times(x)
     primal = _worst_ratio(outside, cones.pooled(program.row_terms(units)))
     primal *= largest(program.c * units) / descent
     dual = _worst_ratio(Px, program.quadratic_diagonal()) * largest(program.c) / descent
@@ -218,7 +231,7 @@ def check_ray(program: Program, x: Floats, tol: float) -> KKTReport:
         x = np.where(program.column_terms(in_rows) + program.quadratic_terms(in_columns), 0.0, x)
         if _shortfall(program.c, x) < descent / 2:  # that was no noise
             break
-        outside, Px = _outside(program, x), program.quadratic_times(x)
+        outside, Px = _outside(cones, -program.times(x)), program.quadratic_times(x)
     own_primal, own_dual = min(own, key=max)
     return KKTReport(max(primal, own_primal), max(dual, own_dual), 0.0, 0.0, tol)
 
@@ -229,15 +242,14 @@ def _shortfall(constants: Floats, vector: Floats) -> float:
     return amount if amount > 1e-12 * (np.abs(constants) @ np.abs(vector)) else 0.0
 
 
-def _outside(program: Program, ray: Floats) -> Floats:
-    """The part of −Ax that is not in K."""
-    s = -program.times(ray)
-    return s - program.cones.project(s)
+def _outside(cones: Cones, vector: Floats) -> Floats:
+    """The part of the vector that is not in K."""
+    return vector - cones.project(vector)
 
 
-def _capped(borrowed: Floats, terms: Floats, constants: Floats) -> Floats:
-    """A row or column that has a constant has a size of its own, and borrows no more than that."""
-    return np.where(constants != 0, np.minimum(borrowed, terms), borrowed)
+def _floors(constants: Floats, vector: Floats) -> Floats:
+    """What a row's or column's constant adds to its terms in `vector`."""
+    return np.where(constants != 0, np.abs(constants), _FAINTEST * min(largest(vector), 1.0))
 
 
 def _ratios(residual: Floats, terms: Floats) -> Floats:

@@ -83,10 +83,10 @@ class Program(ABC):
     def without_objective(self) -> Program:
         """The same constraints with nothing to minimise."""
 
-    @property
-    def core_part(self) -> tuple[Indices | slice, slice]:
-        """The rows and the columns that are neither sample rows nor their slacks."""
-        return slice(None), slice(None)
+    @cached_property
+    def side_part(self) -> tuple[Indices, Indices]:
+        """The linear rows beside the sample rows, and the variables that no sample row involves."""
+        return np.arange(self.cones.linear), np.arange(self.c.size)
 
     @property
     def is_plain(self) -> bool:

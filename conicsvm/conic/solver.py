@@ -198,9 +198,7 @@ class Solver:
             yield solution
             if answer.claim not in (Claim.SOLVED, Claim.INFEASIBLE, Claim.UNBOUNDED):
                 break  # asking for more would only repeat the same steps
-        through_epigraph = "quadratic" not in backend.capabilities and program.P is not None
-        if through_epigraph and (program.c.any() if program.is_plain else program.c.min() < 0):
-            # The rays of a quadratic's epigraph have no interior, so solvers miss them.
+        if _may_miss_a_ray(backend, program):
             place, ray = len(self._attempts), ask(ray_program(program), None)
             solution = self._judge(program, replace(ray, claim=Claim.UNBOUNDED))
             self._amend(place, kkt=solution.kkt)
@@ -282,6 +280,16 @@ class Solver:
         facts = answer.message, program.b.size, answer.iterations, seconds
         self._attempts.append(Attempt(backend.name, *facts, KKTReport.rejected(self.tol)))
         return answer
+
+
+def _may_miss_a_ray(backend: Backend, program: Program) -> bool:
+    """Whether to seek a ray directly. Solvers close in on Px = 0 slowly, or not at all."""
+    if program.P is None:
+        return False
+    if program.is_plain:
+        return bool(program.c.any())
+    # The rays of a quadratic's epigraph have no interior.
+    return "quadratic" not in backend.capabilities and bool(program.c.min() < 0)
 
 
 def _scalings(program: Program) -> tuple[bool, ...]:

@@ -5,8 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_wine
 
 from conicsvm import available_backends
+from conicsvm.cli.baseline import solve_baseline
+from conicsvm.cli.comparison import Problem, compare
+from conicsvm.conic import solver
 
 WINE_MARGINS = [0.362065, 0.428393, 0.291311]
 
@@ -23,6 +27,17 @@ def test_wine_is_verified_on_every_backend(cli):
     np.testing.assert_allclose(by_model.loc["eps-P2", "objective"], 0.308825, rtol=1e-5)
     assert by_model.loc["O"].iloc[0, -3:].tolist() == pytest.approx(WINE_MARGINS, rel=1e-5)
     assert run.json["results"][-1]["margins"][1] == pytest.approx(0.945166, rel=1e-3)
+
+
+def test_the_accuracy_is_the_solvers_own(monkeypatch):
+    # With its accuracy capped, SCS cannot pass the check unless its answer is polished.
+    monkeypatch.setattr(solver, "_BEST_ACCURACY", 1e-3)
+    X, y = load_wine(return_X_y=True)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    problem = Problem(X, y, solve_baseline(X, y))
+    assert problem.solve("O", backend="scs").kkt.gap < 1e-10
+    record = compare(problem, ["scs"])[0]
+    assert record["status"] == "inaccurate" and record["gap"] > 1e-6
 
 
 def test_the_pair_can_be_chosen(cli):

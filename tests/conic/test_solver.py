@@ -10,10 +10,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import sparse
 from threadpoolctl import threadpool_info
 
-from conicsvm import AllTogether, imb, solve
-from conicsvm.conic import Answer, Claim, get_backend, solver
+from conicsvm import AllTogether, TooLargeError, imb, maximin, solve
+from conicsvm.conic import Answer, Claim, fill, get_backend, memory, solver
 
 
 class Wrapped:
@@ -70,6 +71,53 @@ def test_auto_tries_a_second_backend_and_records_both(monkeypatch, wine):
     result = solve(AllTogether(*wine))
     assert result.status == "optimal"
     assert [each.message for each in result.attempts] == ["Panic: oops", "Solved"]
+
+
+def test_a_solver_is_not_credited_with_polishing(wine):
+    X, y = wine
+    model = AllTogether((X - X.mean(axis=0)) / X.std(axis=0), y)
+    rough = {"backend": "scs", "options": {"eps_abs": 1e-3, "eps_rel": 1e-3}}
+    polished, own = solve(model, **rough), solve(model, polish=False, **rough)
+    assert (polished.status, polished.polished) == ("optimal", True)
+    assert "after polishing" in str(polished)
+    assert polished.kkt.gap < 1e-10 and polished.attempts[0].kkt.gap > 1e-6
+    assert (own.status, own.polished) == ("inaccurate", False)
+    assert own.attempts[0].kkt == polished.attempts[0].kkt
+    assert own.kkt in [attempt.kkt for attempt in own.attempts]
+    for method in (imb, maximin):
+        assert not method(model.data, polish=False, **rough).polished
+
+
+def test_every_attempt_has_a_report():
+    result = imb(*noisy(3000, 5, 3), C=1.0, backend="clarabel")
+    assert len(result.attempts) > 2
+    assert all(attempt.kkt.dual < 1e-4 for attempt in result.attempts)
+    assert result.attempts[-1].kkt == result.kkt
+
+
+def with_memory(monkeypatch, size):
+    for module in (memory, fill):
+        monkeypatch.setattr(module, "installed_bytes", lambda: size)
+
+
+def test_auto_goes_on_when_native_is_too_large(monkeypatch):
+    # Each sample has a feature of its own, so w = ±1 on each and a sparse factor has no fill.
+    model = AllTogether(sparse.eye_array(1500, format="csr"), np.arange(1500) % 2)
+    with_memory(monkeypatch, 5e6)
+    with pytest.raises(TooLargeError):
+        solve(model, "native", working_set=False)
+    result = solve(model, working_set=False)
+    assert (result.status, result.backend) == ("optimal", "clarabel")
+    assert result.margins[0] == pytest.approx(1500**-0.5)
+    assert result.attempts[0].message.startswith("too large")
+
+
+def test_auto_refuses_when_a_sparse_factor_would_not_fit_either(monkeypatch):
+    X = sparse.random_array((1500, 1500), density=0.005, rng=0, format="csr")
+    model = AllTogether(X, np.arange(1500) % 2, C=1.0)
+    with_memory(monkeypatch, 5e6)
+    with pytest.raises(TooLargeError, match="dense factor"):
+        solve(model, working_set=False)
 
 
 def test_an_iteration_limit_returns_the_last_point(backend, wine):
