@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Real
 from typing import Any, Self
 
@@ -86,6 +87,8 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     margins_, baseline_margins_ : the margins d, and those of (O).
     levels_, budgets_ : σ and μ.
     indistinct_ : marks the pairs that the data do not tell apart. They stay at (O)'s margin.
+    accuracy_guarded_ : whether "pareto" would have cost training accuracy, and so kept every row
+        that (O) classifies correctly correct.
     history_ : the margins of (O) and after each step, one row each.
     status_, kkt_ : the checker's verdict, and its report on the last program. Any status but
         "optimal" comes with a ConvergenceWarning.
@@ -148,7 +151,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         merged = distinct_rows(X, labels, weights) if np.isfinite(self.C) else None
         rows, totals = merged or (slice(None), weights)
         costs = combined_weights(labels[rows], totals, self.class_weight)
-        points = X[rows] if merged else X
+        points, method = X[rows] if merged else X, replace(method, sample_weight=totals)
 
         def training_set(features: Matrix) -> TrainingSet:
             return TrainingSet(features, labels[rows], costs, self.fit_intercept)
@@ -255,6 +258,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.margins_, self.levels_ = result.margins, result.measured.levels
         self.history_, self.baseline_margins_ = result.history, result.history[0].copy()
         self.budgets_, self.indistinct_ = result.budgets, data.indistinct(result.budgets)
+        self.accuracy_guarded_ = result.accuracy_guarded
         self.objective_, self.n_iter_ = result.objective, result.iterations
         self.status_, self.kkt_ = str(result.status), result.kkt
 

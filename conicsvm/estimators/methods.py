@@ -34,22 +34,18 @@ class Method:
     epsilon: PerPair | None = None
     pair_weights: PerPair | None = None
     min_margins: PerPair | None = None
+    sample_weight: Floats | None = None  # without the class weights that the data's include
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or self.name not in _OPTIONS:
             raise ValueError(f"method must be one of {list(_OPTIONS)}, not {self.name!r}.")
         for option, value in vars(self).items():
-            if value is not None and option not in ("name", *_OPTIONS[self.name]):
+            if value is not None and option not in ("name", "sample_weight", *_OPTIONS[self.name]):
                 able = " or ".join(repr(name) for name, own in _OPTIONS.items() if option in own)
                 raise ValueError(f"method={self.name!r} has no use for {option}; {able} has.")
 
-    def run(
-        self, solver: Solver, data: TrainingSet, C: float, sample_weight: Floats | None = None
-    ) -> Result:
-        """The chosen classifier, with a history that starts at the margins of (O).
-
-        `sample_weight` leaves out the class weights that the data's own weights include.
-        """
+    def run(self, solver: Solver, data: TrainingSet, C: float) -> Result:
+        """The chosen classifier, with a history that starts at the margins of (O)."""
         weights, floors = self._per_pair(data)
         base = AllTogether(data, C=C).solve_with(solver)
         first = base.measured
@@ -63,7 +59,7 @@ class Method:
         if (len(data.pairs) > 1 and counted.any()) or named_in_vain:
             stages = [base, *self._stages(solver, data, first, weights, floors)]
             if self.name == "pareto" and not floors.any() and first.budgets.any():
-                guard = AccuracyGuard(data, first, [sample_weight, data.weights])
+                guard = AccuracyGuard(data, first, [self.sample_weight, data.weights])
                 stages[-1] = _without_lost_accuracy(solver, data, first, weights, guard, stages[-1])
         else:
             # No pair can gain at another's cost, so (O) is already Pareto optimal.

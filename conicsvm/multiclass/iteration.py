@@ -51,7 +51,7 @@ def imb(
     of `solve`, and their limits hold over all the steps.
 
     The status is "optimal" when no recomputed margin is more than 1e-5 (relative) below the
-    start's, and a checked dual bound shows that a further step could gain under 1e-4 of Σσ. `kkt`
+    start's, and a checked dual bound shows that a further step would gain next to nothing. `kkt`
     is the report on that last step, whose primal side need not pass. `objective` is Σ ω · margin
     over the pairs that the data tell apart, and `history` holds the margins step by step.
     """
