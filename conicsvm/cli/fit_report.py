@@ -19,6 +19,7 @@ def fitted_facts(model: Any) -> dict[str, Any]:
             "margins": classifier.margins_,
             "baseline_margins": classifier.baseline_margins_,
             "indistinct": classifier.indistinct_,
+            "accuracy_guarded": classifier.accuracy_guarded_,
         }
     if hasattr(classifier, "estimators_"):
         surfaces = [
@@ -87,4 +88,6 @@ def _pairs_table(facts: dict[str, Any]) -> str:
         table += f"\nThese are the narrowest {len(shown)} of {len(margins)}; --json gives all."
     if facts["indistinct"].any():
         table += "\nAt this C the data do not tell an indistinct pair apart. Try a larger -C."
+    if facts["accuracy_guarded"]:
+        table += "\nWidening was held back so as to keep the accuracy of (O). Try a larger -C."
     return table

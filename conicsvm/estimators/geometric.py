@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..conic import Backend, Features, Solver
 from ..conic.arrays import Floats, Matrix
+from ..conic.progress import working
 from ..multiclass import Result, TrainingSet, ideal_margins
 from ..multiclass.training_set import Pair, PerPair
 from .common import (
@@ -140,6 +141,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.verbose = verbose
         self.options = options
 
+    @working("Fitting")
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on the rows of X. An integer weight is the same as repeating the row."""
         self._check_settings()

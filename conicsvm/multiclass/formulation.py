@@ -96,7 +96,7 @@ class Formulation:
                 )
 
     def require_lead(self, samples: Indices, pair: int, side: int, lead: Affine) -> None:
-        """Require samples of a pair's first class (side 0) or second to lead the other by `lead`."""
+        """Require samples of a pair's first class (side 0) or second (1) to lead by `lead`."""
         mix = self._mix[pair] * (-1 if side else 1)
         self.assembler.sample_rows(samples, mix, mix @ self._bias - lead)
 

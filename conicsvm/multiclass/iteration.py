@@ -169,7 +169,7 @@ def gain_tolerance(pairs: int) -> float:
 
 
 def covers(gain_bound: float, tolerance: float, norm_ratio: float) -> bool:
-    """Whether a bound on a step's gain also rules out rivals whose norms are that much more even."""
+    """Whether a bound on a step's gain also holds for norms that are that much more even."""
     return norm_ratio <= _reach(gain_bound, tolerance)
 
 

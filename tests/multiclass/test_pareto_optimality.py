@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
+from oracles import best_gain
 
-from benchmarks.oracles import best_gain
 from conicsvm import AllTogether, GeometricMarginSVC, imb, maximin, solve
 
 CORNERS = [[-5, -17], [-8, -14], [39, -9], [37, -7], [-16, -30], [-20, -32], [-2, -39], [-2, -41]]

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from ...conic.progress import working
 from ...estimators.plots import MarginHeatmapDisplay, RegionsDisplay
 from ..console import as_json, tell, visible
 from ..data import class_values, describe, summary
 from ..files import check_outputs, write_atomically
 from ..fit_report import fitted_facts, margins_table
-from ..jobs import working
 from ..kinds import KINDS
 from ..model_file import require_replaceable, write_model
 from ..pictures import picture_format, render

@@ -20,9 +20,12 @@ from ..kinds import KINDS
 # The format version that brought a kind (with None), or a name in a kind's state, if it is not 1.
 ADDED_IN: dict[tuple[str, str | None], int] = {
     ("precise-expansion", None): 2,
+    ("geometric", "accuracy_guarded"): 2,
     ("semi-spherical", "radius_penalty"): 2,
     **{(name, "estimators"): 2 for name, kind in KINDS.items() if kind.surface},
 }
+# Values that a file leaves out, so that most models need no later version.
+IMPLIED = {("geometric", "accuracy_guarded"): False}
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,8 @@ RECORDS = {
 
 _REPORT = "classes objective history status kkt"
 _GEOMETRIC = _fitted(
-    f"{_REPORT} pairs expansion support margins baseline_margins levels budgets indistinct n_iter",
+    f"{_REPORT} pairs expansion support margins baseline_margins levels budgets indistinct n_iter"
+    " accuracy_guarded",
     coef="class_coef_",
     intercept="class_intercept_",
 )

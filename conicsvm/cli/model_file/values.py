@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.multiclass import OneVsRestClassifier
 
-from .layouts import ADDED_IN, ESTIMATORS, RECORDS
+from .layouts import ADDED_IN, ESTIMATORS, IMPLIED, RECORDS
 from .one_against_rest import assemble
 
 Arrays = dict[str, NDArray[Any]]
@@ -67,6 +67,7 @@ def _encode_object(kind: str, value: Any, arrays: Arrays) -> Any:
         name: encode(getattr(value, attribute), arrays)
         for name, attribute in (RECORDS | ESTIMATORS)[kind].attributes.items()
         if hasattr(value, attribute)
+        and getattr(value, attribute) is not IMPLIED.get((kind, name), ...)
     }
     return node
 
@@ -125,7 +126,10 @@ def _decode_object(kind: str, node: Any, arrays: Arrays) -> Any:
     layout = (RECORDS | ESTIMATORS).get(kind)
     if layout is None:
         raise ValueError(f"the kind {kind!r} is unknown")
-    state = {layout.attributes[name]: decode(item, arrays) for name, item in node["state"].items()}
+    stored = {name: value for (owner, name), value in IMPLIED.items() if owner == kind} | node[
+        "state"
+    ]
+    state = {layout.attributes[name]: decode(item, arrays) for name, item in stored.items()}
     if kind in RECORDS:
         return layout.type(**state)
     parameters = {name: decode(item, arrays) for name, item in node["parameters"].items()}

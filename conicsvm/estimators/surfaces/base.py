@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ...conic import Status, solve
 from ...conic.arrays import Floats, Mask, Matrix, dense
+from ...conic.progress import working
 from ...surfaces import DegenerateSurfaceWarning, Samples, Search, SurfaceModel
 from ...surfaces.errors import IllPosedError, NoSurfaceError
 from ...surfaces.model import Shape, SurfaceResult
@@ -87,6 +88,7 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
             )
         return object.__getattribute__(self, name)
 
+    @working("Fitting")
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the surfaces. Raises IllPosedError if a printed model is unbounded or trivial."""
         started = perf_counter()
