@@ -42,7 +42,7 @@ ESTIMATORS = [
 
 def _blobs(random, gap):
     """Two blobs that lie `gap` deviations apart in each of their three to five columns."""
-    y = np.arange(random.integers(90, 200)) % 2
+    y = np.arange(random.integers(150, 240)) % 2
     return random.normal(size=(y.size, random.integers(3, 6))) + gap * y[:, None], y
 
 

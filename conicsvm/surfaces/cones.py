@@ -100,8 +100,9 @@ class MarginCone(_ConeModel):
 
     The aperture coefficient is s/‖v‖. C = None is 1/σ²; see `Samples.spread`. Where X−
     surrounds X+, an apex at its centroid does hardly better than a constant; "auto" then also tries
-    the two ends of the data's longest axis. Where wild cells or wide columns decide ‖x − x0‖, it
-    also tries a point of the best hyperplane. It keeps the cone with the fewest errors.
+    the two ends of the data's longest axis. Where wild cells or wide columns decide ‖x − x0‖, or
+    where a plain bisector does far better, it also tries a point of the best hyperplane. It keeps
+    the cone with the fewest errors.
     """
 
     _: KW_ONLY
@@ -123,7 +124,7 @@ class MarginCone(_ConeModel):
         apexes: list[Floats] = []
         if errors >= _USEFUL * min(samples.count(samples.inside), samples.count(samples.outside)):
             apexes += list(self._outlying_apexes())
-        if samples.uneven:
+        if samples.uneven or self._bisector_errors() < errors / 4:
             apexes.append(self._flat_apex(solver))
         if not apexes:
             return first
@@ -136,6 +137,13 @@ class MarginCone(_ConeModel):
     def _errors(self, result: SurfaceResult[Cone]) -> float:
         samples = self.samples
         return samples.count((result.surface.level(samples.X) <= 0) != samples.inside)
+
+    def _bisector_errors(self) -> float:
+        """The errors of the plane halfway between the two centroids, which takes no program."""
+        samples = self.samples
+        inner, outer = samples.point("inside", "apex"), samples.point("outside", "apex")
+        nearer_inner = (samples.X - (inner + outer) / 2) @ (inner - outer) >= 0
+        return samples.count(nearer_inner != samples.inside)
 
     def _outlying_apexes(self) -> Floats:
         """Two points from which X+ is seen from the side, along the data's longest axis."""

@@ -22,10 +22,10 @@ def tamed(X: Floats, signs: Floats, weights: Floats) -> Floats:
     """
     rows = _some_rows(signs)
     some, shares = X[rows], weights[rows, None]
-    middle = _medians(some, shares)
+    middle = _medians(some, shares, np.True_)
     deviations = np.abs(some - middle)
     moved = deviations > _ROUNDING * np.abs(middle)
-    typical = _medians(deviations, shares * moved)
+    typical = _medians(deviations, shares, moved)
     # The few cells that differ in a mostly constant column may all be wild, so the other columns
     # have a say.
     varying, mostly_constant = moved.any(axis=0), weights[rows] @ moved < shares.sum() / 2
@@ -40,7 +40,7 @@ def tamed(X: Floats, signs: Floats, weights: Floats) -> Floats:
         return X
     cells, reach = X[:, columns], reach[columns]
     inside, outside = (
-        _medians(some[:, columns], shares * (signs[rows, None] == sign)) for sign in (1, -1)
+        _medians(some[:, columns], shares, signs[rows, None] == sign) for sign in (1, -1)
     )
     wild = (np.abs(cells - inside) > reach) & (np.abs(cells - outside) > reach)
     homes = np.select([signs[:, None] > 0, signs[:, None] < 0], [inside, outside], middle[columns])
@@ -80,10 +80,14 @@ def _some_rows(signs: Floats) -> Mask:
     return chosen
 
 
-def _medians(values: Floats, weights: Floats) -> Floats:
-    """Each column's lower weighted median."""
-    order, columns = np.argsort(values, axis=0), np.arange(values.shape[1])
-    totals = np.cumsum(np.broadcast_to(weights, values.shape)[order, columns], axis=0)
+def _medians(values: Floats, weights: Floats, counted: Mask | np.bool_) -> Floats:
+    """Each column's lower weighted median over its `counted` cells."""
+    counted, columns = np.broadcast_to(counted, values.shape), np.arange(values.shape[1])
+    if not np.ptp(weights):  # sorting the values alone is several times faster
+        ordered = np.sort(np.where(counted, values, np.inf), axis=0)
+        return np.asarray(ordered[(counted.sum(axis=0) - 1) // 2, columns])
+    order = np.argsort(values, axis=0)
+    totals = np.cumsum((weights * counted)[order, columns], axis=0)
     halfway = np.argmax(totals >= totals[-1] * (0.5 - 1e-9), axis=0)
     return np.asarray(values[order[halfway, columns], columns])
 

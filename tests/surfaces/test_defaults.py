@@ -59,6 +59,7 @@ AWKWARD = {
     "mostly wide noise": (np.c_[BLOBS, 1e6 * NOISE], Y),
     "one wide feature": (BLOBS * [1e6, 1, 1], Y),
     "one tiny feature": (BLOBS * [1e-6, 1, 1], Y),
+    "tiny noise": (np.c_[BLOBS, 1e-9 * NOISE], Y),
     "raw wine": (WINE, (CULTIVAR == 0).astype(int)),
 }
 

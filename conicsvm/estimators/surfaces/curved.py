@@ -35,7 +35,7 @@ class SphericalClassifier(SphereGeometry):
 
     - "margin": ½(μκ² + ‖w‖²) + C Σ (1 + y_i f(x_i))₊ with f = κ‖x − c‖² + wᵀ(x − c) + b, κ ≥ 0, and
       c the inside centroid. It is bounded on any data. μ is `curvature_penalty`; None is the
-      number of features. C = None is 1 with lengths measured in the features' root mean variance.
+      number of features. C = None is 1 with lengths measured in σ; see `Samples.spread`.
     - "S1": r + C Σ (y_i e_i)₊, which needs C above 1 over the number of inside samples.
     - "S2": r² + C Σ (y_i e_i)₊².
     - "S3": λr − q + C Σ (y_i e_i + q)₊ over 0 ≤ q ≤ r. λ is `radius_penalty`, and is 0 as printed.
@@ -84,7 +84,7 @@ class EllipsoidalClassifier(SurfaceClassifier[Quadric]):
 
     - "margin", the lifted quadric: ½μ‖Q‖_F² + ½‖u‖² + C Σ (1 + y_i f(x_i))₊ with Q ⪰ 0,
       f = dᵀQd + uᵀd + c, and d = x less the mean. μ is `curvature_penalty`; None is the number of
-      features. C = None is 1 with lengths measured in the features' root mean variance.
+      features. C = None is 1 with lengths measured in σ; see `Samples.spread`.
     - "E": z_E = Σ (y_i ((x_i − x0)ᵀQ(x_i − x0) − 1))₊ over Q ⪰ `min_eigenvalue` · I. The centre is
       fixed, or moves for up to `max_rounds` within `center_region`: "box" for the data's bounding
       box, (lower, upper), or (A, b) for Ax ≤ b.
@@ -163,13 +163,14 @@ class ConicalClassifier(SurfaceClassifier[Cone]):
     With y = +1 inside, the formulations minimise:
 
     - "margin": ½(‖v‖² + s²) + C Σ (1 + y_i f(x_i))₊ over s ≥ 0, which is one QP for a fixed apex.
-      C = None is 1 over the features' mean variance.
+      C = None is 1/σ²; see `Samples.spread`.
     - "C": z_C = γs + Σ (y_i f(x_i))₊ over ‖v‖ = 1 and 0 ≤ s ≤ 1, by successive LPs. γ is `gamma`.
 
     `apex` is x0: a point, or "outside" or "inside" for that class's centroid. "auto" is "outside",
     but where that does hardly better than a constant, "margin" also tries the two ends of the
-    data's longest axis. The apex is fixed, or moves within `apex_region`: "box" for the data's
-    bounding box, (lower, upper), or (A, b) for Ax ≤ b.
+    data's longest axis, and a point of the best hyperplane where that promises better. The apex is
+    fixed, or moves within `apex_region`: "box" for the data's bounding box,
+    (lower, upper), or (A, b) for Ax ≤ b.
     """
 
     _formulations: ClassVar = {"margin": ("C",), "C": ("gamma", "n_init")}

@@ -27,7 +27,7 @@ class PolyhedralClassifier(PolyhedronGeometry):
     - "margin": ½ Σ_j ‖w_j‖² + C Σ_i (1 + y_i g(x_i))₊, by successive QPs.
     - "P": z_P, the mean of (1 + y_i g(x_i))₊ inside plus its mean outside, by successive LPs.
 
-    `n_planes` is the paper's h. C = None is 1 over the features' mean variance, which is 1 for
+    `n_planes` is the paper's h. C = None is 1/σ² (see `Samples.spread`), which is 1 for
     standardised data. The planes are `coef_` and `intercept_`, with `margins_`.
     """
 
@@ -65,7 +65,7 @@ class MaxMinClassifier(SurfaceClassifier[Polyhedra]):
 
         ½ Σ_kj ‖w_kj‖² + C Σ_i (1 + y_i g(x_i))₊.
 
-    C = None is 1 over the features' mean variance, which is 1 for standardised data.
+    C = None is 1/σ² (see `Samples.spread`), which is 1 for standardised data.
     """
 
     def __init__(
@@ -112,7 +112,7 @@ class PolyhedralConicClassifier(SurfaceClassifier[ConicFunctions]):
 
     - "margin": a_k is the centre of one of `n_functions` k-means clusters of the inside class.
       g_k minimises ½(‖w‖² + ξ²) + C Σ_i (1 + y_i g(x_i))₊ over that cluster (y = +1) and the other
-      class (y = −1). C = None is 1 over the features' mean variance.
+      class (y = −1). C = None is 1/σ²; see `Samples.spread`.
     - "hard": each LP minimises the mean of (1 + g)₊ over the inside samples not yet covered, with
       g ≥ 1 on the other class and γ ≥ 1, until all are covered. It memorises noisy data.
 
