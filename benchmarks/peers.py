@@ -81,7 +81,7 @@ def epsilon_constraint(X, y, epsilon, solver):
 
 def benson(X, y, start, solver):
     """The step that `Benson` takes from the result `start`, at its first price."""
-    scores, levels, count = _Scores(X, y), start.measured.levels, len(start.pairs)
+    scores, levels, count = _Scores(X, y), start.point.sigma, len(start.pairs)
     sigma, gain, loss = (cp.Variable(count, nonneg=True) for _ in range(3))
     cones = scores.within(sigma - gain + loss, start.margins / levels)
     rows = scores.separated(cp.multiply(levels, sigma), start.budgets)

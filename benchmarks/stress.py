@@ -11,12 +11,16 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import stress_cases
+import stress_kernels
+import stress_programs
+import stress_surfaces
 import stress_widening
 from joblib import Parallel, delayed
 
 import conicsvm
 
-KINDS = stress_cases.KINDS | stress_widening.KINDS
+FAMILIES = [stress_cases, stress_widening, stress_kernels, stress_surfaces, stress_programs]
+KINDS = {kind: share for family in FAMILIES for kind, share in family.KINDS.items()}
 TIME_LIMIT = 3.0  # seconds for a named backend; SCS would otherwise take minutes on the worst
 
 
@@ -55,7 +59,7 @@ def run_case(kind, seed, backends):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=4, help="each round is about 650 solves")
+    parser.add_argument("--rounds", type=int, default=4, help="each round is about 1,200 solves")
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--only", nargs="+", help="kinds of case, by their names in stress_*.py")
     parser.add_argument("--backends", nargs="+", default=["auto", *conicsvm.available_backends()])

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from ..estimators.common import combined_weights
+from ..estimators.common import class_weighted
+from ..models.data import LabelledData
 from .console import tell
 from .data import class_values, hint_at_scales, named_class, naming_file_rows, read_data, scaler_for
 from .kinds import KINDS
@@ -90,7 +91,8 @@ def _fit(estimator: Any, X: Any, data: Dataset, semisupervised: bool) -> Any:
     if getattr(model, "inside", None) is not None:
         model.inside = names.index(model.inside)
     if model.class_weight is not None:
-        weights[labelled] = combined_weights(values, None, model.class_weight)
+        coded = LabelledData(X[labelled], classes, codes[labelled], None)
+        weights[labelled] = class_weighted(coded, model.class_weight).weights
         model.class_weight = None
     model.fit(X, codes, weights)
     model.classes_ = classes[model.classes_]

@@ -5,6 +5,7 @@ from .assembler import Assembler
 from .backend import Answer, Backend, BackendError, Claim, Settings
 from .cones import Cones
 from .conformance import check_backend
+from .constraint import Constraint
 from .epigraph import conic_form
 from .factored import FactoredProgram
 from .features import Features
@@ -25,6 +26,7 @@ __all__ = [
     "ConeProgram",
     "Cones",
     "ConicForm",
+    "Constraint",
     "FactoredProgram",
     "Features",
     "KKTReport",

@@ -15,6 +15,36 @@ Matrix: TypeAlias = Any  # a 2-D NumPy array or a SciPy sparse array; SciPy ship
 _SMALL = 30_000
 
 
+def as_matrix(X: Any) -> Matrix:
+    """X as a finite 2-D array or CSR array. A numeric array is not copied."""
+    if sparse.issparse(X):
+        X = sparse.csr_array(X)
+        if not X.has_canonical_format:
+            X = X.copy()
+            X.sum_duplicates()
+    else:
+        X = np.asarray(X)
+    if X.dtype.kind == "c":
+        raise ValueError("X must be real, but it holds complex numbers.")
+    if X.dtype.kind not in "biuf":
+        try:
+            X = X.astype(float)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"X must hold numbers only: {error}.") from error
+    if X.ndim != 2 or not X.shape[1]:
+        raise ValueError(f"X must have one row per sample and some columns, not shape {X.shape}.")
+    values = X.data if sparse.issparse(X) else X
+    with np.errstate(all="ignore"):
+        finite = X.dtype.kind != "f" or np.isfinite(np.einsum(values, range(values.ndim), []))
+    if not finite:
+        bad = sparse.coo_array(X)
+        if (places := np.flatnonzero(~np.isfinite(bad.data))).size:
+            row, column, value = bad.row[places[0]], bad.col[places[0]], bad.data[places[0]]
+            kind = "NaN" if np.isnan(value) else "infinity"
+            raise ValueError(f"X holds {kind} at row {row}, column {column} (counting from 0).")
+    return X
+
+
 def dense(matrix: Matrix) -> Floats:
     """The matrix as a NumPy array."""
     array: Floats = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

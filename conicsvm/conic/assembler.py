@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from math import prod
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from .affine import Affine, require_one_owner
-from .arrays import Floats, Indices, Matrix
+from .arrays import Floats, Indices, Matrix, as_matrix
 from .blocks import RowBlock, factor
 from .cones import Cones, triangle
+from .constraint import Constraint
 from .factored import FactoredProgram
 from .features import Features
 from .program import ConeProgram
+
+_CONES = ("zero", "nonneg", "soc", "psd")
 
 
 class Assembler:
@@ -35,15 +38,13 @@ class Assembler:
 
     def __init__(self, features: Features | Matrix | None = None, scores: int = 0) -> None:
         if not isinstance(features, Features):
-            features = Features.of(np.zeros((1, 0)) if features is None else _finite(features))
+            features = Features.of(np.zeros((1, 0)) if features is None else as_matrix(features))
         self._features = features
         self._identity = object()  # marks our variables, without keeping the data alive
         self._size = 0
-        self._zero: list[Affine] = []
-        self._nonneg: list[Affine] = []
-        self._soc: list[Affine] = []
-        self._psd: list[tuple[int, Affine]] = []
-        self._blocks: list[RowBlock] = []
+        # The rows of each constraint, by cone in the order of the program's rows.
+        self._rows: dict[str, dict[Constraint, Affine]] = {cone: {} for cone in _CONES}
+        self._blocks: dict[Constraint, RowBlock] = {}
         self._guesses: list[tuple[Affine, ArrayLike]] = []
         self._budgets: set[int] = set()
         self._cost: tuple[Affine, Affine | None] | None = None
@@ -63,36 +64,47 @@ class Assembler:
         require_one_owner(expression.owner, self._identity)
         return expression
 
-    def require_zero(self, expression: Affine) -> None:
+    def _require(self, cone: str, rows: Affine, shape: tuple[int, ...]) -> Constraint:
+        constraint = Constraint(cone, shape)
+        self._rows[cone][constraint] = self._own(rows).ravel()
+        return constraint
+
+    def _row_count(self, cone: str) -> int:
+        return sum(rows.size for rows in self._rows[cone].values())
+
+    def require_zero(self, expression: Affine) -> Constraint:
         """Every entry of `expression` is 0."""
-        self._zero.append(self._own(expression).ravel())
+        return self._require("zero", expression, Affine.of(expression).shape)
 
-    def require_nonneg(self, expression: Affine) -> None:
+    def require_nonneg(self, expression: Affine) -> Constraint:
         """Every entry of `expression` is at least 0."""
-        self._nonneg.append(self._own(expression).ravel())
+        return self._require("nonneg", expression, Affine.of(expression).shape)
 
-    def require_norm(self, vectors: Affine, at_most: Affine | ArrayLike) -> None:
-        """‖vectors‖ ≤ at_most along the last axis: one second-order cone for each vector."""
+    def require_norm(self, vectors: Affine, at_most: Affine | ArrayLike) -> Constraint:
+        """‖vectors‖ ≤ at_most along the last axis: one second-order cone for each vector.
+
+        In the constraint's values, the bound comes before its vector.
+        """
         count = vectors.shape[:-1]
         bounds = Affine.of(at_most).broadcast(count).reshape(*count, 1)
-        cones = self._own(Affine.concatenate([bounds, vectors], axis=-1))
-        self._soc.append(cones.reshape(-1, cones.shape[-1]))
+        cones = Affine.concatenate([bounds, vectors], axis=-1)
+        return self._require("soc", cones, cones.shape)
 
-    def require_psd(self, matrix: Affine) -> None:
+    def require_psd(self, matrix: Affine) -> Constraint:
         """The symmetric matrix with the lower triangle of `matrix` is positive semidefinite."""
-        if len(self._own(matrix).shape) != 2 or matrix.shape[0] != matrix.shape[1]:
+        if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
             raise ValueError(f"require_psd takes a square matrix, not the shape {matrix.shape}.")
         rows, columns, factors = triangle(matrix.shape[0])
-        self._psd.append((matrix.shape[0], matrix[rows, columns] * factors))
+        return self._require("psd", matrix[rows, columns] * factors, matrix.shape)
 
     def budget(self, limits: Affine | ArrayLike) -> range:
         """Open one budget per entry of `limits`, and return their numbers for `sample_rows`.
 
         The weighted slacks charged to a budget sum to at most its limit.
         """
-        start = sum(part.size for part in self._nonneg)
+        start = self._row_count("nonneg")
         self.require_nonneg(Affine.of(limits))
-        numbers = range(start, start + self._nonneg[-1].size)
+        numbers = range(start, self._row_count("nonneg"))
         self._budgets.update(numbers)
         return numbers
 
@@ -107,7 +119,7 @@ class Assembler:
         budget: ArrayLike | None = None,
         weight: ArrayLike = 1.0,
         shared: bool = False,
-    ) -> None:
+    ) -> Constraint:
         """Require mix[j] · (W z_i) + offset[j] + ξ ≥ at_least[i] for each sample i and each j.
 
         `samples` are distinct row numbers of the features, or a mask. `mix` is J × K, or one such
@@ -116,7 +128,8 @@ class Assembler:
 
         The rows are hard (ξ = 0) unless they have a `price`, which adds price · weight · ξ to the
         objective, or a `budget` number for each j (−1 for none). With `shared`, a sample's J rows
-        have one slack between them, which makes its loss their maximum.
+        have one slack between them, which makes its loss their maximum. The constraint's values are
+        J × samples.
         """
         samples = self._sample_numbers(samples)
         mixes = np.atleast_2d(np.asarray(mix, dtype=float))
@@ -129,9 +142,12 @@ class Assembler:
             raise ValueError("An offset cannot involve `weights`; shift the features instead.")
         if budget is not None and not set(np.ravel(budget).tolist()) - {-1} <= self._budgets:
             raise ValueError(f"budget takes numbers that `budget` returned, or -1, not {budget}.")
-        if samples.size:
-            block = RowBlock.of(samples, mixes, offsets, at_least, price, budget, weight, shared)
-            self._blocks.append(block)
+        constraint = Constraint("nonneg", (len(mixes), samples.size))
+        if not samples.size:
+            return self._require("nonneg", Affine.of(np.zeros(0)), constraint.shape)
+        block = RowBlock.of(samples, mixes, offsets, at_least, price, budget, weight, shared)
+        self._blocks[constraint] = block
+        return constraint
 
     def _sample_numbers(self, samples: ArrayLike) -> Indices:
         given, count = np.asarray(samples), self._features.shape[0]
@@ -152,7 +168,7 @@ class Assembler:
         squares: Affine | None = None,
         unit: float | None = None,
     ) -> None:
-        """Set the objective to Σ linear + Σ squares², plus the priced slacks, less any constant.
+        """Set the objective to Σ linear + Σ squares², plus the priced slacks.
 
         Where the optimum may be 0, give as `unit` the size against which to judge the gap.
         """
@@ -173,55 +189,59 @@ class Assembler:
 
     def build(self) -> FactoredProgram:
         """The program, for `solve`."""
+        soc, psd = ([each.shape for each in self._rows[cone]] for cone in ("soc", "psd"))
         cones = Cones(
-            zero=sum(part.size for part in self._zero),
-            nonneg=sum(part.size for part in self._nonneg),
-            soc=tuple(part.shape[1] for part in self._soc for _ in range(part.shape[0])),
-            psd=tuple(side for side, _ in self._psd),
+            zero=self._row_count("zero"),
+            nonneg=self._row_count("nonneg"),
+            soc=tuple(shape[-1] for shape in soc for _ in range(prod(shape[:-1]))),
+            psd=tuple(shape[0] for shape in psd),
         )
-        parts = [*self._zero, *self._nonneg, *self._soc, *(part for _, part in self._psd)]
-        c, P = self._objective()
-        core = ConeProgram.unchecked(*self._stacked(parts), c, cones, P)
+        listed = {each: rows for cone in _CONES for each, rows in self._rows[cone].items()}
+        rows = Affine.concatenate([np.zeros(0), *listed.values()])
+        A = rows.matrix(self._size).tocsc()
+        np.negative(A.data, out=A.data)  # the expressions are s = b − Ax
+        c, P, constant = self._objective()
+        core = ConeProgram.unchecked(A, rows.constant, c, cones, P)
         core.require_finite()
+        first_rows: dict[Constraint, int | Indices] = {}
         if self._blocks:
-            program = factor(core, self._features, self._blocks)
+            program, firsts = factor(core, self._features, list(self._blocks.values()))
+            first_rows.update(zip(self._blocks, firsts, strict=True))
         else:
             program = FactoredProgram.of(core)
-        return replace(program, objective_unit=self._unit, guess=self._guess())
+        # The sample rows and their slacks' bounds come straight after the equalities.
+        row, inserted = 0, len(program.rows) + len(program.slacks)
+        for constraint, part in listed.items():
+            first_rows[constraint] = row + inserted * (constraint.cone != "zero")
+            row += part.size
+        return replace(
+            program,
+            objective_unit=self._unit,
+            objective_constant=constant,
+            guess=self._guess(),
+            first_rows=first_rows,
+        )
 
-    def _stacked(self, parts: list[Affine]) -> tuple[Matrix, Floats]:
-        """A and b such that b − Ax lists the expressions."""
-        rows = Affine.concatenate([np.zeros(0), *(part.ravel() for part in parts)])
-        A = rows.matrix(self._size).tocsc()
-        np.negative(A.data, out=A.data)
-        return A, rows.constant
-
-    def _objective(self) -> tuple[Floats, Matrix | None]:
+    def _objective(self) -> tuple[Floats, Matrix | None, float]:
+        """c, P and the constant term."""
         linear, squares = self._cost or (Affine.of(0.0), None)
+        constant = float(linear.constant.sum())
         c = np.bincount(linear.variable, linear.coefficient, self._size).astype(float)
         if squares is None:
-            return c, None
+            return c, None, constant
         root = squares.matrix(self._size)
         if squares.constant.any():
             c += 2 * (squares.constant.ravel() @ root)
         P = (root.T @ root).tocsc()
         P.data *= 2
         P.sort_indices()
-        return c, P if P.nnz else None
+        return c, P if P.nnz else None, constant + float(np.sum(squares.constant**2))
 
     def _guess(self) -> Floats | None:
         if not self._guesses:
             return None
         guess = np.zeros(self._size)
         for variable, value in self._guesses:
-            guess[variable.variable] = np.broadcast_to(value, variable.shape).ravel()[
-                variable.entry
-            ]
+            values = np.broadcast_to(value, variable.shape).ravel()
+            guess[variable.variable] = values[variable.entry]
         return guess
-
-
-def _finite(features: Matrix) -> Matrix:
-    matrix = sparse.csr_array(features) if sparse.issparse(features) else np.asarray(features)
-    if matrix.ndim != 2 or not np.isfinite(matrix.sum(dtype=float)):
-        raise ValueError("The features must be a 2-D matrix with no NaN or infinity.")
-    return matrix

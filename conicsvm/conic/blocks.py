@@ -60,8 +60,10 @@ class RowBlock:
         return cls(samples, mix, offset, bounds, price or 0.0, budgets, weights, soft, shared)
 
 
-def factor(core: ConeProgram, features: Features, blocks: list[RowBlock]) -> FactoredProgram:
-    """The program made of `core` and the blocks' rows, head after head."""
+def factor(
+    core: ConeProgram, features: Features, blocks: list[RowBlock]
+) -> tuple[FactoredProgram, list[Indices]]:
+    """The program made of `core` and the blocks' rows, and the first row of each block's heads."""
     mix = np.vstack([block.mix for block in blocks])
     # Heads with one mix up to sign become neighbours, so that they can share a Gram matrix.
     leading = np.take_along_axis(mix, np.argmax(mix != 0, axis=1)[:, None], axis=1)
@@ -82,7 +84,12 @@ def factor(core: ConeProgram, features: Features, blocks: list[RowBlock]) -> Fac
     rows = SampleRows(features, heads, starts, sample)
     bounds = [block.at_least - b for (block, _), b in zip(owners, offset.constant, strict=True)]
     slacks = _slacks(owners, len(rows), first_budget=core.cones.zero)
-    return FactoredProgram(core, rows, _filled(bounds, rows.counts), slacks)
+    firsts, ends = (
+        core.cones.zero + starts[order.argsort()],
+        np.cumsum([len(b.mix) for b in blocks]),
+    )
+    program = FactoredProgram(core, rows, _filled(bounds, rows.counts), slacks)
+    return program, np.split(firsts, ends[:-1])
 
 
 def _slacks(owners: list[tuple[RowBlock, int]], row_count: int, first_budget: int) -> Slacks:

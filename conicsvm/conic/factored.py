@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import sparse
 
 from .arrays import Floats, Indices, Matrix, column_maxima
 from .cones import Cones
+from .constraint import Constraint
 from .features import Features
 from .heads import Heads
 from .program import ConeProgram, Program
@@ -23,6 +25,7 @@ class FactoredProgram(Program):
 
     The variables are u and then ξ. The rows are the core's zero rows, the sample rows, the bounds
     on ξ, and the rest of the core's. `guess` is a rough u, which tells what rows may bind.
+    `first_rows` says where each of an assembler's constraints lies.
     """
 
     core: ConeProgram
@@ -30,7 +33,9 @@ class FactoredProgram(Program):
     at_least: Floats
     slacks: Slacks
     objective_unit: float | None = None
+    objective_constant: float = 0.0
     guess: Floats | None = None
+    first_rows: Mapping[Constraint, int | Indices] = field(default_factory=dict)
 
     @classmethod
     def of(cls, program: Program) -> FactoredProgram:
@@ -42,7 +47,7 @@ class FactoredProgram(Program):
         values, indices = np.zeros(0), np.zeros(0, dtype=int)
         rows = SampleRows(Features(np.zeros((1, 0))), heads, np.zeros(1, dtype=int), indices)
         slacks = Slacks(indices, values, values, indices)
-        return cls(core, rows, values, slacks, program.objective_unit)
+        return cls(core, rows, values, slacks, program.objective_unit, program.objective_constant)
 
     @property
     def core_size(self) -> int:
@@ -169,7 +174,13 @@ class FactoredProgram(Program):
 
     def without_objective(self) -> FactoredProgram:
         free = replace(self.slacks, price=np.zeros(len(self.slacks)))
-        return replace(self, core=self.core.without_objective(), slacks=free, objective_unit=None)
+        return replace(
+            self,
+            core=self.core.without_objective(),
+            slacks=free,
+            objective_unit=None,
+            objective_constant=0.0,
+        )
 
     @cached_property
     def _magnitudes(self) -> Heads:

@@ -123,6 +123,11 @@ def _measure(program: Program, x: Floats, y: Floats, s: Floats, tol: float) -> K
     residual = Px + program.transposed_times(y) + c
     objective, bound = float(x @ (Px / 2 + c)), float(-(x @ Px) / 2 - b @ y)
     size = max(abs(objective), abs(bound), _objective_unit(program, x_unit))
+    if constant := program.objective_constant:  # it may cancel the rest, but never excuses a gap
+        size, bound = (
+            min(size, max(abs(objective + constant), _CANCELLATION * size)),
+            bound + constant,
+        )
     # A column whose own terms vanish is judged by what its residual could do to the objective.
     floor, terms = min(gradient or np.inf, size / x_unit), program.column_terms(y)
     scale = np.maximum(np.maximum(np.abs(c), np.abs(Px)), np.maximum(_CANCELLATION * terms, floor))
@@ -158,7 +163,7 @@ def _measure_componentwise(program: Program, x: Floats, y: Floats, tol: float) -
         columns = _ratios(residual, terms)
         gap = abs(s @ y) + np.abs(room - s) @ np.abs(y) + np.abs(x) @ np.abs(residual)
         size = max(
-            abs(program.objective(x)),
+            abs(program.objective(x) - program.objective_constant),
             _CANCELLATION * float(np.abs(x) @ (np.abs(c) + curvature)),
             _objective_unit(program, least_x),
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,10 +14,6 @@ from .arrays import Floats, Indices, Matrix, column_maxima, compact, largest
 from .cones import Cones
 from .equilibration import Equilibration
 from .quadratic import square_root
-
-if TYPE_CHECKING:
-    from .solution import Solution
-    from .solver import Solver
 
 # Clarabel reads anything from 1e20 up as infinite, and would solve another program.
 _LARGEST_ENTRY = 1e19
@@ -46,6 +42,7 @@ class Program(ABC):
     c: Floats
     cones: Cones
     objective_unit: float | None = None
+    objective_constant: float = 0.0
 
     @abstractmethod
     def times(self, x: Floats) -> Floats:
@@ -106,17 +103,14 @@ class Program(ABC):
         A = _rescaled(self.A, rows, columns)
         P = None if self.P is None else _rescaled(self.P, sigma * columns, columns)
         program = ConeProgram.unchecked(A, rows * self.b, sigma * columns * self.c, self.cones, P)
+        program.objective_constant = sigma * self.objective_constant
         if self.objective_unit is not None:
             program.objective_unit = sigma * self.objective_unit
         return program
 
     def objective(self, x: Floats) -> float:
-        """½xᵀPx + cᵀx."""
-        return float(x @ (self.quadratic_times(x) / 2 + self.c))
-
-    def solve_with(self, solver: Solver) -> Solution:
-        """Make a bare program a model that `solve` accepts."""
-        return solver.run(self)
+        """½xᵀPx + cᵀx, plus the constant."""
+        return float(x @ (self.quadratic_times(x) / 2 + self.c)) + self.objective_constant
 
 
 class ConeProgram(Program):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from time import perf_counter
 
-_QUIET_SECONDS = 2.0  # shorter work ends before anyone wonders about it
+QUIET_SECONDS = 2.0  # shorter work ends before anyone wonders about it
 _TICK_SECONDS = 0.5
 
 _display = threading.Lock()
@@ -35,7 +35,7 @@ def working(title: str) -> Iterator[None]:
 
 
 def _show(title: str, started: float, finished: threading.Event) -> None:
-    if finished.wait(_QUIET_SECONDS):
+    if finished.wait(QUIET_SECONDS):
         return
     from tqdm import tqdm  # here, so that short work does not pay for the import
 

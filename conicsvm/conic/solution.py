@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from .affine import Affine
-from .arrays import Floats
+from .arrays import Floats, Indices
+from .constraint import Constraint
 from .kkt import KKTReport
 
 
@@ -119,7 +121,24 @@ class Solution(Outcome):
     x: Floats
     y: Floats
     s: Floats
+    first_rows: Mapping[Constraint, int | Indices] = field(default_factory=dict)
 
     def value(self, expression: Affine) -> Floats:
         """An expression of the assembler's variables, at x."""
         return expression.value(self.x)
+
+    def dual(self, constraint: Constraint) -> Floats:
+        """A constraint's multipliers y, which lie in its dual cone.
+
+        Adding δ to the constraint's expressions changes the optimum by about −yᵀδ.
+        """
+        return constraint.read(self.y, self._first_row(constraint))
+
+    def slack(self, constraint: Constraint) -> Floats:
+        """A constraint's part of s: the value of its expressions, in its cone."""
+        return constraint.read(self.s, self._first_row(constraint))
+
+    def _first_row(self, constraint: Constraint) -> int | Indices:
+        if constraint not in self.first_rows:
+            raise ValueError("The constraint is not part of the program that was solved.")
+        return self.first_rows[constraint]

@@ -5,12 +5,13 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import product
 from numbers import Integral
 from time import perf_counter
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, overload
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from .kkt import KKTReport
 from .memory import TooLargeError
 from .polish import converted, polish
 from .program import Program
+from .progress import working
 from .registry import automatic_choices, get_backend, require_cones
 from .solution import Attempt, Outcome, Solution, Status, Timings
 from .threads import one_blas_thread
@@ -35,6 +37,7 @@ AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
 # Solvers measure residuals over whole vectors, so they are asked for more than the checker needs.
 _ACCURACY_LADDER = (1e-2, 1e-4, 1e-6)
 _BEST_ACCURACY = 1e-13
+OUT_OF_BUDGET = "The time or the iterations ran out. Raise time_limit or max_iter."
 _THREADED_SIDE = 3000  # core variables, from which BLAS gains by its threads
 
 
@@ -44,8 +47,12 @@ class Model(Protocol[Result]):
     def solve_with(self, solver: Solver) -> Result: ...
 
 
-def solve(
-    model: Model[Result],
+@overload
+def solve(model: Program, backend: str | Backend = "auto", **settings: Any) -> Solution: ...
+@overload
+def solve(model: Model[Result], backend: str | Backend = "auto", **settings: Any) -> Result: ...
+def solve(  # type: ignore[misc]
+    model: Model[Outcome] | Program,
     backend: str | Backend = "auto",
     *,
     tol: float = 1e-6,
@@ -55,7 +62,7 @@ def solve(
     options: Mapping[str, Any] | None = None,
     working_set: bool = True,
     polish: bool = True,
-) -> Result:
+) -> Outcome:
     """Solve a model or a program, and check the answer.
 
     Parameters
@@ -70,7 +77,7 @@ def solve(
     working_set : False hands the backend every sample row at once.
     polish : False keeps the solver's own answer, even where sharpening it would pass the check.
     """
-    if not hasattr(model, "solve_with"):
+    if not (isinstance(model, Program) or hasattr(model, "solve_with")):
         raise TypeError(f"solve takes a model or a program, not a {type(model).__name__}.")
     solver = Solver(
         backend,
@@ -82,7 +89,10 @@ def solve(
         working_set=working_set,
         polish=polish,
     )
-    return solver.stamp(model.solve_with(solver))
+    if isinstance(model, Program):
+        return solver.run(model)
+    with working("Solving"):
+        return solver.with_record(model.solve_with(solver))
 
 
 class Solver:
@@ -122,7 +132,7 @@ class Solver:
         self._settings = Settings(verbose=bool(verbose), options=dict(options or {}))
         self._started = perf_counter()
         self._deadline = self._started + (time_limit or np.inf)
-        self._iterations_left = max_iter or np.inf
+        self._max_iter = self._iterations_left = max_iter or np.inf
         self._attempts: list[Attempt] = []
         self._running = self._checking = 0.0
 
@@ -131,30 +141,61 @@ class Solver:
         """Whether the time or the iterations are used up."""
         return self._iterations_left <= 0 or perf_counter() >= self._deadline
 
-    def stamp(self, outcome: AnyOutcome) -> AnyOutcome:
+    def branch(self, *, time_share: float = 1.0, own_iterations: bool = False) -> Solver:
+        """A solver for a separate job, with a share of the time left and an empty record.
+
+        It has the iterations that are left, or with `own_iterations` the whole of `max_iter`.
+        """
+        branch, now = copy(self), perf_counter()
+        branch._started, branch._deadline = now, now + (self._deadline - now) * time_share
+        branch._iterations_left = self._max_iter if own_iterations else self._iterations_left
+        branch._attempts, branch._running, branch._checking = [], 0.0, 0.0
+        return branch
+
+    def merge(self, branch: Solver) -> None:
+        """Add a finished branch's attempts, iterations and timings to this solver's."""
+        self._attempts += branch._attempts
+        self._iterations_left -= sum(attempt.iterations for attempt in branch._attempts)
+        self._running += branch._running
+        self._checking += branch._checking
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Times go to a worker as seconds from now, since its clock has another origin."""
+        return vars(self) | self._times_moved(-perf_counter())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        vars(self).update(self._times_moved(perf_counter()))
+
+    def _times_moved(self, seconds: float) -> dict[str, float]:
+        return {"_started": self._started + seconds, "_deadline": self._deadline + seconds}
+
+    def with_record(self, outcome: AnyOutcome) -> AnyOutcome:
         """The outcome with this solver's attempts and timings so far."""
-        elsewhere = perf_counter() - self._started - self._running
+        elsewhere = max(perf_counter() - self._started - self._running, 0.0)
         timings = Timings(elsewhere, self._running - self._checking, self._checking)
         return replace(outcome, attempts=tuple(self._attempts), timings=timings)
 
-    def run(self, program: Program, *, enough: float = np.inf) -> Solution:
+    def run(self, program: Program, *, stop_at_bound: float = np.inf) -> Solution:
         """Solve one program and check the answer.
 
         It stops early, with the status that the point then deserves, once a checked dual bound
-        shows that the optimum is at least `enough`.
+        shows that the optimum is at least `stop_at_bound`.
         """
         started = perf_counter()
         side = program.core_size if isinstance(program, FactoredProgram) else program.c.size
         with one_blas_thread() if side < _THREADED_SIDE else nullcontext():
-            solution = self._run(program, enough)
+            solution = self._run(program, stop_at_bound)
             if solution.status == Status.UNBOUNDED:
                 # A ray proves nothing until some point is known to be feasible.
                 feasible = self._run(program.without_objective(), np.inf)
                 solution = solution if feasible.status == Status.OPTIMAL else feasible
         self._running += perf_counter() - started
-        return self.stamp(solution)
+        if isinstance(program, FactoredProgram):
+            solution = replace(solution, first_rows=program.first_rows)
+        return self.with_record(solution)
 
-    def _run(self, program: Program, enough: float) -> Solution:
+    def _run(self, program: Program, stop_at_bound: float) -> Solution:
         if self._backend:
             require_cones(self._backend, program)
         backends = [self._backend] if self._backend else automatic_choices(program)
@@ -165,8 +206,8 @@ class Solver:
         solutions: list[Solution] = []
         for backend, equilibrated in product(backends, _scalings(program)):
             try:
-                for solution in self._climb(backend, program, rows, enough, equilibrated):
-                    if solution.status.verified or solution.kkt.proves_at_least(enough):
+                for solution in self._climb(backend, program, rows, stop_at_bound, equilibrated):
+                    if solution.status.verified or solution.kkt.proves_at_least(stop_at_bound):
                         return solution
                     solutions.append(solution)
                     if self.exhausted:
@@ -186,7 +227,7 @@ class Solver:
         backend: Backend,
         program: Program,
         rows: WorkingSet,
-        enough: float,
+        stop_at_bound: float,
         equilibrated: bool,
     ) -> Iterator[Solution]:
         """One backend's solutions, as it is asked for more and more accuracy."""
@@ -194,7 +235,7 @@ class Solver:
         for factor in _ACCURACY_LADDER:
             accuracy = max(self.tol * factor, _BEST_ACCURACY)
             ask = partial(self._call, backend, accuracy=accuracy, equilibrated=equilibrated)
-            answer, solution = self._converge(ask, program, rows, answer, enough)
+            answer, solution = self._converge(ask, program, rows, answer, stop_at_bound)
             yield solution
             if answer.claim not in (Claim.SOLVED, Claim.INFEASIBLE, Claim.UNBOUNDED):
                 break  # asking for more would only repeat the same steps
@@ -210,17 +251,17 @@ class Solver:
         whole: Program,
         rows: WorkingSet,
         start: Answer | None,
-        enough: float,
+        stop_at_bound: float,
     ) -> tuple[Answer, Solution]:
         """Grow the working set until its answer is one to the whole program, and judge that."""
         while True:
             given, place = rows.program, len(self._attempts)
             answer, start = ask(given, start or rows.start), None
             # A relaxation's lower bound holds for the whole program too, whatever rows it lacks.
-            relaxed = self._judge(given, answer) if enough < np.inf else None
-            if relaxed and relaxed.kkt.proves_at_least(enough):
+            relaxed = self._judge(given, answer) if stop_at_bound < np.inf else None
+            if relaxed and relaxed.kkt.proves_at_least(stop_at_bound):
                 solution = self._judge(whole, rows.lift(answer))
-                if solution.kkt.proves_at_least(enough):
+                if solution.kkt.proves_at_least(stop_at_bound):
                     self._amend(place, kkt=solution.kkt)
                     return answer, solution
             lifted = rows.lift(answer) if self.exhausted else rows.absorb(answer, self.tol)
@@ -308,5 +349,4 @@ def _best(solutions: list[Solution]) -> Solution:
 
 
 def _at_limit(solution: Solution) -> Solution:
-    reason = "The time or the iterations ran out. Raise time_limit or max_iter."
-    return replace(solution, status=Status.LIMIT, reason=reason)
+    return replace(solution, status=Status.LIMIT, reason=OUT_OF_BUDGET)

@@ -7,16 +7,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..conic import Outcome, Status
-from ..conic.arrays import Floats, Indices, Matrix, dense
-from ..multiclass.inputs import as_matrix, as_weights, encode_labels
+from ..conic.arrays import Floats, Matrix, as_matrix
+from ..models.data import LabelledData
 
 ClassWeight: TypeAlias = Mapping[Any, float] | str | None
-
-_MERGED_ENTRIES = 1 << 14  # up to here, sorting the rows costs nothing beside a solve
 
 
 def training_input(
@@ -43,63 +42,35 @@ def _array_rules(accept_sparse: bool) -> dict[str, Any]:
     return {"accept_sparse": "csr" if accept_sparse else False, "ensure_all_finite": False}
 
 
-def combined_weights(
-    y: NDArray[Any], sample_weight: ArrayLike | None, class_weight: ClassWeight = None
-) -> Floats | None:
-    """Each sample's weight times its class's, or None if neither is given.
+def class_weighted(data: LabelledData, class_weight: ClassWeight) -> LabelledData:
+    """The data with each sample's weight multiplied by its class's.
 
     `class_weight` is {label: weight}, with 1 for other classes, or "balanced", which gives every
     class the same total weight.
     """
-    weights = None if sample_weight is None else as_weights(sample_weight, len(y))
     if class_weight is None:
-        return weights
-    classes, codes = encode_labels(y, len(y))
+        return data
     if isinstance(class_weight, Mapping):
-        factors = _named_class_weights(class_weight, classes.tolist())
-    elif isinstance(class_weight, str) and class_weight == "balanced":
-        totals = np.bincount(codes, weights)
-        factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
+        factors = _named_class_weights(class_weight, data.classes.tolist())
     else:
-        raise ValueError(
-            f'class_weight must be None, "balanced" or {{label: weight}}, not {class_weight!r}.'
+        codes, used = np.arange(data.classes.size), data.codes >= 0
+        weights = None if data.weights is None else data.weights[used]
+        factors = compute_class_weight(
+            class_weight, classes=codes, y=data.codes[used], sample_weight=weights
         )
-    combined: Floats = factors[codes] if weights is None else factors[codes] * weights
-    if not combined.any():
-        raise ValueError("class_weight leaves every sample with a weight of zero.")
-    return combined
+    return data.weighted(factors[data.codes])
 
 
 def _named_class_weights(class_weight: Mapping[Any, float], labels: list[Any]) -> Floats:
+    """scikit-learn would look a label such as "01" or 1.5 up as an integer."""
     unknown = [label for label in class_weight if label not in labels]
     # A fold may lack a rare class. That is no misspelling if all the classes present are named.
     if unknown and any(label not in class_weight for label in labels):
         raise ValueError(f"class_weight names {unknown}, but the classes are {labels}.")
     factors = np.array([class_weight.get(label, 1.0) for label in labels], dtype=float)
-    if not (np.isfinite(factors) & (factors >= 0)).all():
-        raise ValueError(f"class_weight must be finite and at least 0: {dict(class_weight)}.")
+    if not (np.isfinite(factors) & (factors >= 0)).all() or not factors.any():
+        raise ValueError(f"class_weight must be finite, at least 0 and not all 0: {class_weight}.")
     return factors
-
-
-def distinct_rows(
-    X: Matrix, y: NDArray[Any], weights: Floats | None
-) -> tuple[Indices, Floats | None] | None:
-    """The numbers of a small data set's distinct rows, in a fixed order, and their total weights.
-
-    Rows of weight zero are left out. Fitting on the rest gives the same digits whether a row is
-    repeated or weighted, and in any order of the rows. A large X gets None, since it would have to
-    be copied; the two fits then agree to the solver's tolerance.
-    """
-    if X.shape[0] * X.shape[1] > _MERGED_ENTRIES:
-        return None
-    kept = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
-    table = np.empty((len(y), X.shape[1] + 1))
-    table[:, 0] = encode_labels(y, len(y))[1]
-    table[:, 1:] = dense(X)
-    keys = (table[kept] + 0.0).view(f"V{table.strides[0]}").ravel()  # adding 0 turns −0 into 0
-    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-    totals = np.bincount(group, None if weights is None else weights[kept]).astype(float)
-    return kept[first], None if (totals == 1).all() else totals
 
 
 def warn_if_unverified(estimator: Any, outcome: Outcome) -> None:
@@ -110,5 +81,5 @@ def warn_if_unverified(estimator: Any, outcome: Outcome) -> None:
             f'{type(estimator).__name__} ended unverified, with the status "{outcome.status}". '
             f"{reason}",
             ConvergenceWarning,
-            stacklevel=3,
+            stacklevel=4,
         )

@@ -1,5 +1,6 @@
 """The multiobjective multiclass SVM as a scikit-learn classifier."""
 
+import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,12 +15,15 @@ from sklearn.utils.validation import check_is_fitted
 from ..conic import Backend, Features, Solver
 from ..conic.arrays import Floats, Matrix
 from ..conic.progress import working
+from ..models.data import LabelledData
 from ..multiclass import Result, TrainingSet, ideal_margins
-from ..multiclass.training_set import Pair, PerPair
+from ..multiclass.margins import class_scores
+from ..multiclass.pairs import Pair, PerPair
+from ..multiclass.support import support_rows
+from ..multiclass.widening.methods import Method
 from .common import (
     ClassWeight,
-    combined_weights,
-    distinct_rows,
+    class_weighted,
     prediction_input,
     training_input,
     warn_if_unverified,
@@ -33,8 +37,8 @@ from .kernels import (
     require_memory,
     resolve_gamma,
 )
-from .methods import Method
-from .support import support_rows
+
+_MERGED_ENTRIES = 1 << 14  # up to here, sorting the rows costs nothing beside a solve
 
 # Each kernel setting's default, and the kernels that read it.
 _KERNEL_SETTINGS = {
@@ -147,33 +151,32 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._check_settings()
         method = Method(self.method, self.pair, self.epsilon, self.pair_weights, self.min_margins)
         solver = Solver(**self._solver_settings())
-        X, labels = training_input(self, X, y)
-        weights = combined_weights(labels, sample_weight)
+        given = LabelledData.of(*training_input(self, X, y), sample_weight)
         # A hard margin keeps its rows, since NotSeparableError cites their numbers.
-        merged = distinct_rows(X, labels, weights) if np.isfinite(self.C) else None
-        rows, totals = merged or (slice(None), weights)
-        costs = combined_weights(labels[rows], totals, self.class_weight)
-        points, method = X[rows] if merged else X, replace(method, sample_weight=totals)
+        merged = np.isfinite(self.C) and math.prod(given.X.shape) <= _MERGED_ENTRIES
+        samples = given.distinct() if merged else given
+        weighted = class_weighted(samples, self.class_weight)
+        method = replace(method, sample_weight=samples.weights)
 
         def training_set(features: Matrix) -> TrainingSet:
-            return TrainingSet(features, labels[rows], costs, self.fit_intercept)
+            return TrainingSet(replace(weighted, X=features), fit_intercept=self.fit_intercept)
 
         if self.kernel == "linear":
-            data, expansion = training_set(points), None
+            data, expansion = training_set(samples.X), None
             result = method.run(solver, data, self.C)
         else:
-            kernel, landmarks = self._kernel(X, weights, points, totals)
-            fit = KernelProblem(kernel, points, landmarks, training_set, self.C).fit(method, solver)
-            data, result, expansion, points = fit.data, fit.result, fit.expansion, fit.features
-        result = solver.stamp(result)
+            kernel, landmarks = self._kernel(given, samples)
+            problem = KernelProblem(kernel, samples.X, landmarks, training_set, self.C)
+            fit = problem.fit(method, solver)
+            data, result, expansion = fit.data, fit.result, fit.expansion
+        result = solver.with_record(result)
         self._keep(result, data, expansion)
-        if merged:
-            kept = np.full(len(labels), True) if weights is None else weights > 0
-            members = [np.flatnonzero(kept & (labels == label)) for label in self.classes_]
-            self.support_ = support_rows(self._scores(X).T, members, self.levels_)
+        if merged:  # `support_` numbers the user's own rows
+            codes = np.searchsorted(given.classes, self.classes_)
+            members = [np.flatnonzero(given.codes == code) for code in codes]
+            self.support_ = support_rows(self._scores(given.X).T, members, self.levels_)
         else:
-            scores = Features(points).scores(result.classifier.coef)
-            scores += result.classifier.intercept[:, None]
+            scores = class_scores(data, result.classifier)
             self.support_ = support_rows(scores, data.members, self.levels_)
         warn_if_unverified(self, result)
         return self
@@ -193,8 +196,10 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         features, labels = prediction_input(self, X), np.ravel(y)
         if self.expansion_ is not None:
             features = landmark_features(self.expansion_, features, centred=self.fit_intercept)
-        costs = combined_weights(labels, sample_weight, self.class_weight)
-        data = TrainingSet(features, labels, costs, self.fit_intercept)
+        weighted = class_weighted(
+            LabelledData.of(features, labels, sample_weight), self.class_weight
+        )
+        data = TrainingSet(weighted, fit_intercept=self.fit_intercept)
         if not np.array_equal(data.classes, self.classes_):
             raise ValueError(f"y has the classes {data.classes}, but the fit had {self.classes_}.")
         return ideal_margins(data, budgets=self.budgets_, **self._solver_settings())
@@ -236,30 +241,29 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for name, (default, readers) in _KERNEL_SETTINGS.items():
             # Not an error, since a grid search over kernels and their settings is common.
             if kind not in readers and getattr(self, name) != default:
-                warnings.warn(f"{name} has no effect on the {kind} kernel.", stacklevel=3)
+                warnings.warn(f"{name} has no effect on the {kind} kernel.", stacklevel=4)
 
-    def _kernel(
-        self, X: Matrix, weights: Floats | None, rows: Matrix, totals: Floats | None
-    ) -> tuple[Kernel, Matrix | None]:
-        """The kernel for `rows`, which are X or its distinct rows, and any Nyström landmarks."""
-        require_memory(rows.shape[0], self.n_components)
-        gamma = 1.0 if callable(self.kernel) else resolve_gamma(self.gamma, rows, totals)
+    def _kernel(self, given: LabelledData, samples: LabelledData) -> tuple[Kernel, Matrix | None]:
+        """The kernel for the samples, and any Nyström landmarks from among the given rows."""
+        X, count = samples.X, samples.X.shape[0]
+        require_memory(count, self.n_components)
+        gamma = 1.0 if callable(self.kernel) else resolve_gamma(self.gamma, X, samples.weights)
         kernel = Kernel(self.kernel, gamma, self.degree, self.coef0)
-        if self.n_components is None or self.n_components >= rows.shape[0]:
+        if self.n_components is None or self.n_components >= count:
             return kernel, None
-        candidates = np.arange(X.shape[0]) if weights is None else np.flatnonzero(weights)
-        return kernel, X[nystroem_rows(candidates, self.n_components, self.random_state)]
+        candidates = np.flatnonzero(given.codes >= 0)
+        return kernel, given.X[nystroem_rows(candidates, self.n_components, self.random_state)]
 
     def _keep(self, result: Result, data: TrainingSet, expansion: KernelExpansion | None) -> None:
         classifier = result.classifier  # raises the reason if there is none
-        assert result.measured is not None
-        self.classes_, self.pairs_ = data.classes, data.classes[data.pairs]
+        assert result.point is not None
+        self.classes_, self.pairs_ = data.classes, data.classes[data.pairs.codes]
         self.class_coef_ = None if expansion else classifier.coef.copy()
         self.class_intercept_ = classifier.intercept.copy()
         self.expansion_ = expansion
-        self.margins_, self.levels_ = result.margins, result.measured.levels
+        self.margins_, self.levels_ = result.margins, result.point.sigma
         self.history_, self.baseline_margins_ = result.history, result.history[0].copy()
-        self.budgets_, self.indistinct_ = result.budgets, data.indistinct(result.budgets)
+        self.budgets_, self.indistinct_ = result.budgets, result.point.indistinct
         self.accuracy_guarded_ = result.accuracy_guarded
         self.objective_, self.n_iter_ = result.objective, result.iterations
         self.status_, self.kkt_ = str(result.status), result.kkt

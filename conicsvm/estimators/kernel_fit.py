@@ -15,10 +15,10 @@ import numpy as np
 from ..conic import Solver, Status
 from ..conic.arrays import Floats, Matrix
 from ..multiclass import AllTogether, NoClassifierError, NotSeparableError, Result, TrainingSet
+from ..multiclass.support import support_rows
+from ..multiclass.widening.methods import Method
 from .kernels import FINEST_RANK_TOLERANCE, Embedding, Kernel, KernelExpansion, float_embedding
-from .methods import Method
 from .precise_kernels import PreciseExpansion, precise_embedding
-from .support import support_rows
 
 _MOST_REFINEMENTS = 6
 _ROOM = 0.03  # a refinement aims this far below what is needed, since the multipliers will change
@@ -59,7 +59,7 @@ class KernelProblem:
             assert embedding is not None
             data = self.training_set(embedding.features)
             result, refusal = self._run(method, solver, data)
-            if result.measured is not None:
+            if result.point is not None:
                 expansion = embedding.expand(result.classifier.coef)
                 latest = KernelFit(embedding.features, data, result, expansion)
                 lost = _lost_bound(embedding, data, result, self.C, method.name == "functional")
@@ -123,11 +123,11 @@ class KernelProblem:
         """How far the predicted scores are from those that were checked, in units of σ."""
         rows = slice(None, None, 1 + self.X.shape[0] // _CHECKED_ROWS)
         checked = fit.features[rows] @ fit.result.classifier.coef.T
-        assert fit.result.measured is not None
-        levels = fit.result.measured.levels
-        levels = levels[np.isfinite(levels) & (levels > 0)]
+        assert fit.result.point is not None
+        sigma = fit.result.point.sigma
+        sigma = sigma[np.isfinite(sigma) & (sigma > 0)]
         # A score far from every boundary may lose as many digits as it has to spare.
-        sizes = np.abs(checked).max(axis=1, keepdims=True) + (levels.min() if levels.size else 1.0)
+        sizes = np.abs(checked).max(axis=1, keepdims=True) + (sigma.min() if sigma.size else 1.0)
         return float((np.abs(fit.expansion.scores(self.X[rows]) - checked) / sizes).max())
 
     def _inseparable_resolution(self, embedding: Embedding) -> float:
@@ -176,13 +176,13 @@ def _lost_bound(
     count = data.classes.size
     price = count * C * (1.0 if data.weights is None else data.weights.max())
     costs = count * C * result.budgets if np.isfinite(C) else np.zeros(len(data.pairs))
-    assert result.measured is not None
+    assert result.point is not None
     classifier = result.classifier
     scores = classifier.coef @ embedding.features.T + classifier.intercept[:, None]
-    support = support_rows(scores, data.members, result.measured.levels)
+    support = support_rows(scores, data.members, result.point.sigma)
     entry, norm = embedding.error(support), embedding.error_norm(support)
     with np.errstate(divide="ignore"):
-        squares = result.measured.norms**2 if functional else result.history[0] ** -2.0
+        squares = result.point.norms**2 if functional else result.history[0] ** -2.0
     squares = np.where(np.isfinite(squares), squares, 0.0)
 
     def lost(total: Floats) -> Floats:
@@ -192,6 +192,6 @@ def _lost_bound(
     share = float(lost(objective + squares.sum()) / objective) if objective else np.inf
     if functional:
         return share
-    counted = ~data.indistinct(result.budgets) & (squares > 0)
+    counted = ~result.point.indistinct & (squares > 0)
     # A margin changes by half as much as the squared norm.
     return float((lost(2 * squares + costs)[counted] / (2 * squares[counted])).max(initial=share))

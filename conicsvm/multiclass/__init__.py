@@ -3,14 +3,13 @@
 from .all_together import AllTogether
 from .benson import Benson
 from .classifier import Classifier
-from .epsilon_constraint import EpsilonConstraint
+from .epsilon_constraint import EpsilonConstraint, ideal_margins
 from .errors import NoClassifierError, NotSeparableError
-from .ideal import ideal_margins
-from .iteration import imb
 from .margins import functional_margins, geometric_margins
-from .max_min import maximin
 from .result import Result
 from .training_set import TrainingSet
+from .widening.imb import imb
+from .widening.methods import maximin
 
 __all__ = [
     "AllTogether",

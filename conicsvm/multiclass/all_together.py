@@ -37,7 +37,7 @@ class AllTogether(MulticlassModel):
         self.C = None if C is None or np.isinf(C) else float(C)
 
     def _formulate(self) -> Formulation:
-        formulation = Formulation(self.data, self.data.reduction.unit)
+        formulation = Formulation(self.data, self.data.unit)
         price = None if self.C is None else self.data.classes.size * self.C * formulation.unit**2
         formulation.separate(price=price)
         formulation.assembler.minimize(squares=formulation.differences, unit=0.0)
@@ -53,10 +53,10 @@ class AllTogether(MulticlassModel):
         solution = solver.run(formulation.program)
         if solution.status == Status.INFEASIBLE:
             error = not_separable(data, formulation.program, solution.y)
-            return Result.of(data, solution, None, error=error)
-        measured = formulation.measure(solution, None if self.C else data.as_budgets(None))
-        if measured is None:
-            return Result.of(data, solution, None)
-        slack_cost = data.classes.size * (self.C or 0.0) * measured.budgets.sum()
-        objective = float(measured.norms @ measured.norms + slack_cost)
-        return Result.of(data, solution, measured, objective=objective)
+            return Result.on(data, solution, None, error=error)
+        point = formulation.measure(solution, None if self.C else np.zeros(len(data.pairs)))
+        if point is None:
+            return Result.on(data, solution, None)
+        slack_cost = data.classes.size * (self.C or 0.0) * point.budgets.sum()
+        objective = float(point.norms @ point.norms + slack_cost)
+        return Result.on(data, solution, point, objective=objective)

@@ -1,25 +1,26 @@
 """One step of Benson's method, (SOCP1)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..conic import Affine, Solution, Solver, Status
+from ..conic import Affine, Solver, Status
 from ..conic.arrays import Floats
 from .classifier import Classifier
-from .formulation import Formulation, MulticlassModel
-from .margins import Measured
+from .formulation import Formulation, MulticlassModel, checked_bound
+from .margins import MeasuredClassifier
+from .pairs import PerPair
 from .result import Result
 from .starts import measure_start
-from .training_set import PerPair, TrainingSet
+from .training_set import TrainingSet
 
-LOSS_TOLERANCE = 1e-5  # the most that a margin may fall, relative to its floor
-FIRST_PRICE = 30.0  # of a unit lost; a higher price is safer but harder to solve
-_LAST_PRICE = 1e5
-_LEAST_LEVEL = 0.02  # of a pair's current σ; at σ = 0 its two classes would merge
+# A margin's loss costs this many times what an equal gain earns. A higher penalty holds the margins
+# more firmly but makes the program harder to solve, so it rises by the same factor only as needed.
+_FIRST_PENALTY, _LAST_PENALTY = 30.0, 1e5
+_AT_BOUND = 0.9999  # the share of c at which a ratio of two σ counts as having reached it
 
 # Adds constraints to a step's program, given its formulation and its σ.
 Restriction: TypeAlias = Callable[[Formulation, Affine], None]
@@ -33,7 +34,7 @@ class Benson(MulticlassModel):
     optimal. `weights` are ω, an array in pair order or {pair: weight}, with 1 for other pairs.
 
     By default each σ and l is measured relative to the start's σ, and their mean σ is 1. Since
-    l ≥ 0 leaves no interior at a Pareto optimum, l may go negative at a high price, which rises
+    l ≥ 0 leaves no interior at a Pareto optimum, l may go negative under a penalty, which rises
     until no margin loses more than 1e-5 (relative).
 
     `sigma_bound` builds the paper's program instead: 1 ≤ σ_pq ≤ c, and l ≥ 0 exactly.
@@ -51,84 +52,70 @@ class Benson(MulticlassModel):
         sample_weight: ArrayLike | None = None,
         fit_intercept: bool = True,
     ) -> None:
-        self.data = TrainingSet.of(X, y, sample_weight, fit_intercept)
-        self._start = measure_start(self.data, start, budgets)
-        self._steps = BensonSteps(self.data, self._start, weights, sigma_bound)
+        self.data = data = TrainingSet.of(X, y, sample_weight, fit_intercept)
+        self._start = first = measure_start(data, start, budgets)
+        omega = np.where(first.indistinct, 0.0, data.pairs.weights(weights))
+        self._settings = data, first.margins, omega, checked_bound(sigma_bound)
 
     def _formulate(self) -> Formulation:
-        return self._steps.formulate(self._start, FIRST_PRICE)[0]
+        return BensonSteps(*self._settings).formulate(self._start)[0]
 
     def solve_with(self, solver: Solver) -> Result:
         """Solve the model; see `solve`."""
-        step = self._steps.take(solver, self._start, FIRST_PRICE)
-        result: dict[str, Any] = {
-            "objective": -step.solution.objective,
-            "bound_binding": step.bound_binding,
-        }
-        if step.solution.status == Status.OPTIMAL and not step.holds:
+        steps = BensonSteps(*self._settings)
+        step = steps.take(solver, self._start)
+        if step.status == Status.OPTIMAL and not (step.point and steps.holds(step.point)):
             reason = "A margin fell below the start's. Try another backend, or a smaller tol."
-            result |= {"status": Status.INACCURATE, "reason": reason}
-        return Result.of(self.data, step.solution, step.measured, **result)
-
-
-@dataclass(frozen=True, eq=False)
-class Step:
-    """A solved step. It `holds` if no recomputed margin is narrower than the first start's."""
-
-    solution: Solution
-    measured: Measured | None
-    holds: bool
-    price: float
-    bound_binding: bool
+            return replace(step, status=Status.INACCURATE, reason=reason)
+        return step
 
 
 class BensonSteps:
-    """Steps that share their weights, and keep the margins of one first start."""
+    """Steps that share their `weights` ω, and keep the margins at `floors` or wider.
+
+    Each starts with the penalty on losses that the one before it needed.
+    """
 
     def __init__(
         self,
         data: TrainingSet,
-        first: Measured,
-        weights: PerPair,
+        floors: Floats,
+        weights: Floats,
         sigma_bound: float | None,
         restriction: Restriction | None = None,
     ) -> None:
-        self._data, self._floors, self._bound = data, first.margins, checked_bound(sigma_bound)
-        self._restriction = restriction
-        given = data.per_pair(weights, "weights", default=1.0)
-        if not given.any() or np.isinf(given).any():
-            raise ValueError(f"weights must be finite, and not all 0: {given}.")
-        self.weights = np.where(data.indistinct(first.budgets), 0.0, given)
+        self._data, self._floors, self.weights = data, floors, weights
+        self._bound, self._restriction = checked_bound(sigma_bound), restriction
+        self._penalty = _FIRST_PENALTY
+
+    def holds(self, point: MeasuredClassifier) -> bool:
+        """Whether no recomputed margin is below its floor."""
+        return point.meets(self._floors)
 
     def formulate(
-        self, start: Measured, price: float, magnified: Floats | float = 1.0
+        self, start: MeasuredClassifier, magnified: Floats | float = 1.0
     ) -> tuple[Formulation, Affine]:
-        """The program of a step from `start`, and its σ.
-
-        Each pair's σ is measured in the start's times `magnified`.
-        """
-        formulation = Formulation.around(
-            self._data, replace(start, levels=start.levels * magnified)
-        )
+        """The program of a step, and its σ in units of the start's σ times `magnified`."""
+        formulation = Formulation.around(self._data, replace(start, sigma=start.sigma * magnified))
         assembler, count = formulation.assembler, len(self.weights)
         gain = assembler.variable(count)
         assembler.require_nonneg(gain)
         heaviest = self.weights.max() or 1.0
         if self._bound is None:
-            sigma, loss = relative_levels(formulation, magnified), assembler.variable(count)
+            sigma, loss = formulation.relative_sigma(magnified), assembler.variable(count)
             assembler.require_nonneg(loss)
-            room, cost = sigma - gain + loss, price * heaviest * loss - self.weights * gain
+            room, cost = sigma - gain + loss, self._penalty * heaviest * loss - self.weights * gain
         else:
             sigma = assembler.variable(count)
             assembler.suggest(sigma, 1.0)
-            assembler.require_nonneg(sigma - 1 / formulation.levels)
-            assembler.require_nonneg(self._bound / formulation.levels - sigma)
-            room, cost = sigma - gain, -self.weights * formulation.levels * gain
+            assembler.require_nonneg(sigma - 1 / formulation.sigma_units)
+            assembler.require_nonneg(self._bound / formulation.sigma_units - sigma)
+            room, cost = sigma - gain, -self.weights * formulation.sigma_units * gain
         formulation.separate(sigma, budgets=start.budgets)
         if self._restriction:
             self._restriction(formulation, sigma)
-        # An indistinct pair stays at its first margin, which later steps need not keep widening.
-        margins = np.where(self._data.indistinct(start.budgets), self._floors, start.margins)
+        # An indistinct pair stays at its floor, which later steps need not keep widening.
+        margins = np.where(start.indistinct, self._floors, start.margins)
         formulation.require_margins(margins, room, np.ones(count, dtype=bool))
         assembler.require_nonneg(room[np.isinf(margins)])
         assembler.minimize(cost, unit=heaviest * count)
@@ -137,40 +124,23 @@ class BensonSteps:
     def take(
         self,
         solver: Solver,
-        start: Measured,
-        price: float,
-        enough: float = np.inf,
+        start: MeasuredClassifier,
+        stop_at_bound: float = np.inf,
         magnified: Floats | float = 1.0,
-    ) -> Step:
-        """Solve a step, raising the price of a loss until the margins hold."""
+    ) -> Result:
+        """Solve a step, raising the penalty on losses until the margins hold."""
         while True:
-            formulation, sigma = self.formulate(start, price, magnified)
-            solution = solver.run(formulation.program, enough=enough)
-            measured = formulation.measure(solution, start.budgets)
-            holds = measured is not None and measured.loss(self._floors) <= LOSS_TOLERANCE
-            final = self._bound or price >= _LAST_PRICE or solver.exhausted
-            if holds or final or measured is None or solution.kkt.proves_at_least(enough):
-                levels = solution.value(sigma) * formulation.levels
-                # The largest σ always rises to c; the box limits the step if another sits at 1.
-                binding = (
-                    self._bound is not None and levels.max() / levels.min() > 0.9999 * self._bound
-                )
-                return Step(solution, measured, holds, price, bool(binding))
-            price *= FIRST_PRICE
-
-
-def relative_levels(formulation: Formulation, magnified: Floats | float = 1.0) -> Affine:
-    """Variables σ with mean 1, which fixes the scale that margins leave free."""
-    assembler, count = formulation.assembler, len(formulation.levels)
-    sigma = assembler.variable(count)
-    assembler.require_zero(sigma.sum() / count - 1)
-    assembler.require_nonneg(sigma - _LEAST_LEVEL / magnified)
-    assembler.suggest(sigma, 1 / magnified)
-    return sigma
-
-
-def checked_bound(sigma_bound: float | None) -> float | None:
-    """The paper's constant c, validated."""
-    if sigma_bound is not None and not 1 <= sigma_bound < np.inf:
-        raise ValueError(f"sigma_bound must be finite and at least 1, but it is {sigma_bound!r}.")
-    return sigma_bound
+            formulation, sigma = self.formulate(start, magnified)
+            solution = solver.run(formulation.program, stop_at_bound=stop_at_bound)
+            point = formulation.measure(solution, start.budgets)
+            may_raise = not self._bound and self._penalty < _LAST_PENALTY and not solver.exhausted
+            loses = point and not self.holds(point)
+            if not (may_raise and loses) or solution.kkt.proves_at_least(stop_at_bound):
+                break
+            self._penalty *= _FIRST_PENALTY
+        # The largest σ always rises to c, so the box limits the step if another sits at 1.
+        leads = solution.value(sigma) * formulation.sigma_units
+        binding = bool(self._bound and leads.max() / leads.min() > _AT_BOUND * self._bound)
+        return Result.on(
+            self._data, solution, point, objective=-solution.objective, bound_binding=binding
+        )

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..conic import Features
-from ..conic.arrays import Floats
-from .inputs import as_matrix
+from ..conic.arrays import Floats, as_matrix
 
 
 @dataclass(frozen=True, eq=False)

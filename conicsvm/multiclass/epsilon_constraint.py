@@ -1,4 +1,4 @@
-"""The ε-constraint model (ε-P2)."""
+"""The ε-constraint model (ε-P2), and with it each pair's ideal margin."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,23 +7,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..conic import Affine, FactoredProgram, Solution, Solver, Status
+from ..conic import Affine, Backend, Constraint, Solution, Solver, Status
 from ..conic.arrays import Floats
 from .all_together import AllTogether
-from .benson import LOSS_TOLERANCE, checked_bound
 from .classifier import Classifier
 from .errors import NoClassifierError
-from .formulation import Formulation, MulticlassModel
-from .margins import Measured
+from .formulation import Formulation, MulticlassModel, checked_bound
+from .margins import MeasuredClassifier
+from .pairs import Pair, PerPair
 from .result import Result
-from .training_set import Pair, PerPair, TrainingSet
+from .training_set import TrainingSet
 
 # Margins taken from a solution lie on the edge of what is feasible, or just past it if rounded.
 _RELAXATIONS = (1e-8, 2e-7, 5e-6)
 # The least σ of another pair, relative to its expected size. At σ = 0 two classes would merge,
 # and meet any ε.
-_LEAST_LEVEL = 1e-3
-_MOST_ATTEMPTS = 6
+_LEAST_SIGMA = 1e-3
+_MOST_ATTEMPTS = 6  # each relaxation, and as many rescalings
+_NEAR_FLOOR = 0.1  # a floor binds only if σ is within this share of it
 _MANY_ROWS = 1000  # from here a rough solution of (O) saves more than it costs
 
 
@@ -56,7 +57,7 @@ class EpsilonConstraint(MulticlassModel):
     ) -> None:
         self.data = data = TrainingSet.of(X, y, sample_weight, fit_intercept)
         self._pair, self._bound, self._near = (
-            data.pair_number(pair),
+            data.pairs.number(pair),
             checked_bound(sigma_bound),
             near,
         )
@@ -65,8 +66,8 @@ class EpsilonConstraint(MulticlassModel):
             epsilon = np.insert(np.asarray(epsilon, dtype=float), self._pair, 0.0)
         elif not isinstance(epsilon, Mapping) and np.shape(epsilon) == self._others.shape:
             epsilon = np.where(self._others, epsilon, 0.0)
-        self.epsilon = np.where(self._others, data.per_pair(epsilon, "epsilon"), 0.0)
-        self.budgets = data.as_budgets(budgets)
+        self.epsilon = np.where(self._others, data.pairs.values(epsilon, "epsilon"), 0.0)
+        self.budgets = data.pairs.finite_values(budgets, "budgets")
         indistinct = data.indistinct(self.budgets)
         if indistinct[self._pair]:
             raise ValueError(
@@ -77,19 +78,23 @@ class EpsilonConstraint(MulticlassModel):
             raise ValueError(f"epsilon must be finite: {self.epsilon}.")
 
     def _formulate(self) -> Formulation:
-        return self._relaxed(None, _RELAXATIONS[0], _LEAST_LEVEL)
+        return self._relaxed(None, _RELAXATIONS[0], _LEAST_SIGMA)[0]
 
-    def _relaxed(self, near: Measured | None, relaxation: float, floor: float) -> Formulation:
-        """The program with ε lowered by `relaxation`. Its first inequalities are the σ floors."""
+    def _relaxed(
+        self, near: MeasuredClassifier | None, relaxation: float, floor: float
+    ) -> tuple[Formulation, Constraint, Floats]:
+        """The program with ε lowered by `relaxation`, its floors on σ, and their values."""
         data, pair, others = self.data, self._pair, self._others
         asked = self.epsilon[(self.epsilon > 0) & np.isfinite(self.epsilon)]
-        unit = float(np.median(asked)) if asked.size else data.reduction.unit
+        unit = float(np.median(asked)) if asked.size else data.unit
         formulation = Formulation.around(data, near) if near else Formulation(data, unit)
-        assembler, levels = formulation.assembler, formulation.levels
+        assembler, units = formulation.assembler, formulation.sigma_units
         free, norm = assembler.variable(others.sum()), assembler.variable()
         sigma = Affine.concatenate([free[:pair], 1.0, free[pair:]])
-        printed_floor = levels[pair] / levels[others] / (self._bound or 1.0)
-        assembler.require_nonneg(free - (printed_floor if self._bound else floor))
+        least = (
+            units[pair] / units[others] / self._bound if self._bound else np.full(free.size, floor)
+        )
+        floors = assembler.require_nonneg(free - least)
         formulation.separate(sigma, budgets=self.budgets)
         formulation.require_margins(self.epsilon * (1 - relaxation), sigma, self.epsilon > 0)
         expected = formulation.unit
@@ -98,7 +103,7 @@ class EpsilonConstraint(MulticlassModel):
             expected = near.margins[pair] if 0 < near.margins[pair] < np.inf else expected
         assembler.require_norm(formulation.differences[pair] * (expected / formulation.unit), norm)
         assembler.minimize(norm, unit=0.0)
-        return formulation
+        return formulation, floors, least
 
     def solve_with(self, solver: Solver) -> Result:
         """Solve the model; see `solve`."""
@@ -107,56 +112,52 @@ class EpsilonConstraint(MulticlassModel):
             result = self._attempt(solver, near, relaxation)
             if result.status == Status.OPTIMAL or solver.exhausted:
                 break
-            if looser and not (result.kkt.passed and result.measured):
+            if looser and not (result.kkt.passed and result.point):
                 relaxation = looser.pop(0)
-            elif result.measured is None:
+            elif result.point is None:
                 break
             if (result.margins > 0).all():
-                near = result.measured  # rescaling each pair to it also lowers a floor that binds
+                near = result.point  # rescaling each pair to it also lowers a floor that binds
         if not (result.status.verified or self.budgets.any() or solver.exhausted):
             # A hard classifier can be scaled up to meet any floor, and a high one makes a
             # certificate of infeasibility much easier to find.
-            solution = solver.run(self._relaxed(None, relaxation, 1.0).program)
+            solution = solver.run(self._relaxed(None, relaxation, 1.0)[0].program)
             if solution.status == Status.INFEASIBLE:
-                result = Result.of(self.data, solution, None)
+                result = Result.on(self.data, solution, None)
         if result.status != Status.INFEASIBLE:
             return result
         error = self._why(solver)
         return replace(result, objective=np.nan, error=error, reason=str(error))
 
-    def _attempt(self, solver: Solver, near: Measured | None, relaxation: float) -> Result:
-        formulation = self._relaxed(near, relaxation, _LEAST_LEVEL)
+    def _attempt(
+        self, solver: Solver, near: MeasuredClassifier | None, relaxation: float
+    ) -> Result:
+        formulation, floors, least = self._relaxed(near, relaxation, _LEAST_SIGMA)
         solution = solver.run(formulation.program)
-        measured = formulation.measure(solution, self.budgets)
-        objective = float(measured.margins[self._pair]) if measured else np.nan
-        result = Result.of(self.data, solution, measured, objective=objective)
-        if solution.status != Status.OPTIMAL or measured is None:
+        point = formulation.measure(solution, self.budgets)
+        objective = float(point.margins[self._pair]) if point else np.nan
+        result = Result.on(self.data, solution, point, objective=objective)
+        if solution.status != Status.OPTIMAL or point is None:
             return result
-        binding = self._floors_bind(formulation.program, solution)
-        met = (measured.margins > 0).all() and measured.loss(self.epsilon) <= LOSS_TOLERANCE
+        binding = _floors_bind(solution, floors, least)
+        met = (point.margins > 0).all() and point.meets(self.epsilon)
         if met and (self._bound or not binding):
             return replace(result, bound_binding=binding)
         reason = "The recomputed margins do not confirm the solution. Try another backend."
         return replace(result, status=Status.INACCURATE, reason=reason)
 
-    def _floors_bind(self, program: FactoredProgram, solution: Solution) -> bool:
-        """Whether dropping the floors on σ could improve the objective, by their multipliers."""
-        rows = program.core.cones.zero + np.arange(self._others.sum())
-        y, s = (program.split(vector)[0][rows] for vector in (solution.y, solution.s))
-        floors = -program.core.b[rows]
-        worth = (y * floors)[s < 0.1 * floors].sum()
-        return bool(worth > 2 * solution.kkt.tol * solution.objective)
-
-    def _first_guess(self) -> Measured | None:
+    def _first_guess(self) -> MeasuredClassifier | None:
         data = self.data
         if self._near:
-            return Measured.of(data, self._near, self.budgets)
+            return MeasuredClassifier.of(data, self._near, self.budgets)
         if sum(map(len, data.members)) * (data.classes.size - 1) < _MANY_ROWS:
             return None
-        C = 1 / data.reduction.unit**2 if self.budgets.any() else None
-        rough = Measured.of(data, AllTogether(data, C=C).rough_classifier(), data.as_budgets(None))
-        levels = np.maximum(rough.levels, 1.0)
-        return replace(rough, levels=levels, margins=levels / np.maximum(rough.norms, 1e-300))
+        C = 1 / data.unit**2 if self.budgets.any() else None
+        rough = MeasuredClassifier.of(
+            data, AllTogether(data, C=C).rough_classifier(), np.zeros(len(data.pairs))
+        )
+        sigma = np.maximum(rough.sigma, 1.0)
+        return replace(rough, sigma=sigma, margins=sigma / np.maximum(rough.norms, 1e-300))
 
     def _why(self, solver: Solver) -> NoClassifierError:
         """What makes the model infeasible: the data, the paper's constant, or ε."""
@@ -170,7 +171,7 @@ class EpsilonConstraint(MulticlassModel):
             asked = np.flatnonzero(self.epsilon)
             cause = "Each ε is within its pair's ideal margin, but not all can hold at once"
         details = "; ".join(
-            f"{data.pair_labels(pair)} has ε = {self.epsilon[pair]:.6g} "
+            f"{data.pairs.labels[pair]} has ε = {self.epsilon[pair]:.6g} "
             f"and ideal margin {ideal[pair]:.6g}"
             for pair in asked.tolist()
         )
@@ -179,6 +180,34 @@ class EpsilonConstraint(MulticlassModel):
                 "No classifier meets the budgets. Take them from a soft result."
             )
         return NoClassifierError(f"No classifier meets epsilon. {cause}: {details}.")
+
+
+def _floors_bind(solution: Solution, floors: Constraint, least: Floats) -> bool:
+    """Whether dropping the floors on σ could improve the objective, by their multipliers."""
+    worth = (solution.dual(floors) * least)[solution.slack(floors) < _NEAR_FLOOR * least].sum()
+    return bool(worth > 2 * solution.kkt.tol * solution.objective)
+
+
+def ideal_margins(
+    X: Any,
+    y: ArrayLike | None = None,
+    *,
+    budgets: PerPair | None = None,
+    sample_weight: ArrayLike | None = None,
+    fit_intercept: bool = True,
+    backend: str | Backend = "auto",
+    **settings: Any,
+) -> Floats:
+    """The widest geometric margin of each pair of classes alone, which bounds any classifier's.
+
+    It is 0 for a pair that cannot be separated within its budget, infinite for one that the data
+    do not tell apart, and NaN where the solve could not be verified. `settings` are `solve`'s.
+    """
+    solver = Solver(backend, **settings)
+    data = TrainingSet.of(X, y, sample_weight, fit_intercept)
+    return ideal_margins_on(
+        solver, data, data.pairs.finite_values(budgets, "budgets"), np.arange(len(data.pairs))
+    )
 
 
 def ideal_margins_on(
@@ -191,7 +220,7 @@ def ideal_margins_on(
         model: AllTogether | EpsilonConstraint = AllTogether(both)
         if budgets[pair]:
             model = EpsilonConstraint(
-                both, pair=both.pair_labels(0), epsilon=0.0, budgets=budgets[pair]
+                both, pair=both.pairs.labels[0], epsilon=0.0, budgets=budgets[pair]
             )
         result = model.solve_with(solver)
         verdicts = {Status.OPTIMAL: result.margins[0], Status.INFEASIBLE: 0.0}

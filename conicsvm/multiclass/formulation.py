@@ -8,56 +8,79 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..conic import Affine, Assembler, ConicForm, FactoredProgram, Solution, Status, conic_form
+from ..conic import (
+    Affine,
+    Assembler,
+    ConicForm,
+    Constraint,
+    FactoredProgram,
+    Solution,
+    Status,
+    conic_form,
+)
 from ..conic.arrays import Floats, Indices, Mask
 from .classifier import Classifier
-from .margins import Measured
+from .margins import MeasuredClassifier
 from .training_set import TrainingSet
 
 # Soft (O) may leave no room inside its own budgets, and a solver needs a little.
 _BUDGET_ROOM = 1 + 1e-9
+_LEAST_SIGMA = 0.02  # of a pair's current σ; at σ = 0 its two classes would merge
+_EVEN_SIGMA = 100.0  # up to this ratio of σ, a difference of two scores loses no digits that matter
 
 
 class Formulation:
     """A program over classifiers, in which each pair's score difference is of size 1.
 
-    Lengths are measured in `unit`, and the difference of pair (p, q) in `levels[pair]`. The shift
-    that (w, b) leaves free is fixed by having k − 1 scores. `differences` is then (w^p − w^q) ·
-    unit / level for each pair, so that σ/‖differences‖ is the margin in units.
+    Lengths are measured in `unit`, and the leads of a pair in its entry of `sigma_units`. Adding
+    a vector to every class changes nothing, so there are only k − 1 scores. `differences` is
+    (w^p − w^q) · unit / sigma_unit for each pair, so that σ/‖differences‖ is the margin in units.
     """
 
-    def __init__(self, data: TrainingSet, unit: float, levels: Floats | None = None) -> None:
+    def __init__(self, data: TrainingSet, unit: float, sigma_units: Floats | None = None) -> None:
         self.data, self.unit = data, unit
-        self.levels = np.ones(len(data.pairs)) if levels is None else levels
-        self._basis = _basis(data, self.levels)
-        first, second = data.pairs.T
-        self._mix = (self._basis[first] - self._basis[second]) / self.levels[:, None]
+        self.sigma_units = np.ones(len(data.pairs)) if sigma_units is None else sigma_units
+        self._basis = _basis(data, self.sigma_units)
+        first, second = data.pairs.codes.T
+        self._mix = (self._basis[first] - self._basis[second]) / self.sigma_units[:, None]
         scores = self._basis.shape[1]
-        self.assembler = Assembler(data.reduction.features.scaled(1 / unit), scores)
+        self.assembler = Assembler(data.coordinates.features.scaled(1 / unit), scores)
         self._bias = (
             self.assembler.variable(scores) if data.fit_intercept else Affine.of(np.zeros(scores))
         )
         self.differences = self._mix @ self.assembler.weights
 
     @classmethod
-    def around(cls, data: TrainingSet, near: Measured) -> Formulation:
+    def around(cls, data: TrainingSet, near: MeasuredClassifier) -> Formulation:
         """A formulation scaled to a nearby classifier, which also suggests the working set."""
-        usable = np.isfinite(near.levels) & (near.levels > 0)
-        typical = float(np.median(near.levels[usable])) if usable.any() else 1.0
+        usable = np.isfinite(near.sigma) & (near.sigma > 0)
+        typical = float(np.median(near.sigma[usable])) if usable.any() else 1.0
         margins = near.margins[np.isfinite(near.margins) & (near.margins > 0)]
-        unit = float(np.median(margins)) if margins.size else data.reduction.unit
-        formulation = cls(data, unit, np.where(usable, near.levels, typical))
+        unit = float(np.median(margins)) if margins.size else data.unit
+        formulation = cls(data, unit, np.where(usable, near.sigma, typical))
         formulation._suggest(near.classifier)
         return formulation
 
     def _suggest(self, classifier: Classifier) -> None:
-        weights, bias = self.data.reduction.reduce(classifier.coef, classifier.intercept)
+        weights = self.data.coordinates.reduce(classifier.coef)
+        bias = classifier.intercept + classifier.coef @ self.data.coordinates.origin
         inverse = np.linalg.inv(self._basis[:-1] - self._basis[-1])
         self.assembler.suggest(
             self.assembler.weights, inverse @ (weights[:-1] - weights[-1]) * self.unit
         )
         if self.data.fit_intercept:
             self.assembler.suggest(self._bias, inverse @ (bias[:-1] - bias[-1]))
+
+    def relative_sigma(self, magnified: Floats | float = 1.0) -> Affine:
+        """Variables σ with mean 1, which fixes the scale that margins leave free.
+
+        `magnified` is how much larger the σ units are than the nearby classifier's σ.
+        """
+        sigma = self.assembler.variable(len(self.sigma_units))
+        self.assembler.require_zero(sigma.sum() / sigma.size - 1)
+        self.assembler.require_nonneg(sigma - _LEAST_SIGMA / magnified)
+        self.assembler.suggest(sigma, 1 / magnified)
+        return sigma
 
     def separate(
         self,
@@ -71,28 +94,28 @@ class Formulation:
         Slacks cost `price`, or sum to at most `budgets` times σ in each pair that has a budget.
         """
         data, assembler = self.data, self.assembler
-        levels = Affine.of(np.ones(len(data.pairs))) if sigma is None else sigma
+        sigma = Affine.of(np.ones(len(data.pairs))) if sigma is None else sigma
         budgets = np.zeros(len(data.pairs)) if budgets is None else budgets
-        # Head 2i is pair i seen from its first class, and head 2i + 1 from its second.
+        # Side 2i is pair i seen from its first class, and side 2i + 1 from its second.
         mix = np.stack([self._mix, -self._mix], axis=1).reshape(-1, self._mix.shape[1])
-        pair, owner = np.arange(len(mix)) // 2, data.pairs.ravel()
-        offsets = mix @ self._bias - levels[pair]
+        pair, owner = np.arange(len(mix)) // 2, data.pairs.codes.ravel()
+        offsets = mix @ self._bias - sigma[pair]
         for code, members in enumerate(data.members):
-            if (heads := np.flatnonzero((owner == code) & (budgets[pair] == 0))).size:
+            if (sides := np.flatnonzero((owner == code) & (budgets[pair] == 0))).size:
                 weight = 1.0 if data.weights is None else data.weights_of(code)
                 assembler.sample_rows(
-                    members, mix[heads], offsets[heads], price=price, weight=weight
+                    members, mix[sides], offsets[sides], price=price, weight=weight
                 )
         # Each budget is divided by μ, so that its row is of size 1 whatever the weights are.
         soft = np.flatnonzero(budgets)
-        for number, each in zip(assembler.budget(levels[soft] * _BUDGET_ROOM), soft, strict=True):
-            for head in (2 * each, 2 * each + 1):
+        for number, each in zip(assembler.budget(sigma[soft] * _BUDGET_ROOM), soft, strict=True):
+            for side in (2 * each, 2 * each + 1):
                 members, weight = (
-                    data.members[owner[head]],
-                    data.weights_of(owner[head]) / budgets[each],
+                    data.members[owner[side]],
+                    data.weights_of(owner[side]) / budgets[each],
                 )
                 assembler.sample_rows(
-                    members, mix[head], offsets[head], budget=number, weight=weight
+                    members, mix[side], offsets[side], budget=number, weight=weight
                 )
 
     def require_lead(self, samples: Indices, pair: int, side: int, lead: Affine) -> None:
@@ -100,13 +123,16 @@ class Formulation:
         mix = self._mix[pair] * (-1 if side else 1)
         self.assembler.sample_rows(samples, mix, mix @ self._bias - lead)
 
-    def require_margins(self, margins: Floats, sigma: Affine, where: Mask) -> None:
-        """Require margin · ‖w^p − w^q‖ ≤ σ for the chosen pairs; infinity means w^p = w^q."""
-        if (finite := where & np.isfinite(margins)).any():
-            vectors = self.differences[finite] * (margins[finite, None] / self.unit)
-            self.assembler.require_norm(vectors, sigma[finite])
+    def require_margins(self, margins: Floats, sigma: Affine, where: Mask) -> Constraint:
+        """Require margin · ‖w^p − w^q‖ ≤ σ for the chosen pairs; infinity means w^p = w^q.
+
+        Returns the cones of the finite margins.
+        """
         if (infinite := where & np.isinf(margins)).any():
             self.assembler.require_zero(self.differences[infinite])
+        finite = where & np.isfinite(margins)
+        vectors = self.differences[finite] * (margins[finite, None] / self.unit)
+        return self.assembler.require_norm(vectors, sigma[finite])
 
     @cached_property
     def program(self) -> FactoredProgram:
@@ -116,34 +142,42 @@ class Formulation:
     def decode(self, x: Floats) -> Classifier:
         """The classifier at x, in the user's units."""
         weights = self._basis @ self.assembler.weights.value(x) / self.unit
-        coef, intercept = self.data.reduction.restore(weights, self._basis @ self._bias.value(x))
+        coef = self.data.coordinates.restore(weights)
+        intercept = self._basis @ self._bias.value(x) - coef @ self.data.coordinates.origin
         return Classifier(coef, intercept, self.data.classes)
 
-    def measure(self, solution: Solution, budgets: Floats | None) -> Measured | None:
+    def measure(self, solution: Solution, budgets: Floats | None) -> MeasuredClassifier | None:
         """The solution's classifier with its margins, or None if it has no point."""
         if solution.status == Status.UNBOUNDED or np.isnan(solution.x[0]):
             return None
-        return Measured.of(self.data, self.decode(solution.x), budgets)
+        return MeasuredClassifier.of(self.data, self.decode(solution.x), budgets)
 
 
-def _basis(data: TrainingSet, levels: Floats) -> Floats:
+def _basis(data: TrainingSet, sigma: Floats) -> Floats:
     """The k × (k − 1) map from the program's scores to the classes'.
 
-    Usually each score is a class's lead over the last class. Where the pairs' levels differ
+    Usually each score is a class's lead over the last class. Where the pairs' σ differ
     widely, a close pair would be the difference of two large scores, so the scores are then the
     edges of a spanning tree of the closest pairs.
     """
     count = data.classes.size
-    if levels.max() <= 100 * levels.min():
-        return np.eye(count, count - 1) * np.median(levels)
+    if sigma.max() <= _EVEN_SIGMA * sigma.min():
+        return np.eye(count, count - 1) * np.median(sigma)
     basis, reached = np.zeros((count, count - 1)), np.arange(count) == 0
     for edge in range(count - 1):
-        crossing = np.flatnonzero(reached[data.pairs].sum(axis=1) == 1)
-        pair = crossing[levels[crossing].argmin()]
-        new, old = sorted(data.pairs[pair], key=reached.__getitem__)
+        crossing = np.flatnonzero(reached[data.pairs.codes].sum(axis=1) == 1)
+        pair = crossing[sigma[crossing].argmin()]
+        new, old = sorted(data.pairs.codes[pair], key=reached.__getitem__)
         basis[new], reached[new] = basis[old], True
-        basis[new, edge] = levels[pair]
+        basis[new, edge] = sigma[pair]
     return basis
+
+
+def checked_bound(sigma_bound: float | None) -> float | None:
+    """The paper's constant c, validated."""
+    if sigma_bound is not None and not 1 <= sigma_bound < np.inf:
+        raise ValueError(f"sigma_bound must be finite and at least 1, but it is {sigma_bound!r}.")
+    return sigma_bound
 
 
 class MulticlassModel(ABC):

@@ -1,22 +1,24 @@
 """The result of a multiclass model."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from ..conic import Outcome, Status
 from ..conic.arrays import Floats
+from ..models.result import ModelResult
 from .classifier import Classifier
 from .errors import NoClassifierError
-from .margins import Measured, functional_margins
-from .training_set import Pair, TrainingSet
+from .margins import MeasuredClassifier, functional_margins
+from .pairs import Pair
+from .training_set import TrainingSet
+
+_MOST_PAIRS_SHOWN = 10
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Result(Outcome):
+class Result(ModelResult[MeasuredClassifier]):
     """A classifier with its margins, which are recomputed from it and listed in `pairs` order.
 
     `indistinct_pairs` are those that the data cannot tell apart under their budgets.
@@ -26,41 +28,30 @@ class Result(Outcome):
     """
 
     pairs: tuple[Pair, ...]
-    measured: Measured | None
     error: NoClassifierError | None = None
-    indistinct_pairs: tuple[Pair, ...] = ()
     bound_binding: bool = False
     accuracy_guarded: bool = False
-    history: Floats = field(default_factory=lambda: np.zeros((0, 0)))
 
     @classmethod
-    def of(
-        cls, data: TrainingSet, outcome: Outcome, measured: Measured | None, **fields: Any
+    def on(
+        cls, data: TrainingSet, outcome: Outcome, point: MeasuredClassifier | None, **fields: Any
     ) -> Self:
-        """The result with the outcome's status and report, unless `fields` override them."""
-        pairs = tuple((first, second) for first, second in data.classes[data.pairs].tolist())
-        indistinct = np.flatnonzero(data.indistinct(measured.budgets)) if measured else ()
-        error = fields.get("error")
-        inherited: dict[str, Any] = {
-            "status": outcome.status,
-            "objective": outcome.objective,
-            "kkt": outcome.kkt,
-            "reason": str(error) if error else outcome.reason,
-            "indistinct_pairs": tuple(pairs[pair] for pair in indistinct),
-        }
-        return cls(pairs=pairs, measured=measured, **inherited | fields)
+        """The result on these data. An `error` among the fields is also its reason."""
+        if error := fields.get("error"):
+            fields["reason"] = str(error)
+        return cls.of(outcome, point, pairs=data.pairs.labels, **fields)
 
     @property
     def classifier(self) -> Classifier:
         """The classifier. Raises NotSeparableError or NoClassifierError if there is none."""
-        if self.measured is None:
+        if self.point is None:
             raise self.error or NoClassifierError(f"The status is {self.status}. {self.reason}")
-        return self.measured.classifier
+        return self.point.classifier
 
     @property
     def margins(self) -> Floats:
         """The geometric margins; NaN if there is no classifier."""
-        return self.measured.margins.copy() if self.measured else np.full(len(self.pairs), np.nan)
+        return self.point.margins.copy() if self.point else np.full(len(self.pairs), np.nan)
 
     @property
     def functional_margins(self) -> Floats:
@@ -70,7 +61,13 @@ class Result(Outcome):
     @property
     def budgets(self) -> Floats:
         """Each pair's slack budget μ; all 0 for a hard margin."""
-        return self.measured.budgets.copy() if self.measured else np.zeros(len(self.pairs))
+        return self.point.budgets.copy() if self.point else np.zeros(len(self.pairs))
+
+    @property
+    def indistinct_pairs(self) -> tuple[Pair, ...]:
+        """The pairs that the data cannot tell apart."""
+        numbers = np.flatnonzero(self.point.indistinct) if self.point else ()
+        return tuple(self.pairs[number] for number in numbers)
 
     @property
     def steps(self) -> int:
@@ -79,7 +76,7 @@ class Result(Outcome):
 
     def _report(self) -> dict[str, str]:
         report = super()._report()
-        if self.status != Status.INFEASIBLE and len(self.pairs) <= 10:
+        if self.status != Status.INFEASIBLE and len(self.pairs) <= _MOST_PAIRS_SHOWN:
             listed = zip(self.pairs, self.margins, strict=True)
             report["margins"] = ", ".join(f"{pair} {margin:.6g}" for pair, margin in listed)
         elif self.status != Status.INFEASIBLE:

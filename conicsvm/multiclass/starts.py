@@ -6,14 +6,15 @@ import numpy as np
 
 from ..conic import Status
 from .classifier import Classifier
-from .margins import Measured
+from .margins import MeasuredClassifier
+from .pairs import PerPair
 from .result import Result
-from .training_set import PerPair, TrainingSet
+from .training_set import TrainingSet
 
 
 def measure_start(
     data: TrainingSet, start: Classifier | Result, budgets: PerPair | None
-) -> Measured:
+) -> MeasuredClassifier:
     """The start with its margins, which must be positive. A result brings its own budgets."""
     if isinstance(start, Result):
         budgets = start.budgets if budgets is None else budgets
@@ -22,17 +23,17 @@ def measure_start(
         raise TypeError(f"start must be a Classifier or a result, not {type(start).__name__}.")
     if not data.fit_intercept and start.intercept.any():
         raise ValueError("The start has an intercept, but fit_intercept is False.")
-    measured = Measured.of(data, start, data.as_budgets(budgets))
-    if (bad := np.flatnonzero(~(measured.margins > 0))).size:
+    point = MeasuredClassifier.of(data, start, data.pairs.finite_values(budgets, "budgets"))
+    if (bad := np.flatnonzero(~(point.margins > 0))).size:
         raise ValueError(
-            f"The start has no positive margin between the classes {data.pair_labels(bad[0])}. "
+            f"The start has no positive margin between the classes {data.pairs.labels[bad[0]]}. "
             "Start from a classifier that separates the data, or give the budgets of a soft result."
         )
-    return measured
+    return point
 
 
-def dead_end(base: Result) -> Result | None:
-    """(O)'s result, never as optimal, if no method can go on from it; otherwise None."""
+def unless_widenable(base: Result) -> Result | None:
+    """None if (O)'s result can be widened, or else the result to return in its place."""
     if base.status != Status.LIMIT and (base.margins > 0).all():
         return None
     if base.status != Status.OPTIMAL:

@@ -9,6 +9,8 @@ from .errors import NotSeparableError
 from .training_set import TrainingSet
 
 _ROWS_SHOWN = 12
+_NOISE = 1e-12  # a multiplier this small, relative to the largest, is rounding error
+_EXACT = 1e-8  # the residual up to which the vertex is itself a certificate
 
 
 def not_separable(data: TrainingSet, program: FactoredProgram, y: Floats) -> NotSeparableError:
@@ -20,7 +22,7 @@ def not_separable(data: TrainingSet, program: FactoredProgram, y: Floats) -> Not
     from scipy.optimize import nnls  # slow to import, and needed only here
 
     multipliers = program.split(y)[1]
-    support = np.flatnonzero(multipliers > 1e-12 * multipliers.max())
+    support = np.flatnonzero(multipliers > _NOISE * multipliers.max())
     entries, *places = program.rows.subset(support).gather().entries()
     G = sparse.csr_array((entries, tuple(places)), shape=(support.size, program.core_size))
     sizes = column_maxima(G)
@@ -29,8 +31,8 @@ def not_separable(data: TrainingSet, program: FactoredProgram, y: Floats) -> Not
     vertex, residual = nnls(
         system, np.append(np.zeros(len(balance)), 1.0), maxiter=50 * support.size
     )
-    if residual < 1e-8:
-        support = support[vertex > 1e-13]
+    if residual < _EXACT:
+        support = support[vertex > _NOISE / 10]
     rows = np.unique(program.rows.sample[support]).tolist()
     at_fault = [np.isin(members, rows).any() for members in data.members]
     classes = data.classes[at_fault].tolist()

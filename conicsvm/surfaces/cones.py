@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 
 from ..conic import Solution, Solver
 from ..conic.arrays import Floats
+from ..models.coordinates import Coordinates
 from .clusters import unit_rows
-from .descent import Round, Search, Start, descend
+from .descent import Move, Search, Start, descend
 from .errors import require_positive, require_positive_or_none
-from .frame import Frame
 from .hinges import HingeProgram, objective_factor, run
 from .model import SurfaceModel, SurfaceResult
 from .polyhedra import best_hyperplane
@@ -64,13 +64,13 @@ class _ConeModel(SurfaceModel[Cone]):
         starts = [Start((cone, False), partial(self._round, region), warm_up) for cone in cones]
         return descend(starts, solver, self.search)
 
-    def _round(self, region: Region | None, solver: Solver, last: tuple[Cone, bool]) -> Round[Cone]:
+    def _round(self, region: Region | None, solver: Solver, last: tuple[Cone, bool]) -> Move[Cone]:
         """The first round keeps the apex, so that a move must beat the fixed cone to be kept."""
         cone, may_move = last
         if region is not None and may_move:
             cone = replace(cone, apex=self._better_apex(solver, cone, region))
         result = self._best_cone(solver, cone)
-        return Round(result, (result.surface, region is not None))
+        return Move(result, (result.surface, region is not None))
 
     def _better_apex(self, solver: Solver, cone: Cone, region: Region) -> Floats:
         """One SOCP, exact for X+. For X− it linearises ‖x − x0‖, which overstates the loss."""
@@ -165,17 +165,17 @@ class MarginCone(_ConeModel):
 
     def _best_cone(self, solver: Solver, near: Cone) -> SurfaceResult[Cone]:
         samples, C = self.samples, self.samples.price(self.C)
-        frame = Frame.rigid(samples.X, near.apex)
-        program = _program(frame)
-        program.unit_margin(samples.signs, samples.weights, C * frame.scale**2)
+        coordinates = Coordinates.rigid(samples.X, near.apex)
+        program = _program(coordinates)
+        program.unit_margin(samples.signs, samples.weights, C * coordinates.scale**2)
         if near.direction.any():
-            guess = np.append(frame.reduce(near.direction), near.slope * frame.scale)
+            guess = np.append(coordinates.reduce(near.direction), near.slope * coordinates.scale)
             program.suggest(program.theta, guess)
         solution = run(solver, program)
-        cone = _cone(solution, program, frame)
+        cone = _cone(solution, program, coordinates)
         size = (cone.direction @ cone.direction + cone.slope**2) / 2
         objective = size + C * samples.loss(cone.level(samples.X))
-        return SurfaceResult.of(solution, cone, objective, parameters={"C": C})
+        return SurfaceResult.at(solution, cone, objective, parameters={"C": C})
 
 
 @dataclass(frozen=True, eq=False)
@@ -217,31 +217,35 @@ class ConeC(_ConeModel):
     def _best_cone(self, solver: Solver, near: Cone) -> SurfaceResult[Cone]:
         """The half-space uᵀv ≥ 1 lies in ‖v‖ ≥ 1, and shrinking (v, s) to ‖v‖ = 1 lowers z_C."""
         samples = self.samples
-        frame = Frame.spanning(samples.X, near.apex)
-        program, tangent = _program(frame), unit_rows(frame.reduce(near.direction))
+        coordinates = Coordinates.spanning(samples.X, near.apex)
+        program, tangent = _program(coordinates), unit_rows(coordinates.reduce(near.direction))
         v, s = program.theta[:-1], program.theta[-1]
         program.require_nonneg(v @ tangent - 1.0)
         program.require_nonneg(1.0 - s)
-        price = frame.scale / self.gamma
+        price = coordinates.scale / self.gamma
         factor = objective_factor(price)
         program.hinges(samples.signs, samples.weights, price * factor, margin=0.0)
         program.minimize(s * factor, unit=1e-2 * min(price, 1.0) * factor)
         program.suggest(program.theta, np.append(tangent, near.slope))
         solution = run(solver, program)
-        found = _cone(solution, program, frame)
+        found = _cone(solution, program, coordinates)
         cone = Cone(found.apex, found.axis, min(found.aperture, 1.0))
         objective = self.gamma * cone.slope + samples.loss(cone.level(samples.X), margin=0.0)
-        return SurfaceResult.of(solution, cone, objective)
+        return SurfaceResult.at(solution, cone, objective)
 
 
-def _program(frame: Frame) -> HingeProgram:
+def _program(coordinates: Coordinates) -> HingeProgram:
     """The program over θ = (v, s)."""
-    features = np.column_stack([-frame.Z, np.linalg.norm(frame.Z, axis=1)])
+    features = np.column_stack([-coordinates.Z, np.linalg.norm(coordinates.Z, axis=1)])
     program = HingeProgram(features, intercept=False)
     program.require_nonneg(program.theta[-1])
     return program
 
 
-def _cone(solution: Solution, program: HingeProgram, frame: Frame) -> Cone:
+def _cone(solution: Solution, program: HingeProgram, coordinates: Coordinates) -> Cone:
     theta = solution.value(program.theta)
-    return Cone(frame.origin, frame.restore(theta[:-1]), max(float(theta[-1]), 0.0) / frame.scale)
+    return Cone(
+        coordinates.origin,
+        coordinates.restore(theta[:-1]),
+        max(float(theta[-1]), 0.0) / coordinates.scale,
+    )

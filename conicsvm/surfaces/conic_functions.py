@@ -6,8 +6,11 @@ from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 
-from ..conic import Outcome, Solver, Status
+from ..conic import Outcome, Solver
 from ..conic.arrays import Floats
+from ..models.coordinates import Coordinates
+from ..models.result import worst
+from ..models.sequence import Round, iterate
 from .clusters import k_means
 from .errors import (
     IllPosedError,
@@ -15,7 +18,6 @@ from .errors import (
     require_counts,
     require_positive_or_none,
 )
-from .frame import Frame
 from .hinges import HingeProgram, run
 from .model import SurfaceModel, SurfaceResult
 from .samples import Samples
@@ -52,13 +54,13 @@ class SoftConicFunctions(SurfaceModel[ConicFunctions]):
         parts = []
         for number in range(cluster.max() + 1):
             own = samples.subset(samples.outside | (cluster == number))
-            frame = Frame.rigid(own.X, samples.tame.centroid(cluster == number))
-            program = _program(own, frame, frame.scale)
-            program.unit_margin(own.signs, own.weights, C * frame.scale**2)
-            outcome, function = _function(solver, program, frame, frame.scale)
+            coordinates = Coordinates.rigid(own.X, samples.tame.centroid(cluster == number))
+            program = _program(own, coordinates, coordinates.scale)
+            program.unit_margin(own.signs, own.weights, C * coordinates.scale**2)
+            outcome, function = _function(solver, program, coordinates, coordinates.scale)
             size = (np.sum(function.coef**2) + np.sum(function.slopes**2)) / 2
             value = size + C * own.loss(function.level(own.X))
-            parts.append(SurfaceResult.of(outcome, function, value))
+            parts.append(SurfaceResult.at(outcome, function, value))
         optimum = "global" if self.n_functions == 1 else "local"
         return replace(_joined(parts), optimum=optimum, parameters={"C": C})  # type: ignore[arg-type]
 
@@ -74,23 +76,25 @@ class HardConicFunctions(SurfaceModel[ConicFunctions]):
 
     def _solve(self, solver: Solver) -> SurfaceResult[ConicFunctions]:
         self._require_disjoint_classes()
-        left, history = self.samples, []
         parts: list[SurfaceResult[ConicFunctions]] = []
-        while left.inside.any():
+
+        def cover_more(solver: Solver, left: Samples) -> Round[Samples]:
             try:
                 parts.append(_cover(solver, left))
             except NoSurfaceError as error:
                 if not parts or error.outcome is None:
                     raise
-                parts[-1] = SurfaceResult.of(error.outcome, parts[-1].surface, parts[-1].objective)
-                break
+                return Round(error.outcome)
             left = left.subset(left.outside | (parts[-1].surface.level(left.X) > 0))
-            history.append(left.count(left.inside))
-            if solver.exhausted and left.inside.any():
-                reason = "The time or the iterations ran out before X+ was covered."
-                parts[-1] = replace(parts[-1], status=Status.LIMIT, reason=reason)
-                break
-        return replace(_joined(parts), optimum="local", history=np.array(history))
+            return Round(worst(parts), left, last=not left.inside.any())
+
+        # Each round covers its vertex, so the rounds never run out.
+        path = iterate(cover_more, self.samples, solver, len(self.samples.X))
+        history = np.array([left.count(left.inside) for left in path.states[1:]])
+        status, reason = path.outcome.status, path.outcome.reason
+        return replace(
+            _joined(parts), status=status, reason=reason, optimum="local", history=history
+        )
 
     def _require_disjoint_classes(self) -> None:
         points, counts = np.unique(self.samples.X, axis=0, return_counts=True)
@@ -105,40 +109,39 @@ def _cover(solver: Solver, samples: Samples) -> SurfaceResult[ConicFunctions]:
     """The next function of the hard sequence."""
     inside = samples.subset(samples.inside)
     vertex = inside.X[np.linalg.norm(inside.X - inside.centroid(), axis=1).argmin()]
-    frame = Frame.whitened(samples.X, vertex)
+    coordinates = Coordinates.whitened(samples.X, vertex)
     length = float(np.abs(samples.X - vertex).sum(axis=1).mean())
-    program = _program(samples, frame, length)
+    program = _program(samples, coordinates, length)
     program.require_nonneg(-program.bias - 1.0)
     program.hinges(np.maximum(samples.signs, 0), samples.weights, 1 / float(inside.weights.mean()))
     program.hinges(np.minimum(samples.signs, 0), samples.weights, None)
     program.minimize(unit=1.0)
-    outcome, function = _function(solver, program, frame, length)
+    outcome, function = _function(solver, program, coordinates, length)
     # Even an unverified point must cover its vertex, or the sequence would not end.
     function = replace(function, depths=np.maximum(function.depths, 1.0))
     mean_loss = inside.loss(function.level(inside.X)) / float(inside.weights.sum())
-    return SurfaceResult.of(outcome, function, mean_loss)
+    return SurfaceResult.at(outcome, function, mean_loss)
 
 
-def _program(samples: Samples, frame: Frame, length: float) -> HingeProgram:
+def _program(samples: Samples, coordinates: Coordinates, length: float) -> HingeProgram:
     """The program over (w, ξ), with ‖x − a‖₁ measured in `length`."""
-    distances = np.abs(samples.X - frame.origin).sum(axis=1) / length
-    program = HingeProgram(np.column_stack([frame.Z, distances]))
+    distances = np.abs(samples.X - coordinates.origin).sum(axis=1) / length
+    program = HingeProgram(np.column_stack([coordinates.Z, distances]))
     program.require_nonneg(program.theta[-1])
     return program
 
 
 def _function(
-    solver: Solver, program: HingeProgram, frame: Frame, length: float
+    solver: Solver, program: HingeProgram, coordinates: Coordinates, length: float
 ) -> tuple[Outcome, ConicFunctions]:
     solution = run(solver, program)
     theta, depth = solution.value(program.theta), -solution.value(program.bias)
-    coef, slope = frame.restore(theta[:-1]), np.maximum(theta[-1:], 0.0) / length
-    return solution, ConicFunctions(frame.origin[None], coef[None], slope, depth.reshape(1))
+    coef, slope = coordinates.restore(theta[:-1]), np.maximum(theta[-1:], 0.0) / length
+    return solution, ConicFunctions(coordinates.origin[None], coef[None], slope, depth.reshape(1))
 
 
 def _joined(parts: list[SurfaceResult[ConicFunctions]]) -> SurfaceResult[ConicFunctions]:
     """The minimum of the functions, with the status of the worst program."""
     fields: list[list[Floats]] = [list(vars(part.surface).values()) for part in parts]
     surface = ConicFunctions(*map(np.concatenate, zip(*fields, strict=True)))
-    worst = max(parts, key=lambda part: (not part.status.verified, part.kkt.worst))
-    return SurfaceResult.of(worst, surface, sum(part.objective for part in parts))
+    return SurfaceResult.at(worst(parts), surface, sum(part.objective for part in parts))

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..conic import Solver, Status
+from ..conic import Features, Solver, Status
 from ..conic.arrays import Floats, Mask
 from ..conic.cones import triangle
 from ..conic.memory import require_memory
-from .descent import Round, Search, Start, descend
+from ..models.coordinates import Coordinates
+from .descent import Move, Search, Start, descend
 from .errors import require_positive
-from .frame import Frame
 from .hinges import HingeProgram, objective_factor, run
 from .model import SurfaceModel, SurfaceResult
 from .polyhedra import best_hyperplane
@@ -71,8 +71,8 @@ class LiftedQuadric(SurfaceModel[Quadric]):
         self, solver: Solver, rows: Mask, C: float, mu: float, price: float
     ) -> SurfaceResult[Quadric]:
         samples, free = self.samples.subset(rows), self.center is None
-        frame, units = self._frame(rows, least_area(samples, price, mu))
-        program = _QuadricProgram(frame, diagonal=self.diagonal, linear=free, intercept=True)
+        coordinates, units = self._coordinates(rows, least_area(samples, price, mu))
+        program = _QuadricProgram(coordinates, diagonal=self.diagonal, linear=free, intercept=True)
         area = 1 / price if self.samples.uneven else float(np.mean(units**2))
         stiffness = mu / (program.shrink * units[program.rows] * units[program.columns]) ** 2
         stiffness = np.append(stiffness, units**-2 if free else [])
@@ -91,7 +91,7 @@ class LiftedQuadric(SurfaceModel[Quadric]):
             stretched = program.quadric(solution.x * (_CLEARANCE / np.clip(least, 0.5, 1.0)))
             quadric = min(quadric, stretched, key=objective)
         parameters = {"C": C, "curvature_penalty": mu}
-        result = SurfaceResult.of(solution, quadric, objective(quadric), parameters=parameters)
+        result = SurfaceResult.at(solution, quadric, objective(quadric), parameters=parameters)
         checked = solution.objective / (area * objective_factor(price * area))
         if self.samples.extreme[rows].any() and result.status.verified:
             # A wild row's terms are huge and cancel, so a tiny residual there can be a real loss.
@@ -101,19 +101,19 @@ class LiftedQuadric(SurfaceModel[Quadric]):
                 return replace(result, status=Status.INACCURATE, reason=reason)
         return result
 
-    def _frame(self, rows: Mask, floor: float) -> tuple[Frame, Floats]:
+    def _coordinates(self, rows: Mask, floor: float) -> tuple[Coordinates, Floats]:
         """Raw features differ widely in size, and their products far more, so each axis gets its
         own unit. That keeps Q semidefinite, and the penalty a weighted sum of squares."""
         samples = self.samples
         center = samples.tame.centroid() if self.center is None else self.center
         X, origin = samples.X[rows], samples.point(center, "center")
         if self.diagonal or not samples.extreme[rows].any() or X.shape[1] > len(X):
-            return Frame.per_axis(X, origin, floor, rotate=not self.diagonal)
+            return Coordinates.per_axis(X, origin, floor, rotate=not self.diagonal)
         # No unit suits both a wild cell and the rest of its column, so this takes their geometric
         # mean. A rotation would spread the cell over every axis.
         halfway = samples.tame.X[rows] + np.sqrt(np.abs(X - samples.tame.X[rows]) * samples.spread)
-        frame, units = Frame.per_axis(halfway, origin, floor, rotate=False)
-        return replace(frame, Z=frame.coordinates(X)), units
+        coordinates, units = Coordinates.per_axis(halfway, origin, floor, rotate=False)
+        return replace(coordinates, features=Features(coordinates.of_points(X))), units
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,26 +144,28 @@ class EllipsoidE(SurfaceModel[Quadric]):
         start = Start(region.nearest(center, solver), partial(self._round, region))
         return descend([start], solver, self.search)
 
-    def _round(self, region: Region, solver: Solver, last: Quadric | Floats) -> Round[Quadric]:
+    def _round(self, region: Region, solver: Solver, last: Quadric | Floats) -> Move[Quadric]:
         center = self._better_center(solver, last, region) if isinstance(last, Quadric) else last
         result = self._best_matrix(solver, center)
-        return Round(result, result.surface, settled=result.objective <= solver.tol)
+        return Move(result, result.surface, settled=result.objective <= solver.tol)
 
     def _best_matrix(self, solver: Solver, center: Floats) -> SurfaceResult[Quadric]:
         samples, floor = self.samples, self.min_eigenvalue
         # The variable is Q − εI, which a change of coordinates leaves semidefinite.
         if self.diagonal:
-            frame = Frame.per_axis(samples.X, center, 0.0, rotate=False)[0]
+            coordinates = Coordinates.per_axis(samples.X, center, 0.0, rotate=False)[0]
         else:
-            frame = Frame.whitened(samples.X, center)
-        program = _QuadricProgram(frame, diagonal=self.diagonal, linear=False, intercept=False)
+            coordinates = Coordinates.whitened(samples.X, center)
+        program = _QuadricProgram(
+            coordinates, diagonal=self.diagonal, linear=False, intercept=False
+        )
         known = floor * np.sum((samples.X - center) ** 2, axis=1) - 1
         program.hinges(samples.signs, samples.weights, 1 / samples.weights.mean(), 0.0, known)
         program.minimize(unit=1.0)
         solution = run(solver, program)
         found = program.quadric(solution.x)
         quadric = replace(found, diagonal=found.diagonal + floor, constant=-1.0)
-        return SurfaceResult.of(solution, quadric, samples.loss(quadric.level(samples.X), 0.0))
+        return SurfaceResult.at(solution, quadric, samples.loss(quadric.level(samples.X), 0.0))
 
     def _better_center(self, solver: Solver, quadric: Quadric, region: Region) -> Floats:
         """A move δ changes f by −2dᵀQδ + δᵀQδ. Leaving out the last term for X− overstates z_E."""
@@ -197,9 +199,11 @@ def require_room_for_matrix(samples: Samples) -> None:
 class _QuadricProgram(HingeProgram):
     """θ holds the `entries` of Q times `shrink`, packed as a semidefinite block is, and then u."""
 
-    def __init__(self, frame: Frame, *, diagonal: bool, linear: bool, intercept: bool) -> None:
-        Z, side = frame.Z, frame.Z.shape[1]
-        self._frame, self._diagonal = frame, diagonal
+    def __init__(
+        self, coordinates: Coordinates, *, diagonal: bool, linear: bool, intercept: bool
+    ) -> None:
+        Z, side = coordinates.Z, coordinates.Z.shape[1]
+        self._coordinates, self._diagonal = coordinates, diagonal
         self.shrink = float(np.sqrt(side))
         entrywise = diagonal or side == 1  # then no semidefinite cone is needed
         diagonal_only = np.arange(side), np.arange(side), np.ones(side)
@@ -219,17 +223,20 @@ class _QuadricProgram(HingeProgram):
 
     def quadric(self, x: Floats) -> Quadric:
         """The quadric at the program's point x, with rounding below 0 clipped from Q."""
-        frame = self._frame
+        coordinates = self._coordinates
         matrix, weights = self._matrix.value(x) / self.shrink, self.theta.value(x)[self.entries :]
-        zeros = np.zeros(frame.origin.size)
-        linear, constant = frame.restore(weights) if weights.size else zeros, self.bias.value(x)
+        zeros = np.zeros(coordinates.origin.size)
+        linear, constant = (
+            coordinates.restore(weights) if weights.size else zeros,
+            self.bias.value(x),
+        )
         if self._diagonal:
-            diagonal = frame.restore(np.sqrt(np.maximum(matrix, 0.0))) ** 2
+            diagonal = coordinates.restore(np.sqrt(np.maximum(matrix, 0.0))) ** 2
             return Quadric(
-                frame.origin, np.zeros((0, zeros.size)), diagonal, linear, float(constant)
+                coordinates.origin, np.zeros((0, zeros.size)), diagonal, linear, float(constant)
             )
-        root = frame.restore(_root(np.atleast_2d(matrix)))
-        return Quadric(frame.origin, root, zeros, linear, float(constant))
+        root = coordinates.restore(_root(np.atleast_2d(matrix)))
+        return Quadric(coordinates.origin, root, zeros, linear, float(constant))
 
 
 def _root(matrix: Floats) -> Floats:

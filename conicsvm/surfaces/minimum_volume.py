@@ -9,9 +9,9 @@ import numpy as np
 from ..conic import Affine, Assembler, Solver
 from ..conic.arrays import Floats
 from ..conic.memory import require_memory
+from ..models.coordinates import Coordinates
 from .ellipsoids import require_room_for_matrix
 from .errors import IllPosedError, require_positive_or_none
-from .frame import Frame
 from .hinges import run
 from .model import SurfaceModel, SurfaceResult
 from .shapes import Quadric
@@ -37,8 +37,8 @@ class MinimumVolumeEllipsoid(SurfaceModel[Quadric]):
         require_room_for_matrix(inside)
         size = inside.X.shape[1]
         require_memory(4 * size**2, f"An ellipsoid in {size:,} dimensions", "Reduce the dimension.")
-        frame = Frame.whitened(inside.X, inside.centroid())
-        side, across = frame.Z.shape[1], self._flat_directions(frame)
+        coordinates = Coordinates.whitened(inside.X, inside.centroid())
+        side, across = coordinates.Z.shape[1], self._flat_directions(coordinates)
 
         model = Assembler()
         rows, columns = np.tril_indices(side)
@@ -47,25 +47,25 @@ class MinimumVolumeEllipsoid(SurfaceModel[Quadric]):
         entries, shift = model.variable(rows.size), model.variable(side)
         matrix = entries[place] * np.tri(side)
         # Whitened samples are about √side long, so the variables are of size 1.
-        Z = frame.Z / np.sqrt(side)
+        Z = coordinates.Z / np.sqrt(side)
         model.require_norm((matrix[None] * Z[:, None]).sum(-1) + shift, 1.0)
         model.minimize(-_geometric_mean(model, entries[place.diagonal()]))
         solution = run(solver, model)
 
         A = solution.value(matrix) / np.sqrt(side)
         middle = np.linalg.lstsq(A, -solution.value(shift))[0]
-        center = frame.origin + middle @ np.asarray(frame.backward)
-        along = frame.restore(A)
+        center = coordinates.origin + middle @ np.asarray(coordinates.backward)
+        along = coordinates.restore(A)
         along -= along @ across.T @ across
         # Samples on the surface are to count as inside, whatever the rounding.
         reach = np.linalg.norm((inside.X - center) @ along.T, axis=1).max() * (1 + 1e-12)
         root = np.vstack([along / (reach or 1.0), across / (self.thickness or 1.0)])
         quadric = Quadric(center, root, np.zeros(size), np.zeros(size), -1.0)
-        return SurfaceResult.of(solution, quadric, -np.linalg.slogdet(root)[1])
+        return SurfaceResult.at(solution, quadric, -np.linalg.slogdet(root)[1])
 
-    def _flat_directions(self, frame: Frame) -> Floats:
+    def _flat_directions(self, coordinates: Coordinates) -> Floats:
         """Orthonormal rows for the directions in which X+ does not vary."""
-        rank, size = frame.Z.shape[1], frame.origin.size
+        rank, size = coordinates.Z.shape[1], coordinates.origin.size
         if rank == 0:
             raise IllPosedError("The inside class is a single point, so it has no ellipsoid.")
         if rank < size and self.thickness is None:
@@ -73,7 +73,9 @@ class MinimumVolumeEllipsoid(SurfaceModel[Quadric]):
                 f"The inside class spans only {rank} of {size} dimensions, so its ellipsoids have "
                 "no least volume. Give thickness= for the other directions, or drop features."
             )
-        return np.asarray(np.linalg.qr(np.asarray(frame.backward).T, "complete")[0][:, rank:].T)
+        return np.asarray(
+            np.linalg.qr(np.asarray(coordinates.backward).T, "complete")[0][:, rank:].T
+        )
 
 
 def _geometric_mean(model: Assembler, values: Affine) -> Affine:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Generic, Literal, SupportsFloat, TypeVar
 import numpy as np
 
 from ..conic import Outcome, Solver
-from ..conic.arrays import Floats
+from ..models.result import ModelResult
 from .errors import NoSurfaceError
 from .samples import Samples
 from .shapes import Surface
@@ -19,39 +19,33 @@ Shape = TypeVar("Shape", bound=Surface, covariant=True)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class SurfaceResult(Outcome, Generic[Shape]):
+class SurfaceResult(ModelResult[Shape]):
     """A surface, with the model's objective recomputed from it in the user's units.
 
     `optimum` is "global" for a convex model and "local" for a sequence of programs, whose `kkt` is
     that of the program that gave the surface. `history` is the objective after each round of the
-    best start. If that start was stopped before it came to rest, `converged` is False and the
-    status is not "optimal". `parameters` holds the values that defaults came to, such as C.
-    `caveats` say in what way the optimum is degenerate.
+    best start. `parameters` holds the values that defaults came to, such as C. `caveats` say in
+    what way the optimum is degenerate.
     """
 
-    found: Shape | None
     optimum: Literal["global", "local"] = "global"
-    history: Floats = field(default_factory=lambda: np.zeros(0))
-    converged: bool = True
     parameters: Mapping[str, float] = field(default_factory=dict)
     caveats: tuple[str, ...] = ()
 
     @classmethod
-    def of(
+    def at(
         cls, outcome: Outcome, surface: Shape | None, objective: SupportsFloat, **fields: Any
     ) -> SurfaceResult[Shape]:
-        """The result with the status and the report of the program that gave the surface."""
-        fields.setdefault("history", np.array([objective]))
-        fields.setdefault("reason", outcome.reason)
-        status, kkt = outcome.status, outcome.kkt
-        return cls(status=status, kkt=kkt, found=surface, objective=float(objective), **fields)
+        """The result of the one program that gave the surface."""
+        value = float(objective)
+        return cls.of(outcome, surface, objective=value, history=np.array([value]), **fields)
 
     @property
     def surface(self) -> Shape:
         """The surface. Raises NoSurfaceError if the solver gave no point."""
-        if self.found is None:
+        if self.point is None:
             raise no_surface(self)
-        return self.found
+        return self.point
 
     def with_caveat(self, caveat: str) -> SurfaceResult[Shape]:
         """The same result with one more caveat."""
@@ -92,7 +86,7 @@ class SurfaceModel(ABC, Generic[Shape]):
         except NoSurfaceError as error:
             if error.outcome is None:
                 raise
-            return SurfaceResult.of(error.outcome, None, np.nan)
+            return SurfaceResult.at(error.outcome, None, np.nan)
         if result.caveats or not result.status.verified:
             return result
         enclosed = result.surface.level(samples.X) <= 0

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..conic import Affine, Assembler, Features, Solver
 from ..conic.arrays import Floats, Indices, Mask
-from .descent import Round
-from .frame import Frame
+from ..models.coordinates import Coordinates
+from .descent import Move
 from .hinges import objective_factor, run
 from .model import SurfaceResult
 from .samples import Samples
@@ -53,43 +53,43 @@ class PlaneStep:
     """
 
     samples: Samples
-    frame: Frame
+    coordinates: Coordinates
     shape: tuple[int, int]
     C: float | None
     C_unlabelled: float = 0.0
     balance: tuple[Floats, float, float] | None = None
 
-    def __call__(self, solver: Solver, assignment: Assignment) -> Round[Polyhedra]:
-        samples, frame = self.samples, self.frame
+    def __call__(self, solver: Solver, assignment: Assignment) -> Move[Polyhedra]:
+        samples, coordinates = self.samples, self.coordinates
         used = self._used_planes(assignment)
         model = Assembler(self._features, scores=int(used.sum()))
         bias = model.variable(int(used.sum()))
         self._state_objective(model, bias, assignment, used)
         if self.balance:
             point, least, most = self.balance
-            level = model.weights @ frame.coordinates(point) + bias
+            level = model.weights @ coordinates.of_points(point) + bias
             model.require_nonneg(Affine.concatenate([level - least, most - level]))
         if (near := assignment.near) is not None:
-            model.suggest(model.weights, frame.reduce(near.coef[used]))
-            model.suggest(bias, near.plane_levels(frame.origin[None])[0, used])
+            model.suggest(model.weights, coordinates.reduce(near.coef[used]))
+            model.suggest(bias, near.plane_levels(coordinates.origin[None])[0, used])
         solution = run(solver, model)
 
         # An unused plane holds everything, and a polyhedron with no used plane holds nothing.
-        coef = np.zeros((*self.shape, frame.origin.size))
+        coef = np.zeros((*self.shape, coordinates.origin.size))
         offset = np.where(used.any(axis=1, keepdims=True), -1.0, np.ones(self.shape))
         coef[used], offset[used] = (
-            frame.restore(solution.value(model.weights)),
+            coordinates.restore(solution.value(model.weights)),
             solution.value(bias),
         )
-        surface = Polyhedra(frame.origin, coef, offset)
+        surface = Polyhedra(coordinates.origin, coef, offset)
         levels = surface.plane_levels(samples.X)
-        result = SurfaceResult.of(solution, surface, self._objective(surface, levels))
+        result = SurfaceResult.at(solution, surface, self._objective(surface, levels))
         following = Assignment.best_for(surface, samples, levels)
-        return Round(result, following, settled=following.key == assignment.key)
+        return Move(result, following, settled=following.key == assignment.key)
 
     @cached_property
     def _features(self) -> Features:
-        return Features(self.frame.Z)
+        return Features(self.coordinates.Z)
 
     def _objective(self, surface: Polyhedra, levels: Floats) -> float:
         loss = self.samples.loss(levels.max(axis=2).min(axis=1))
@@ -116,7 +116,7 @@ class PlaneStep:
             price = 1 / float(samples.weights.mean())
             model.minimize(unit=1.0)
         else:
-            price = self.C * self.frame.scale**2
+            price = self.C * self.coordinates.scale**2
             factor = objective_factor(price)
             price *= factor
             model.minimize(squares=model.weights * np.sqrt(factor / 2), unit=0.0)

@@ -8,10 +8,10 @@ import numpy as np
 
 from ..conic import Solver
 from ..conic.arrays import Floats, Indices
+from ..models.coordinates import Coordinates
 from .clusters import k_means, random_sectors, unit_rows
 from .descent import Search, Start, descend
 from .errors import require_counts, require_positive_or_none
-from .frame import Frame
 from .model import SurfaceModel, SurfaceResult
 from .planes import Assignment, PlaneStep
 from .samples import Samples
@@ -43,8 +43,8 @@ class MarginPolyhedra(SurfaceModel[Polyhedra]):
 
     def _solve(self, solver: Solver) -> SurfaceResult[Polyhedra]:
         samples, C = self.samples, self.samples.price(self.C)
-        frame = Frame.rigid(samples.X, samples.tame.centroid())
-        step = PlaneStep(samples, frame, (self.n_polyhedra, self.n_planes), C)
+        coordinates = Coordinates.rigid(samples.X, samples.tame.centroid())
+        step = PlaneStep(samples, coordinates, (self.n_polyhedra, self.n_planes), C)
         return replace(_search(step, samples.levelled, solver, self.search), parameters={"C": C})
 
 
@@ -66,7 +66,9 @@ class PolyhedronP(SurfaceModel[Polyhedra]):
         samples, origin = self.samples, self.samples.tame.centroid()
         sizes = samples.count(samples.inside), samples.count(samples.outside)
         averaged = replace(samples, weights=samples.weights / np.where(samples.inside, *sizes))
-        step = PlaneStep(averaged, Frame.whitened(samples.X, origin), (1, self.n_planes), None)
+        step = PlaneStep(
+            averaged, Coordinates.whitened(samples.X, origin), (1, self.n_planes), None
+        )
         return _search(step, samples.levelled, solver, self.search)
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from ..conic.arrays import Floats, Mask, dense
 from ..conic.memory import require_memory
+from ..models.data import LabelledData
 from .scales import tamed, telling_length
 
 _WORKING_COPIES = 6  # of X: sorted, centred, lifted, and the solver's rows
@@ -35,22 +35,21 @@ class Samples:
     @classmethod
     def of(cls, X: Any, signs: ArrayLike, sample_weight: ArrayLike | None = None) -> Samples:
         """Validate the arrays. A sparse X is made dense, since every model centres it."""
-        points = _as_points(X)
-        sides = np.asarray(signs)
-        if sides.shape != (len(points),) or not np.isin(sides, (-1, 0, 1)).all():
-            raise ValueError(
-                f"signs must hold +1 (inside), -1 (outside) or 0 (unlabelled) for each of the "
-                f"{len(points)} rows of X."
-            )
-        weights = np.asarray(
-            np.ones(len(points)) if sample_weight is None else sample_weight, float
-        )
-        if weights.shape != sides.shape or not (np.isfinite(weights) & (weights >= 0)).all():
-            raise ValueError("sample_weight must hold one finite number, at least 0, for each row.")
-        used = weights > 0
-        if not ((sides[used] > 0).any() and (sides[used] < 0).any()):
+        data = LabelledData.of(X, signs, sample_weight)
+        if not np.isin(data.classes, (-1, 0, 1)).all():
+            raise ValueError("signs must hold +1 (inside), -1 (outside) or 0 (unlabelled).")
+        if not np.isin((-1, 1), data.classes).all():
             raise ValueError("A surface needs samples of two classes, but only one class has any.")
-        samples = cls(*_merged(np.column_stack([sides[used], points[used]]), weights[used]))
+        rows, columns = data.X.shape
+        require_memory(
+            _WORKING_COPIES * rows * columns,
+            f"A surface on {rows:,} × {columns:,} dense values",
+            "Use fewer samples or features, or GeometricMarginSVC, which keeps X as it is.",
+        )
+        data = data.distinct()
+        weights = np.ones(len(data.codes)) if data.weights is None else data.weights
+        points = np.asarray(dense(data.X), dtype=float, order="C")
+        samples = cls(points, data.classes[data.codes].astype(float), weights)
         if not samples.variances.any():
             raise ValueError("All the samples are the same point, so nothing can separate them.")
         return samples
@@ -163,30 +162,3 @@ class Samples:
         if point.shape not in ((), (size,)) or not np.isfinite(point).all():
             raise ValueError(f"{name} must have {size} finite coordinates, but it is {value!r}.")
         return np.broadcast_to(point, size).copy()
-
-
-def _as_points(X: Any) -> Floats:
-    matrix = X if sparse.issparse(X) else np.asarray(X)
-    if matrix.ndim != 2 or 0 in matrix.shape or matrix.dtype.kind == "c":
-        raise ValueError(f"X must be a real matrix with a row per sample, not {matrix.shape}.")
-    rows, columns = matrix.shape
-    require_memory(
-        _WORKING_COPIES * rows * columns,
-        f"A surface on {rows:,} × {columns:,} dense values",
-        "Use fewer samples or features, or GeometricMarginSVC, which keeps X as it is.",
-    )
-    points = np.asarray(dense(matrix), dtype=float)
-    if not np.isfinite(points).all():
-        row, column = np.argwhere(~np.isfinite(points))[0]
-        raise ValueError(f"X holds NaN or infinity at row {row}, column {column} (from 0).")
-    return points
-
-
-def _merged(table: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
-    """X, signs and summed weights of the distinct rows of [signs, X], in lexicographic order."""
-    # These bytes sort as the numbers do, so one sort of strings replaces a sort per column.
-    bits = np.add(table, 0.0, order="C").view(np.int64)
-    keys = (bits ^ ((bits >> 63) | np.iinfo(np.int64).min)).astype(">i8")
-    strings = keys.view(f"S{8 * table.shape[1]}").ravel()
-    _, first, place = np.unique(strings, return_index=True, return_inverse=True)
-    return table[first, 1:], table[first, 0], np.bincount(place, weights).astype(float)

@@ -14,10 +14,10 @@ import numpy as np
 
 from ..conic import Solver
 from ..conic.arrays import Floats, Mask
+from ..models.coordinates import Coordinates
 from . import sphere_prices as prices
-from .descent import Round, Search, Start, Step, descend
+from .descent import Improver, Move, Search, Start, descend
 from .errors import require_counts, require_positive_or_none
-from .frame import Frame
 from .model import Shape, SurfaceModel, SurfaceResult
 from .planes import Assignment, PlaneStep
 from .polyhedra import MarginPolyhedra
@@ -54,7 +54,7 @@ class _SemiSupervised(SurfaceModel[Shape]):
         C: float,
         supervised: SurfaceResult[Shape],
         levels: Floats,
-        step_for: Callable[[float], Step[Shape]],
+        step_for: Callable[[float], Improver[Shape]],
         state_for: Callable[[Mask], object],
     ) -> SurfaceResult[Shape]:
         """Descend from the sides that the supervised `levels` give, and from other cuts of them."""
@@ -106,7 +106,7 @@ class SemiSupervisedPolyhedron(_SemiSupervised[Polyhedra]):
         supervised = model.solve_with(solver)
         levels = supervised.surface.plane_levels(samples.X)
         first = Assignment.best_for(supervised.surface, samples, levels)
-        frame = Frame.rigid(samples.X, samples.tame.centroid())
+        coordinates = Coordinates.rigid(samples.X, samples.tame.centroid())
         balanced = self.balance and samples.unlabelled.any()
         balance = self._balance(supervised.surface) if balanced else None
         return self._descend(
@@ -114,7 +114,7 @@ class SemiSupervisedPolyhedron(_SemiSupervised[Polyhedra]):
             C,
             replace(supervised, caveats=()),
             levels[:, 0],
-            lambda price: PlaneStep(samples, frame, (1, self.n_planes), C, price, balance),
+            lambda price: PlaneStep(samples, coordinates, (1, self.n_planes), C, price, balance),
             lambda beyond: replace(first, beyond=beyond),
         )
 
@@ -148,15 +148,15 @@ class SemiSupervisedSphere(_SemiSupervised[Sphere]):
         samples = self.samples
         C, penalty = prices.semisupervised_parameters(samples, solver, self.C, self.radius_penalty)
         prices.require_bounded(self._labelled, solver, C, penalty)
-        frame = Frame.rigid(samples.X, samples.tame.centroid(samples.inside))
+        coordinates = Coordinates.rigid(samples.X, samples.tame.centroid(samples.inside))
         no_sides = np.zeros(np.count_nonzero(samples.unlabelled), dtype=bool)
-        supervised = self._round(frame, C, penalty, 0.0, solver, (no_sides, None)).result
+        supervised = self._round(coordinates, C, penalty, 0.0, solver, (no_sides, None)).result
         result = self._descend(
             solver,
             C,
             supervised,
             supervised.surface.excess(samples.X),
-            lambda price: partial(self._round, frame, C, penalty, price),
+            lambda price: partial(self._round, coordinates, C, penalty, price),
             lambda beyond: (beyond, supervised.surface),
         )
         result = replace(result, parameters={**result.parameters, "radius_penalty": penalty})
@@ -169,24 +169,24 @@ class SemiSupervisedSphere(_SemiSupervised[Sphere]):
 
     def _round(
         self,
-        frame: Frame,
+        coordinates: Coordinates,
         C: float,
         penalty: float,
         price: float,
         solver: Solver,
         state: tuple[Mask, Sphere | None],
-    ) -> Round[Sphere]:
+    ) -> Move[Sphere]:
         samples, unlabelled, (beyond, near) = self.samples, self.samples.unlabelled, state
         signs, weights = samples.signs.copy(), samples.weights.copy()
         if price:
             signs[unlabelled] = np.where(beyond, -1.0, 1.0)
             weights[unlabelled] *= price / C
-        program = SphereProgram(frame, with_margin=True)
+        program = SphereProgram(coordinates, with_margin=True)
         program.charge(signs, weights, C, penalty)
         if near is not None:
             program.start_near(near)
         outcome, sphere = program.solve(solver)
         objective = s3_objective(sphere, samples, C, penalty, price)
         following = sphere.excess(samples.X[unlabelled]) > 0
-        result = SurfaceResult.of(outcome, sphere, objective)
-        return Round(result, (following, sphere), settled=np.array_equal(following, beyond))
+        result = SurfaceResult.at(outcome, sphere, objective)
+        return Move(result, (following, sphere), settled=np.array_equal(following, beyond))

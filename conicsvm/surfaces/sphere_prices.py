@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..conic import Solver
+from ..models.coordinates import Coordinates
 from .errors import IllPosedError, require_positive, require_positive_or_none
-from .frame import Frame
 from .hinges import HingeProgram, run
 from .polyhedra import best_hyperplane
 from .samples import Samples
@@ -126,7 +126,7 @@ def least_loss(samples: Samples, solver: Solver, *, curved: bool) -> float:
     For hyperplanes it is 1/C_lo, by LP duality.
     """
     origin = samples.centroid()
-    features = Frame.whitened(samples.X, origin).Z
+    features = Coordinates.whitened(samples.X, origin).Z
     if features.shape[1] + 1 >= len(features):  # affinely independent samples are separable
         return 0.0
     if curved:

@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 
 from ..conic import Affine, Outcome, Solver
 from ..conic.arrays import Floats
+from ..models.coordinates import Coordinates
 from . import sphere_prices as prices
 from .errors import require_positive_or_none
 from .fixed_spheres import Distances
-from .frame import Frame
 from .hinges import HingeProgram, run
 from .model import SurfaceModel, SurfaceResult
 from .samples import Samples
@@ -52,28 +52,30 @@ class MarginSphere(_SphereModel):
     def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:
         samples = self.samples
         C, mu = prices.margin_parameters(samples, self.C, self.curvature_penalty)
-        frame = Frame.rigid(samples.X, self._origin())
-        area = frame.Z.shape[1] * frame.scale**2 + prices.least_area(samples, C, mu)
-        squares = np.sum(frame.Z**2, axis=1) * frame.scale**2 / area
+        coordinates = Coordinates.rigid(samples.X, self._origin())
+        area = coordinates.Z.shape[1] * coordinates.scale**2 + prices.least_area(samples, C, mu)
+        squares = np.sum(coordinates.Z**2, axis=1) * coordinates.scale**2 / area
         free = self.center is None
-        program = HingeProgram(np.column_stack([squares, frame.Z]) if free else squares[:, None])
+        program = HingeProgram(
+            np.column_stack([squares, coordinates.Z]) if free else squares[:, None]
+        )
         program.require_nonneg(program.theta[0])
         stiffness = np.ones(program.theta.size)
-        stiffness[0] = mu * (frame.scale / area) ** 2
-        program.unit_margin(samples.signs, samples.weights, C * frame.scale**2, stiffness)
+        stiffness[0] = mu * (coordinates.scale / area) ** 2
+        program.unit_margin(samples.signs, samples.weights, C * coordinates.scale**2, stiffness)
         solution = run(solver, program)
 
         theta = solution.value(program.theta)
-        linear = frame.restore(theta[1:]) if free else np.zeros(frame.origin.size)
+        linear = coordinates.restore(theta[1:]) if free else np.zeros(coordinates.origin.size)
         bias = float(solution.value(program.bias))
-        sphere = Sphere(frame.origin, max(float(theta[0]), 0) / area, linear, bias, 1.0)
+        sphere = Sphere(coordinates.origin, max(float(theta[0]), 0) / area, linear, bias, 1.0)
         # An interior-point method leaves κ just above 0 where the optimum is a hyperplane.
         if theta[0] <= 1e-2 * solver.tol * np.linalg.norm(theta):
             sphere = replace(sphere, curvature=0.0)
         size_term = (mu * sphere.curvature**2 + linear @ linear) / 2
         objective = size_term + C * samples.loss(sphere.level(samples.X))
         parameters = {"C": C, "curvature_penalty": mu}
-        return SurfaceResult.of(solution, sphere, objective, parameters=parameters)
+        return SurfaceResult.at(solution, sphere, objective, parameters=parameters)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,13 +89,13 @@ class SphereS1(_SphereModel):
         samples, C, origin = self.samples, self.C or 1.0, self._origin()
         prices.require_radius(samples, C)
         if self.center is None:
-            program = SphereProgram(Frame.rigid(samples.X, origin))
+            program = SphereProgram(Coordinates.rigid(samples.X, origin))
             program.charge(samples.signs, samples.weights, C, radius_penalty=1.0)
             outcome, sphere = program.solve(solver)
         else:
             outcome, sphere = Distances.of(samples, origin).solve_s1(C, solver.tol)
         objective = sphere.r + C * samples.loss(sphere.excess(samples.X), margin=0.0)
-        return SurfaceResult.of(outcome, sphere, objective, parameters={"C": C})
+        return SurfaceResult.at(outcome, sphere, objective, parameters={"C": C})
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,14 +108,14 @@ class SphereS2(_SphereModel):
     def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:
         samples, C, origin = self.samples, self.C or 1.0, self._origin()
         if self.center is None:
-            program = SphereProgram(Frame.rigid(samples.X, origin))
+            program = SphereProgram(Coordinates.rigid(samples.X, origin))
             program.charge_squares(samples.signs, samples.weights, C)
             outcome, sphere = program.solve(solver)
         else:
             outcome, sphere = Distances.of(samples, origin).solve_s2(C, solver.tol)
         errors = np.maximum(samples.signs * sphere.excess(samples.X), 0.0)
         objective = sphere.r**2 + C * samples.weights @ errors**2
-        return SurfaceResult.of(outcome, sphere, objective, parameters={"C": C})
+        return SurfaceResult.at(outcome, sphere, objective, parameters={"C": C})
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,14 +136,14 @@ class SphereS3(_SphereModel):
         C = self.C or (prices.margin_price(samples, solver, penalty, 0.3) if penalty else 1.0)
         if self.center is None:
             prices.require_bounded(samples, solver, C, penalty)
-            program = SphereProgram(Frame.rigid(samples.X, origin), with_margin=True)
+            program = SphereProgram(Coordinates.rigid(samples.X, origin), with_margin=True)
             program.charge(samples.signs, samples.weights, C, penalty)
             outcome, sphere = program.solve(solver)
         else:
             distances = Distances.of(samples, origin)
             outcome, sphere = distances.solve_s3(C, penalty, solver.tol)
         objective = s3_objective(sphere, samples, C, penalty)
-        result = SurfaceResult.of(outcome, sphere, objective, parameters={"C": C})
+        result = SurfaceResult.at(outcome, sphere, objective, parameters={"C": C})
         if sphere.band or not result.status.verified:
             return result
         if self.center is None:
@@ -163,10 +165,10 @@ def s3_objective(
 class SphereProgram(HingeProgram):
     """The paper's spheres with a free centre. Rescaling the data leaves their C as it is."""
 
-    def __init__(self, frame: Frame, *, with_margin: bool = False) -> None:
-        super().__init__(frame.Z)
-        self._frame = frame
-        self._squared_norms = np.sum(frame.Z**2, axis=1)
+    def __init__(self, coordinates: Coordinates, *, with_margin: bool = False) -> None:
+        super().__init__(coordinates.Z)
+        self._coordinates = coordinates
+        self._squared_norms = np.sum(coordinates.Z**2, axis=1)
         self._band = self.variable() if with_margin else Affine.of(0.0)
         if with_margin:
             self.require_nonneg(self._band)
@@ -182,21 +184,21 @@ class SphereProgram(HingeProgram):
         # Lengths are in units of a typical one here, which keeps the cone's two sides alike.
         unit = float(self._squared_norms.mean())
         errors, bound = self.variable(signs.size), self.variable()
-        excess = (self._frame.Z @ self.theta + self.bias + self._squared_norms) / unit
+        excess = (self._coordinates.Z @ self.theta + self.bias + self._squared_norms) / unit
         self.require_nonneg(errors - excess * signs)
         self.require_square(self.theta / (2 * np.sqrt(unit)), bound + self.bias / unit)
         self.minimize(squares=Affine.concatenate([bound, errors * np.sqrt(C * weights)]))
 
     def start_near(self, sphere: Sphere) -> None:
-        """Suggest a sphere that was found in the same frame."""
-        area = self._frame.scale**2
-        self.suggest(self.theta, self._frame.reduce(sphere.linear) / area)
+        """Suggest a sphere that was found in the same coordinates."""
+        area = self._coordinates.scale**2
+        self.suggest(self.theta, self._coordinates.reduce(sphere.linear) / area)
         self.suggest(self.bias, sphere.constant / area)
         self.suggest(self._band, sphere.band / area)
 
     def solve(self, solver: Solver) -> tuple[Outcome, Sphere]:
         """The checked solution and its sphere, in the user's units."""
-        solution, area = run(solver, self), self._frame.scale**2
+        solution, area = run(solver, self), self._coordinates.scale**2
         theta, bias = solution.value(self.theta), float(solution.value(self.bias))
         r, q = float(theta @ theta) / 4 - bias, float(solution.value(self._band))
         q = q if q > solver.tol * float(self._squared_norms.mean()) else 0.0
@@ -204,6 +206,6 @@ class SphereProgram(HingeProgram):
         if r < q:
             middle = max(r + q, 0.0) / 2
             bias, q = bias + r - middle, middle if q else 0.0
-        linear = self._frame.restore(theta) * area
-        sphere = Sphere(self._frame.origin, 1.0, linear, bias * area, q * area)
+        linear = self._coordinates.restore(theta) * area
+        sphere = Sphere(self._coordinates.origin, 1.0, linear, bias * area, q * area)
         return solution, replace(sphere, lift=sphere.margin**2)

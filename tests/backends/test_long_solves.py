@@ -162,6 +162,6 @@ def test_a_long_call_shows_progress_only_on_a_terminal(on_terminal, program, mon
     monkeypatch.setattr(sys, "stderr", stream := Stream())
     solve(program, "clarabel")
     assert not stream.getvalue()
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0.0)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0.0)
     solve(program, SimpleNamespace(name="slow", capabilities={"nonneg"}, solve=slow))
     assert ("Solving with slow" in stream.getvalue()) == on_terminal

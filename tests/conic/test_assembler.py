@@ -137,3 +137,49 @@ def test_an_expression_stores_only_its_non_zeros():
     model = Assembler()
     x, t = model.variable(2000), model.variable(2000)
     assert Affine.concatenate([t.sum(), x]).coefficient.size == 4000
+
+
+def test_the_objective_keeps_its_constant():
+    model = Assembler()
+    x = model.variable()
+    model.require_zero(x)
+    model.minimize(2.0, squares=x - 3)
+    solution = solve(model.build())
+    assert solution.status == "optimal"
+    assert (solution.objective, solution.kkt.bound) == pytest.approx((11, 11))
+
+
+def test_a_constant_that_cancels_the_rest_does_not_hide_a_gap(backend):
+    model = Assembler()
+    x = model.variable(2)
+    model.require_nonneg(999.0 - x[0])
+    model.minimize(squares=x - 1000)
+    solution = solve(model.build(), backend)
+    assert not solution.status.verified or solution.objective == pytest.approx(1, abs=1e-3)
+
+
+def test_multipliers_are_the_optimums_slopes():
+    def solved(shifts):
+        model = Assembler([[-1.0], [1.0], [3.0]], scores=1)
+        bias, v, t = model.variable(), model.variable(2), model.variable()
+        matrix = t * np.eye(2) + [[0, 1], [1, 0]] + shifts[4] * np.ones((2, 2))
+        handles = [
+            model.require_norm(v, t + shifts[0]),
+            model.sample_rows([2, 1], [[2], [1]], bias + shifts[1], at_least=1),
+            model.require_nonneg(v[0] - 3 + shifts[2]),
+            model.require_zero(v[1] - 4 + shifts[3]),
+        ]
+        model.sample_rows([0], [-1], -bias, at_least=1, price=9.0)
+        handles.append(model.require_psd(matrix - 4.5 * np.eye(2)))
+        model.minimize(t + v[0], squares=Affine.concatenate([model.weights[0], v]))
+        return solve(model.build(), "clarabel", tol=1e-9), handles
+
+    solution, (cone, rows, bound, equality, matrix) = solved(np.zeros(5))
+    duals = [solution.dual(cone)[0], *(solution.dual(each) for each in (rows, bound, equality))]
+    slopes = [(solved(1e-5 * step)[0].objective - solution.objective) / 1e-5 for step in np.eye(5)]
+    expected = [-np.sum(dual) for dual in (*duals, solution.dual(matrix))]
+    assert slopes == pytest.approx(expected, abs=2e-3)
+    assert np.trace(solution.dual(matrix)) == pytest.approx(1)
+    assert solution.slack(rows) == pytest.approx(np.array([[5, 1], [2, 0]]), abs=1e-6)
+    with pytest.raises(ValueError, match="not part"):
+        solution.dual(solved(np.zeros(5))[1][0])

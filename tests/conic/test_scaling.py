@@ -7,7 +7,7 @@ from scipy import sparse
 from conicsvm import AllTogether, ConeProgram, Cones, solve
 from conicsvm.conic import Assembler, Features, check_infeasibility, check_ray, check_solution
 from conicsvm.conic.quadratic import square_root
-from conicsvm.multiclass.reduction import Reduction
+from conicsvm.models.coordinates import Coordinates
 
 DOUBLING, FIRST = 2 * np.eye(40, k=-1) - np.eye(40), np.eye(40)[0]
 
@@ -127,4 +127,4 @@ def test_sizes_and_centres_come_from_all_rows():
     X = np.full((30_000, 3), [0.0, 1e6, 0.1])
     X[1, 0], X[::4, 1] = 5.0, 1e6 + 4
     np.testing.assert_allclose(Features.of(X).sizes, np.sqrt((X**2).mean(axis=0)))
-    assert Reduction(X, centre=True).shift.tolist() == [0.0, 1e6 + 1, 0.1]
+    assert Coordinates.centred(X).origin.tolist() == [0.0, 1e6 + 1, 0.1]

@@ -1,8 +1,5 @@
 """Kernels as explicit features."""
 
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scipy import sparse
@@ -12,13 +9,11 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics.pairwise import pairwise_kernels, rbf_kernel
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import scale
+from stress_kernels import KINDS, optimum, polynomial_features, predicted_objective
 
 from conicsvm import GeometricMarginSVC, NotSeparableError
 from conicsvm.estimators import precise_kernels
 from conicsvm.estimators.kernels import Kernel, float_embedding
-
-sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
-from stress_kernels import KINDS, optimum, polynomial_features, predicted_objective
 
 X, y = scale(load_iris().data)[::2], load_iris().target[::2]
 MOONS, MOON = make_moons(200, noise=0.1, random_state=0)

@@ -12,7 +12,7 @@ from sklearn.preprocessing import scale
 from conicsvm import SphericalClassifier, TransductiveSVC
 from conicsvm.conic import Status
 from conicsvm.estimators import surfaces
-from conicsvm.estimators.surfaces import base
+from conicsvm.conic import solver
 from conicsvm.surfaces import IllPosedError
 
 X, y = scale(load_iris().data)[::2], load_iris().target[::2]
@@ -59,16 +59,17 @@ def test_geometry_belongs_to_one_surface_and_a_new_fit_forgets_the_old():
 
 
 def test_the_time_is_shared_and_the_worst_status_is_reported(monkeypatch):
-    clock, limits, solve = [0.0], [], base.solve
+    clock, limits, run = [0.0], [], solver.Solver.run
     statuses = iter([Status.INACCURATE, Status.LIMIT, Status.OPTIMAL])
 
-    def solve_in_ten_seconds(model, backend, tol, time_limit):
-        limits.append(time_limit)
+    def run_in_ten_seconds(self, program):
+        limits.append(self._deadline - clock[0])
+        solution = run(solver.Solver(), program)
         clock[0] += 10
-        return replace(solve(model), status=next(statuses), reason="Stopped.")
+        return replace(solution, status=next(statuses), reason="Stopped.")
 
-    monkeypatch.setattr(base, "solve", solve_in_ten_seconds)
-    monkeypatch.setattr(base, "perf_counter", lambda: clock[0])
+    monkeypatch.setattr(solver.Solver, "run", run_in_ten_seconds)
+    monkeypatch.setattr(solver, "perf_counter", lambda: clock[0])
     with pytest.warns(ConvergenceWarning, match="Class 'birch' against the rest: Stopped."):
         model = SphericalClassifier(time_limit=60).fit(X, NAMES)
     assert limits == [20, 25, 40]

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.stats import ortho_group
 
 from conicsvm import AllTogether, Benson, Classifier, EpsilonConstraint, imb, solve
-from conicsvm.multiclass.starts import dead_end
+from conicsvm.multiclass.starts import unless_widenable
 
 X = np.array([[0.0, 1], [2, 0], [3, 0], [0, 3]])
 y = [1, 1, 2, 3]
@@ -131,6 +131,6 @@ def test_a_memory_mapped_file_is_never_copied(tmp_path):
 
 def test_imb_is_not_optimal_where_it_cannot_start():
     base = solve(AllTogether(X, y))
-    flat = replace(base, measured=replace(base.measured, margins=np.array([0.5, np.nan, 1.0])))
-    assert dead_end(base) is None
-    assert dead_end(flat).status == "inaccurate"
+    flat = replace(base, point=replace(base.point, margins=np.array([0.5, np.nan, 1.0])))
+    assert unless_widenable(base) is None
+    assert unless_widenable(flat).status == "inaccurate"

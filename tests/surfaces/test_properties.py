@@ -76,7 +76,7 @@ def test_no_round_climbs(name, monkeypatch):
     monkeypatch.setattr(descent, "_repeat", watched)
     for seed in range(3):
         result = solve(SEQUENCES[name](noisy_ball(seed, 60, unlabelled=40 * ("semi" in name))))
-        assert result.status == ("optimal" if result.converged else "limit")
+        assert result.status == "optimal" or "max_rounds" in result.reason
         assert (result.kkt.passed, result.optimum) == (True, "local")
         assert result.history[-1] == result.objective
         assert (np.diff(result.history) < 0).all()
@@ -272,16 +272,16 @@ def test_a_failing_round_keeps_the_last_good_surface():
 def test_a_search_out_of_rounds_is_at_its_limit(name):
     model = SEQUENCES[name](noisy_ball(1, 200))
     cut, whole = (solve(replace(model, search=Search(max_rounds=rounds))) for rounds in (1, 100))
-    assert (cut.status, cut.converged, cut.kkt.passed) == ("limit", False, True)
+    assert (cut.status, cut.kkt.passed) == ("limit", True)
     assert "max_rounds" in cut.reason
-    assert (whole.status, whole.converged) == ("optimal", True)
+    assert whole.status == "optimal"
 
 
 def test_a_round_that_is_thrown_away_does_not_vouch_for_the_surface():
     first = solve(MarginSphere(noisy_ball(0)))
     kept = replace(first, status=type(first.status).INACCURATE, kkt=replace(first.kkt, gap=0.1))
     rounds = [kept, replace(first, objective=first.objective + 1)]
-    start = descent.Start(0, lambda solver, number: descent.Round(rounds[number], number + 1))
+    start = descent.Start(0, lambda solver, number: descent.Move(rounds[number], number + 1))
     result = descent.descend([start], Solver(), Search())
     assert (result.status, result.kkt, result.objective) == ("inaccurate", kept.kkt, kept.objective)
 

@@ -5,10 +5,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...conic.arrays import Floats, Indices, dense
-from ...multiclass.inputs import as_matrix
+from ...conic.arrays import Floats, Indices, as_matrix, dense
+from ...multiclass.support import sigma_table, support_rows
 from ..geometric import GeometricMarginSVC
-from ..support import level_table, support_rows
 from .canvas import GREY, INK, Display, as_text, colours, final_model
 
 _MARKERS = "os^DvP<X>p"
@@ -83,11 +82,11 @@ class RegionsDisplay(Display):
         """Draw on `ax`, or on a new figure."""
         ax, count = self._axes(ax), len(self.classes)
         size = float(np.clip(4000 / len(self.X), 6, 30))
-        no_lead = level_table(np.zeros(count * (count - 1) // 2), count)
+        no_lead = sigma_table(np.zeros(count * (count - 1) // 2), count)
         for code, colour in enumerate(colours(count)):
             self._shade(code, no_lead, colour, 0.2 if self.levels is None else 0.08, INK, "solid")
             if self.levels is not None:
-                self._shade(code, level_table(self.levels, count), colour, 0.2, colour, "dashed")
+                self._shade(code, sigma_table(self.levels, count), colour, 0.2, colour, "dashed")
             style = {"marker": _MARKERS[code % len(_MARKERS)], "edgecolors": "white", "zorder": 4}
             own = self.X[self.y == self.classes[code]]
             ax.scatter(

@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import replace
 from numbers import Integral
-from time import perf_counter
 from typing import Any, ClassVar, Generic, Self
 
 import numpy as np
@@ -18,23 +17,23 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ...conic import Status, solve
+from ...conic import Solver
 from ...conic.arrays import Floats, Mask, Matrix, dense
 from ...conic.progress import working
+from ...models.data import LabelledData, as_weights, require_class_count
+from ...models.result import worst
 from ...surfaces import DegenerateSurfaceWarning, Samples, Search, SurfaceModel
 from ...surfaces.errors import IllPosedError, NoSurfaceError
 from ...surfaces.model import Shape, SurfaceResult
 from ..common import (
     ClassWeight,
-    combined_weights,
+    class_weighted,
     prediction_input,
     training_input,
     warn_if_unverified,
 )
 
 _CHUNK_ENTRIES = 1 << 20  # prediction centres X, so it takes a large X in parts
-_MOMENT = 1e-9  # seconds for a fit that starts after the deadline, since a limit must be positive
-_MANY_CLASSES = 300  # beyond this, classes of one or two samples mean a wrong label column
 
 _SHARED_DOC = """
     Common parameters, where the class has them
@@ -54,7 +53,8 @@ _SHARED_DOC = """
     surface_ : the fitted surface; `surface_.level(X)` is at most 0 inside.
     objective_ : the chosen objective, recomputed from that surface.
     optimum_, history_ : "global" or "local", and the objective after each round of the best start.
-    status_, kkt_ : the checker's verdict and residuals. A local search gives its last program's.
+    status_, kkt_ : the checker's verdict and residuals, for the program that gave the surface.
+        The status is "limit" if `max_rounds` stopped the search.
     C_ : the C that was used, or None if the formulation has none.
     estimators_ : with more than two classes, a fitted copy for each, which tells it (1) from the
         rest (0) and holds the geometry, `surface_`, `inside_`, `history_` and `C_`. `objective_` is
@@ -91,30 +91,27 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
     @working("Fitting")
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the surfaces. Raises IllPosedError if a printed model is unbounded or trivial."""
-        started = perf_counter()
+        solver = Solver(self.backend, tol=self.tol, time_limit=self.time_limit)
         self._check_formulation()
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)  # an earlier fit may have had another number of classes
         X, labels, labelled = self._training_input(X, y)
-        weights = np.ones(len(labels))
-        if sample_weight is not None:
-            weights[:] = combined_weights(labels, sample_weight)
-        if self.class_weight is not None:
-            given = weights[labelled]
-            weights[labelled] = combined_weights(labels[labelled], given, self.class_weight)
-        classes = _classes(labels[labelled & (weights > 0)])
+        weights = as_weights(1.0 if sample_weight is None else sample_weight, len(labels))
+        data = class_weighted(LabelledData.of(X, labels, weights * labelled), self.class_weight)
+        classes, weights = data.classes, np.where(labelled, np.asarray(data.weights), weights)
+        require_class_count(classes, int(np.count_nonzero(data.codes >= 0)))
 
         def against_rest(label: Any) -> Samples:
             return Samples.of(X, np.where(labels == label, 1, -1) * labelled, weights)
 
         if classes.size == 2:
-            results = [self._fit_surface(against_rest(classes[1]), classes, self.time_limit)]
+            results = [self._fit_surface(against_rest(classes[1]), classes, solver)]
         else:
-            results = self._fit_each_class(against_rest, classes, started)
-        warn_if_unverified(self, max(results, key=_severity))
+            results = self._fit_each_class(against_rest, classes, solver)
+        warn_if_unverified(self, worst(results))
         for result in results:
             for caveat in result.caveats:
-                warnings.warn(caveat, DegenerateSurfaceWarning, stacklevel=2)
+                warnings.warn(caveat, DegenerateSurfaceWarning, stacklevel=3)
         return self
 
     def decision_function(self, X: Any) -> Floats:
@@ -141,12 +138,12 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
         return -levels if self.inside_ == self.classes_[1] else levels
 
     def _fit_surface(
-        self, samples: Samples, classes: NDArray[Any], time_limit: float | None
+        self, samples: Samples, classes: NDArray[Any], solver: Solver
     ) -> SurfaceResult[Shape]:
         """Fit one surface to samples whose sign is +1 for the second of the two classes."""
         second_inside = self._second_is_inside(classes, samples)
         model = self._model(samples if second_inside else samples.flipped())
-        result = solve(model, self.backend, tol=self.tol, time_limit=time_limit)
+        result = model.solve_with(solver)
 
         self.surface_: Shape = result.surface
         self.classes_, self.inside_ = classes, classes.tolist()[second_inside]
@@ -158,7 +155,7 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
         return result
 
     def _fit_each_class(
-        self, against_rest: Callable[[Any], Samples], classes: NDArray[Any], started: float
+        self, against_rest: Callable[[Any], Samples], classes: NDArray[Any], solver: Solver
     ) -> list[SurfaceResult[Shape]]:
         """Fit a copy for each class, with that class as 1 and the rest as 0."""
         if getattr(self, "inside", None) is not None:
@@ -171,9 +168,10 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
             part, title = copy(self), f"Class {label!r} against the rest: "
             if self.class_weight is not None:
                 part.class_weight = None  # it names the user's labels, and is in the weights
-            time_limit = _time_share(self.time_limit, started, classes.size - done)
+            # Equal shares of the time left, so that a slow class cannot starve the later ones.
+            branch = solver.branch(time_share=1 / (classes.size - done))
             try:
-                result = part._fit_surface(against_rest(label), np.arange(2), time_limit)
+                result = part._fit_surface(against_rest(label), np.arange(2), branch)
             except (IllPosedError, NoSurfaceError) as error:
                 error.args = (title + str(error),)
                 raise
@@ -181,9 +179,8 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
             reason = result.reason and title + result.reason
             parts.append(part)
             results.append(replace(result, reason=reason, caveats=caveats))
-        worst = max(results, key=_severity)
         self.classes_, self.estimators_ = classes, parts
-        self.status_, self.kkt_ = str(worst.status), worst.kkt
+        self.status_, self.kkt_ = str(worst(results).status), worst(results).kkt
         self.objective_ = sum(result.objective for result in results)
         self.optimum_ = "local" if any(each.optimum == "local" for each in results) else "global"
         return results
@@ -244,30 +241,3 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
                 raise ValueError(
                     f"formulation={self.formulation!r} has no {name}; it belongs to {takers}."
                 )
-
-
-def _severity(result: SurfaceResult[Any]) -> tuple[int, float]:
-    """Orders results from the best to the worst, which is the order of the statuses."""
-    return list(Status).index(result.status), result.kkt.worst
-
-
-def _time_share(time_limit: float | None, started: float, fits_left: int) -> float | None:
-    """An equal part of the time that is left, so that a slow class cannot starve the later ones."""
-    if time_limit is None or not time_limit > 0:
-        return time_limit  # which `solve` refuses
-    return max(time_limit - (perf_counter() - started), _MOMENT) / fits_left
-
-
-def _classes(labels: NDArray[Any]) -> NDArray[Any]:
-    classes = np.unique(labels)
-    if classes.size > max(_MANY_CLASSES, labels.size / 2):
-        raise ValueError(
-            f"y has {classes.size:,} classes in {labels.size:,} samples, so it looks like an ID or "
-            "a measurement. Use another label."
-        )
-    if classes.size < 2:
-        raise ValueError(
-            f"A surface separates two classes, but only {classes.size} class has labelled samples "
-            f"of positive weight: {classes.tolist()}."
-        )
-    return classes

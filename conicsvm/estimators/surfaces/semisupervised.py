@@ -55,9 +55,10 @@ class TransductiveSVC(_SemiSupervised[Polyhedra]):
 
         ½‖w‖² + C Σ_labelled (1 − y_i f(x_i))₊ + C_unlabelled Σ_unlabelled (1 − |f(x_u)|)₊.
 
-    With `balance`, the mean of f over the unlabelled samples equals the mean of the labels; without
-    it the optimum may put nearly all of them in one class. C = None is 1 over the features' mean
-    variance, and C_unlabelled = None is C times the number of labelled over unlabelled samples.
+    With `balance`, the mean of f over the unlabelled samples lies between the mean of the labels
+    and the supervised plane's value; without it the optimum may put nearly all of them in one
+    class. C = None is 1/σ² (see `Samples.spread`), and C_unlabelled = None is C times the number of
+    labelled over unlabelled samples.
     """
 
     def __init__(
@@ -109,7 +110,7 @@ class SemiSupervisedPolyhedralClassifier(_SemiSupervised[Polyhedra], PolyhedronG
         ½ Σ_j ‖w_j‖² + C Σ_labelled (1 + y_i g(x_i))₊
                      + C_unlabelled Σ_j Σ_unlabelled (1 − |w_jᵀx_u + b_j|)₊.
 
-    C = None is 1 over the features' mean variance, and C_unlabelled = None is C times the number
+    C = None is 1/σ² (see `Samples.spread`), and C_unlabelled = None is C times the number
     of labelled over unlabelled samples. The planes are `coef_` and `intercept_`, with `margins_`.
     """
 

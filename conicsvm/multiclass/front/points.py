@@ -1,8 +1,6 @@
 """The independent jobs that each find one point of a front, here or on a worker."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -11,17 +9,20 @@ from ...conic.arrays import Floats
 from ...conic.threads import one_blas_thread
 from ..classifier import Classifier
 from ..epsilon_constraint import EpsilonConstraint
-from ..iteration import improve, improve_holding
-from ..margins import Measured
+from ..margins import MeasuredClassifier
 from ..result import Result
 from ..training_set import TrainingSet
+from ..widening.imb import widen
 from .step import step_to_front
 
-_BISECTIONS = 12
+_BISECTIONS = 12  # finds a blend even of neighbours whose sizes differ a thousandfold
+_BALANCED = (
+    0.1  # a blend is halfway if its two distances differ by less than this share of their sum
+)
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class JobResult:
     """A job's result, and the margins of the solution of (ε-P2) on the way to it, if any."""
 
     result: Result | None
@@ -32,11 +33,11 @@ class Found:
 class FromStart:
     """IMB from a classifier."""
 
-    start: Measured
+    start: MeasuredClassifier
 
-    def find(self, solver: Solver, data: TrainingSet) -> Found:
+    def find(self, solver: Solver, data: TrainingSet) -> JobResult:
         """Run the job."""
-        return Found(improve(solver, data, self.start))
+        return JobResult(widen(solver, data, self.start))
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,23 +46,23 @@ class FromEpsilon:
 
     pair: int
     epsilon: Floats
-    near: Measured
+    near: MeasuredClassifier
     baseline: Floats
 
-    def find(self, solver: Solver, data: TrainingSet) -> Found:
+    def find(self, solver: Solver, data: TrainingSet) -> JobResult:
         """Run the job."""
         weak = EpsilonConstraint(
             data,
-            pair=data.pair_labels(self.pair),
+            pair=data.pairs.labels[self.pair],
             epsilon=self.epsilon,
             budgets=self.near.budgets,
             near=self.near.classifier,
         ).solve_with(solver)
-        if weak.measured is None or not (weak.margins > 0).all():
-            return Found(weak)
+        if weak.point is None or not (weak.margins > 0).all():
+            return JobResult(weak)
         verified = weak.status == Status.OPTIMAL
-        result = improve_holding(solver, data, weak.measured, self.baseline)
-        return Found(result, weak.margins if verified else None)
+        result = widen(solver, data, weak.point, baseline=self.baseline)
+        return JobResult(result, weak.margins if verified else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,25 +74,25 @@ class Between:
     that will bind. `scale` is each pair's unit of distance, or infinity to leave it out.
     """
 
-    first: Measured
-    second: Measured
+    first: MeasuredClassifier
+    second: MeasuredClassifier
     scale: Floats
     baseline: Floats
 
-    def find(self, solver: Solver, data: TrainingSet) -> Found:
+    def find(self, solver: Solver, data: TrainingSet) -> JobResult:
         """Run the job."""
         blend = self._halfway(data)
         if not (blend.margins > 0).all():
-            return Found(None)
+            return JobResult(None)
         counted = np.flatnonzero(np.isfinite(self.scale))
         change = np.abs(self.first.margins[counted] - self.second.margins[counted])
         pair = int(counted[(change / self.scale[counted]).argmax()])
-        return Found(step_to_front(solver, data, blend, self.baseline, pair))
+        return JobResult(step_to_front(solver, data, blend, self.baseline, pair))
 
-    def _halfway(self, data: TrainingSet) -> Measured:
+    def _halfway(self, data: TrainingSet) -> MeasuredClassifier:
         """The blend whose margins are about as far from one neighbour's as from the other's."""
         ends, counted = (self.first, self.second), np.isfinite(self.scale)
-        sizes = np.array([np.median(end.levels[counted]) for end in ends])
+        sizes = np.array([np.median(end.sigma[counted]) for end in ends])
         low, high = 0.0, 1.0
         for _ in range(_BISECTIONS):
             share = (low + high) / 2
@@ -100,14 +101,14 @@ class Between:
             mixed = Classifier(
                 a * one.coef + b * other.coef, a * one.intercept + b * other.intercept, one.classes
             )
-            blend = Measured.of(data, mixed, self.first.budgets)
+            blend = MeasuredClassifier.of(data, mixed, self.first.budgets)
             behind, ahead = (
                 np.linalg.norm(
                     (blend.margins[counted] - end.margins[counted]) / self.scale[counted]
                 )
                 for end in ends
             )
-            if not abs(behind - ahead) > 0.1 * (behind + ahead):
+            if not abs(behind - ahead) > _BALANCED * (behind + ahead):
                 break
             low, high = (share, high) if behind < ahead else (low, share)
         return blend
@@ -116,8 +117,7 @@ class Between:
 Job = FromStart | FromEpsilon | Between
 
 
-def run_job(job: Job, data: TrainingSet, settings: Mapping[str, Any]) -> Found:
-    """Run a job on a solver of its own."""
-    with one_blas_thread():  # so that rounding, and the front, do not depend on the workers
-        solver = Solver(**settings)
+def run_job(job: Job, data: TrainingSet, solver: Solver) -> JobResult:
+    """Run a job on one BLAS thread, so that its rounding does not depend on the workers."""
+    with one_blas_thread():
         return job.find(solver, data)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ...conic import Status
+from ...conic import Outcome
 from ...conic.arrays import Floats, Mask
 from ..classifier import Classifier
-from ..training_set import Pair, PerPair, TrainingSet
+from ..pairs import Pair, Pairs, PerPair
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +23,13 @@ class FrontPoint:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class ParetoFront:
+class ParetoFront(Outcome):
     """Classifiers of which none has all its margins at least as wide as another's.
 
     `margins` has a row for each of `classifiers` and a column for each of `pairs`. `verified`
     marks the rows that the checker showed to be Pareto optimal; if some are not, or a limit ended
-    the search, `status` is not "optimal" and `reason` says why. `baseline` holds the margins of
+    the search, `status` is not "optimal" and `reason` says why. `kkt` is the worst point's
+    report, and `objective` is NaN. `baseline` holds the margins of
     (O), `ideal` each pair's widest on its own, and `budgets` the slack budgets μ. The pairs marked
     `indistinct` stay at (O)'s margin and take no part in any comparison.
 
@@ -44,8 +45,6 @@ class ParetoFront:
     ideal: Floats
     budgets: Floats
     indistinct: Mask
-    status: Status
-    reason: str = ""
     grid_epsilon: Floats | None = None
     grid_margins: Floats | None = None
 
@@ -67,7 +66,7 @@ class ParetoFront:
         `weights` are ω: an array in pair order, or {pair: weight} with 1 for other pairs.
         """
         counted = ~self.indistinct
-        omega = self._per_pair(weights)[counted]
+        omega = Pairs(self.classifiers[0].classes).weights(weights)[counted]
         margins = self.margins[:, counted]
         shortfall = omega * (1 - margins / np.fmax(self.ideal[counted], margins.max(axis=0)))
         worst = shortfall.max(axis=1, initial=0.0)
@@ -80,14 +79,8 @@ class ParetoFront:
         frame = pd.DataFrame(self.margins.copy(), columns=[f"{p} vs {q}" for p, q in self.pairs])
         return frame.rename_axis("point")
 
-    def _per_pair(self, weights: PerPair) -> Floats:
-        classes = self.classifiers[0].classes
-        labels_only = TrainingSet(np.zeros((len(classes), 1)), classes)
-        omega = labels_only.per_pair(weights, "weights", default=1.0)
-        if not omega.any() or np.isinf(omega).any():
-            raise ValueError(f"weights must be finite, and not all 0: {omega}.")
-        return omega
-
     def __repr__(self) -> str:
         text = f"<ParetoFront: {self.status}, {len(self)} points, {len(self.pairs)} pairs>"
         return f"{text} {self.reason}".strip()
+
+    __str__ = __repr__

@@ -1,22 +1,25 @@
 """The points of a front found so far, and the running of jobs that add to them."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from time import perf_counter
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib import delayed
 
-from ...conic import Status
+from ...conic import Solver, Status
 from ...conic.arrays import Floats
-from ..margins import Measured
+from ...models.sequence import on_workers
+from ..margins import MeasuredClassifier
 from ..result import Result
 from ..training_set import TrainingSet
-from .points import Between, Found, FromEpsilon, FromStart, Job, run_job
+from .points import Between, FromEpsilon, FromStart, Job, JobResult, run_job
 from .spread import RESOLUTION, covered, distance_scale, widest_gaps
 
+_LEAST_CORNERS = 10  # a small front spends this many points on corners, and a large one a third
+_TRIES_PER_POINT = 3  # after this many gaps for each point wanted, the front has no more points
 
-class Search:
+
+class FrontSearch:
     """Finds points in rounds. A round's jobs depend only on earlier rounds, never on timing.
 
     `points` holds the distinct, undominated results, and `lost` the jobs that a solver failed.
@@ -25,15 +28,13 @@ class Search:
     def __init__(
         self,
         data: TrainingSet,
-        base: Measured,
-        settings: Mapping[str, Any],
-        deadline: float,
-        parallel: Any,
+        base: MeasuredClassifier,
+        solver: Solver,
+        n_jobs: int | None,
         bar: Any,
     ) -> None:
-        self._data, self._base, self._settings = data, base, settings
-        self._deadline, self._parallel, self._bar = deadline, parallel, bar
-        self._counted = ~data.indistinct(base.budgets)
+        self._data, self._base, self._counted = data, base, ~base.indistinct
+        self._solver, self._n_jobs, self._bar = solver, n_jobs, bar
         self.points: list[Result] = []
         self.lost: list[Result] = []
         self.out_of_time = False
@@ -46,10 +47,10 @@ class Search:
         ends = [FromEpsilon(pair, floors, base, base.margins) for pair in pairs[: n_points - 1]]
         found = self.run([FromStart(base), *ends] if len(pairs) > 1 else [FromStart(base)])
         # A pair is often widest along a whole edge of the front, whose ends are corners too.
-        if len(pairs) ** 2 < min(n_points, max(10, n_points // 3)):
+        if len(pairs) ** 2 < min(n_points, max(_LEAST_CORNERS, n_points // 3)):
             corners: list[Job] = []
             for pair, end in zip(pairs, found[1:], strict=False):
-                if end.result and (near := end.result.measured) and end.weak_margins is not None:
+                if end.result and (near := end.result.point) and end.weak_margins is not None:
                     held = floors.copy()
                     held[pair] = max(held[pair], near.margins[pair] * (1 - RESOLUTION))
                     corners += [
@@ -62,7 +63,7 @@ class Search:
 
     def _fill(self, n_points: int) -> None:
         tried: set[tuple[Result, Result]] = set()
-        while 1 < len(self.points) < n_points and len(tried) < 3 * n_points:
+        while 1 < len(self.points) < n_points and len(tried) < _TRIES_PER_POINT * n_points:
             points, margins = self.points, self._margins()
             rows = {point: row for row, point in enumerate(points)}
             known = {(rows[a], rows[b]) for a, b in tried if a in rows and b in rows}
@@ -72,27 +73,20 @@ class Search:
             scale = np.full(len(self._counted), np.inf)
             scale[self._counted] = distance_scale(margins)
             tried.update((points[a], points[b]) for a, b in gaps)
-            ends = [point.measured for point in points if point.measured]
+            ends = [point.point for point in points if point.point]
             self.run([Between(ends[a], ends[b], scale, self._base.margins) for a, b in gaps])
 
-    def run(self, jobs: Sequence[Job]) -> list[Found]:
+    def run(self, jobs: Sequence[Job]) -> list[JobResult]:
         """Run jobs while there is time, and keep their points."""
         found = []
-        for each in self._parallel(self._calls(jobs)):
+        calls = (partial(run_job, job, self._data) for job in jobs)
+        for each in on_workers(calls, self._solver, self._n_jobs, own_iterations=True):
             found.append(each)
             if each.result is not None:
                 self._admit(each.result)
             self._bar.update(min(1, self._bar.total - self._bar.n))
+        self.out_of_time |= len(found) < len(jobs)
         return found
-
-    def _calls(self, jobs: Sequence[Job]) -> Iterator[Any]:
-        # The time left is read as each job is sent, so a worker's clock does not matter.
-        for job in jobs:
-            if (left := self._deadline - perf_counter()) <= 0:
-                self.out_of_time = True
-                return
-            settings = {**self._settings, "time_limit": left if left < np.inf else None}
-            yield delayed(run_job)(job, self._data, settings)
 
     def _margins(self) -> Floats:
         rows = [point.margins[self._counted] for point in self.points]

@@ -6,10 +6,13 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...conic.arrays import Floats
-from ..benson import LOSS_TOLERANCE
+from ..margins import LOSS_TOLERANCE
 
 RESOLUTION = 1e-4  # points whose margins all agree to this (relative) are one point
 _LEAST_RANGE = 0.02  # of a pair's widest margin; a smaller range would magnify solver error
+_SAME = 3 * RESOLUTION  # a point between two that are this close would repeat one of them
+_EMPTY = 0.9  # of a ball's radius; a point nearer to its rim does not fill it
+_SAME_ROUND = 0.6  # of the widest gap; narrower ones wait, since it may need a second point first
 
 
 def distance_scale(margins: Floats) -> Floats:
@@ -39,19 +42,18 @@ def widest_gaps(
     middles = (points[first] + points[second]) / 2
     radii = np.linalg.norm(points[first] - middles, axis=1)
     clearance = KDTree(points).query(middles)[0]
-    for on_edge in (margins >= margins.max(axis=0) * (1 - 3 * RESOLUTION)).T:
+    for on_edge in (margins >= margins.max(axis=0) * (1 - _SAME)).T:
         along = on_edge[first] & on_edge[second]
         clearance[along] = np.maximum(
             clearance[along], KDTree(points[on_edge]).query(middles[along])[0]
         )
-    apart = (np.abs(margins[first] / margins[second] - 1) > 3 * RESOLUTION).any(axis=1)
-    open_gaps = np.flatnonzero(apart & (clearance > 0.9 * radii))
+    apart = (np.abs(margins[first] / margins[second] - 1) > _SAME).any(axis=1)
+    open_gaps = np.flatnonzero(apart & (clearance > _EMPTY * radii))
     chosen: list[int] = []
     for gap in open_gaps[np.argsort(-clearance[open_gaps], kind="stable")].tolist():
-        # Much narrower gaps wait, since the wide ones may need a second point first.
-        if len(chosen) == most or (chosen and clearance[gap] < 0.6 * clearance[chosen[0]]):
+        if len(chosen) == most or (chosen and clearance[gap] < _SAME_ROUND * clearance[chosen[0]]):
             break
-        crowded = np.linalg.norm(middles[chosen] - middles[gap], axis=1) < 0.9 * clearance[gap]
+        crowded = np.linalg.norm(middles[chosen] - middles[gap], axis=1) < _EMPTY * clearance[gap]
         if (first[gap], second[gap]) not in tried and not crowded.any():
             chosen.append(gap)
     return list(zip(first[chosen].tolist(), second[chosen].tolist(), strict=True))

@@ -11,24 +11,23 @@ import numpy as np
 
 from ...conic import Affine, Solver, Status
 from ...conic.arrays import Floats
-from ..benson import LOSS_TOLERANCE
 from ..formulation import Formulation
-from ..iteration import GAIN_TOLERANCE, covers, held_margins, improve_holding
-from ..margins import Measured
+from ..margins import MeasuredClassifier
 from ..result import Result
 from ..training_set import TrainingSet
+from ..widening.imb import GAIN_TOLERANCE, trusted_ratio, widen
 
-_REWARD = 1e-3
+_REWARD = 1e-3  # small enough that the chosen pair still gains first
 _RELAXATION = 1e-6  # leaves an interior where the start has a pair at its ideal margin
 
 
 def step_to_front(
-    solver: Solver, data: TrainingSet, start: Measured, baseline: Floats, pair: int
+    solver: Solver, data: TrainingSet, start: MeasuredClassifier, baseline: Floats, pair: int
 ) -> Result:
     """A Pareto optimal classifier no worse than `start`, with the gain going first to `pair`."""
-    formulation, held = Formulation.around(data, start), held_margins(data, start, baseline)
+    formulation, held = Formulation.around(data, start), start.held_margins(baseline)
     assembler, count = formulation.assembler, len(data.pairs)
-    counted, finite = ~data.indistinct(start.budgets), np.isfinite(held)
+    counted, finite = ~start.indistinct, np.isfinite(held)
     free, norm, room = (
         assembler.variable(count - 1),
         assembler.variable(),
@@ -45,21 +44,19 @@ def step_to_front(
     sigma = with_pair(free, 1.0)
     formulation.separate(sigma, budgets=start.budgets)
     asked = held * (1 - _RELAXATION)
-    formulation.require_margins(asked, with_pair(free - room, norm), np.full(count, True))
+    cones = formulation.require_margins(asked, with_pair(free - room, norm), np.full(count, True))
     assembler.minimize(norm - (room * (_REWARD * np.delete(counted, pair))).sum(), unit=1.0)
     solution = solver.run(formulation.program)
-    measured = formulation.measure(solution, start.budgets)
-    if measured is None or measured.loss(held) > LOSS_TOLERANCE:
-        return improve_holding(solver, data, start, baseline)
+    point = formulation.measure(solution, start.budgets)
+    if point is None or not point.meets(held):
+        return widen(solver, data, start, baseline=baseline)
 
     if solution.status == Status.OPTIMAL:
-        cones = formulation.program.core.cones
-        tips = cones.zero + cones.nonneg + np.cumsum([0, *cones.soc[:-1]])
-        multipliers = formulation.program.split(solution.y)[0][tips][counted[finite]]
+        multipliers = solution.dual(cones)[counted[finite], 0]
         # Benson's program would measure each pair against its new σ.
         weakest = (multipliers * solution.value(with_pair(free, norm))[counted]).min()
         doubt = max(float(solution.value(norm)) - solution.kkt.bound, solution.kkt.worst)
-        tolerance, norms = weakest * GAIN_TOLERANCE, measured.norms[counted]
-        if doubt <= tolerance / 2 and covers(doubt, tolerance, norms.max() / norms.min()):
-            return Result.of(data, solution, measured)
-    return improve_holding(solver, data, measured, baseline)
+        tolerance, norms = weakest * GAIN_TOLERANCE, point.norms[counted]
+        if doubt <= tolerance / 2 and norms.max() <= norms.min() * trusted_ratio(doubt, tolerance):
+            return Result.on(data, solution, point)
+    return widen(solver, data, point, baseline=baseline)

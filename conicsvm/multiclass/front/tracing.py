@@ -1,31 +1,32 @@
 """The trade-off between the pairs' geometric margins."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import product
-from time import perf_counter
 from typing import Any
 
 import numpy as np
-from joblib import Parallel
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 from ...conic import Backend, Solver, Status
-from ...conic.arrays import Floats, Mask
+from ...conic.arrays import Floats
+from ...conic.progress import QUIET_SECONDS
 from ...conic.threads import one_blas_thread
+from ...models.result import worst
 from ..all_together import AllTogether
 from ..epsilon_constraint import EpsilonConstraint, ideal_margins_on
 from ..errors import NoClassifierError
-from ..margins import Measured
+from ..margins import LOSS_TOLERANCE, MeasuredClassifier
+from ..pairs import Pair
 from ..result import Result
-from ..training_set import Pair, TrainingSet
+from ..training_set import TrainingSet
 from .points import FromEpsilon
 from .result import ParetoFront
-from .search import Search
+from .search import FrontSearch
 
 _DEFAULT_POINTS = 50
 _DEFAULT_FLOOR = 0.01
-_QUIET_SECONDS = 2.0
 
 
 def pareto_front(
@@ -64,39 +65,36 @@ def pareto_front(
     """
     _check_request(n_points, floor, pair, epsilon)
     solver = Solver(backend, **settings)
-    deadline = perf_counter() + (settings.get("time_limit") or np.inf)
     data = TrainingSet.of(X, y, sample_weight, fit_intercept)
     base = AllTogether(data, C=C).solve_with(solver)
     first = _usable(base)
     grid = None if pair is None else _grid(data, first, pair, epsilon)
-    indistinct = data.indistinct(first.budgets)
-    if len(data.pairs) == 1 or indistinct.all():
-        ideal = np.where(indistinct, np.inf, first.margins)
-        return _front([base], first, ideal, indistinct, status=base.status, reason=base.reason)
+    if len(data.pairs) == 1 or first.indistinct.all():
+        ideal = np.where(first.indistinct, np.inf, first.margins)
+        return _front(solver, [base], first, ideal, status=base.status, reason=base.reason)
     ideal = ideal_margins_on(solver, data, first.budgets, np.arange(len(data.pairs)))
 
     total = n_points or _DEFAULT_POINTS if grid is None else len(grid)
     hidden = None if progress is None else not progress
-    delay = 0.0 if progress else _QUIET_SECONDS
+    delay = 0.0 if progress else QUIET_SECONDS
     grid_margins = None
     with (
         one_blas_thread(),
-        Parallel(n_jobs, return_as="generator") as parallel,
         tqdm(total=total, desc="Pareto front", unit="point", disable=hidden, delay=delay) as bar,
     ):
-        search = Search(data, first, {"backend": backend, **settings}, deadline, parallel, bar)
+        search = FrontSearch(data, first, solver, n_jobs, bar)
         if grid is None or pair is None:
             search.spread(total, floor or _DEFAULT_FLOOR)
         else:
-            grid_margins = _sweep(search, data.pair_number(pair), grid, first, ideal)
+            grid_margins = _sweep(search, data.pairs.number(pair), grid, first, ideal)
     status, reason = _verdict(search)
     if not search.points and grid is not None and status == Status.OPTIMAL:
         raise NoClassifierError(f"No row of epsilon can be met. The ideal margins are {ideal}.")
     return _front(
-        search.points or [Result.of(data, base, first, status=status)],
+        solver,
+        search.points or [replace(base, status=status)],
         first,
         ideal,
-        indistinct,
         status=status,
         reason=reason,
         grid_epsilon=grid,
@@ -115,16 +113,16 @@ def _check_request(n_points: Any, floor: Any, pair: Any, epsilon: Any) -> None:
         raise ValueError(f"floor must be above 0 and at most 1, but it is {floor!r}.")
 
 
-def _usable(base: Result) -> Measured:
+def _usable(base: Result) -> MeasuredClassifier:
     """(O)'s measured solution, which every point starts from."""
-    if base.measured is None or not (base.margins > 0).all():
+    if base.point is None or not (base.margins > 0).all():
         raise base.error or NoClassifierError(
             f"(O) ended {base.status}, without a positive margin for every pair. {base.reason}"
         )
-    return base.measured
+    return base.point
 
 
-def _grid(data: TrainingSet, first: Measured, pair: Pair, epsilon: Any) -> Floats:
+def _grid(data: TrainingSet, first: MeasuredClassifier, pair: Pair, epsilon: Any) -> Floats:
     """One checked row of ε in pair order for each grid point."""
     if len(data.pairs) == 1:
         raise ValueError("epsilon bounds the other pairs' margins, but two classes have none.")
@@ -139,12 +137,14 @@ def _grid(data: TrainingSet, first: Measured, pair: Pair, epsilon: Any) -> Float
         EpsilonConstraint(data, pair=pair, epsilon=row, budgets=first.budgets) for row in rows
     )
     grid = np.array([model.epsilon for model in models])
-    return np.where(data.indistinct(first.budgets) & (grid == 0), first.margins, grid)
+    return np.where(first.indistinct & (grid == 0), first.margins, grid)
 
 
-def _sweep(search: Search, pair: int, grid: Floats, first: Measured, ideal: Floats) -> Floats:
+def _sweep(
+    search: FrontSearch, pair: int, grid: Floats, first: MeasuredClassifier, ideal: Floats
+) -> Floats:
     """The margins of (ε-P2) at each grid point."""
-    possible = np.flatnonzero(~(grid > ideal * (1 + 1e-5)).any(axis=1))
+    possible = np.flatnonzero(~(grid > ideal * (1 + LOSS_TOLERANCE)).any(axis=1))
     found = search.run([FromEpsilon(pair, grid[row], first, grid[row]) for row in possible])
     margins = np.full(grid.shape, np.nan)
     for row, each in zip(possible, found, strict=False):  # time may run out
@@ -153,7 +153,7 @@ def _sweep(search: Search, pair: int, grid: Floats, first: Measured, ideal: Floa
     return margins
 
 
-def _verdict(search: Search) -> tuple[Status, str]:
+def _verdict(search: FrontSearch) -> tuple[Status, str]:
     if search.out_of_time:
         return Status.LIMIT, "The time ran out before the front was complete. Raise time_limit."
     doubted = [point for point in search.points if point.status != Status.OPTIMAL]
@@ -166,10 +166,12 @@ def _verdict(search: Search) -> tuple[Status, str]:
 
 
 def _front(
-    points: list[Result], first: Measured, ideal: Floats, indistinct: Mask, **fields: Any
+    solver: Solver, points: list[Result], first: MeasuredClassifier, ideal: Floats, **fields: Any
 ) -> ParetoFront:
-    points = sorted(points, key=lambda point: point.margins[~indistinct].tolist())
-    return ParetoFront(
+    points = sorted(points, key=lambda point: point.margins[~first.indistinct].tolist())
+    front = ParetoFront(
+        objective=np.nan,
+        kkt=worst(points).kkt,
         pairs=points[0].pairs,
         margins=np.array([point.margins for point in points]),
         classifiers=tuple(point.classifier for point in points),
@@ -177,6 +179,7 @@ def _front(
         baseline=first.margins,
         ideal=ideal,
         budgets=first.budgets,
-        indistinct=indistinct,
+        indistinct=first.indistinct,
         **fields,
     )
+    return solver.with_record(front)

@@ -6,14 +6,17 @@ up. The remedy is to widen again, with every sample that (O) classifies correctl
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ..conic import Affine
-from ..conic.arrays import Floats, Mask
-from .formulation import Formulation
-from .margins import Measured, class_scores
-from .training_set import TrainingSet
+from ...conic import Affine, Solver, Status
+from ...conic.arrays import Floats, Mask
+from ..formulation import Formulation
+from ..margins import MeasuredClassifier, class_scores
+from ..result import Result
+from ..training_set import TrainingSet
+from .imb import widen
 
 # A loss of this share of the samples, plus this many, is as likely to be chance as harm.
 _ALLOWED_SHARE, _ALLOWED_ROWS = 0.02, 2.0
@@ -21,14 +24,39 @@ _ALLOWED_SHARE, _ALLOWED_ROWS = 0.02, 2.0
 _PROTECTED_LEAD = 1e-3
 
 
-class AccuracyGuard:
+def widen_keeping_accuracy(
+    solver: Solver,
+    data: TrainingSet,
+    base: MeasuredClassifier,
+    weights: Floats,
+    sample_weight: Floats | None,
+) -> Result:
+    """(O)'s classifier `base`, widened without a loss of training accuracy."""
+    widened = widen(solver, data, base, weights)
+    if not base.budgets.any():
+        return widened
+    guard = _AccuracyGuard(data, base, [sample_weight, data.weights])
+    if guard.accepts(widened.point or base):
+        return widened
+    result = widen(solver, data, base, weights, restriction=guard.keep_correct)
+    if not guard.accepts(result.point or base):
+        # Some samples are so near a boundary that the solver's error decides their class.
+        reason = "Widening would cost accuracy, so this is the classifier of (O). Raise C."
+        history = base.margins[None]
+        result = replace(
+            result, point=base, history=history, status=Status.INACCURATE, reason=reason
+        )
+    return replace(result, accuracy_guarded=True)
+
+
+class _AccuracyGuard:
     """Compares classifiers with `base`, the solution of (O), on the training samples.
 
     Accuracy is judged under each of `weightings`; None weights all samples alike.
     """
 
     def __init__(
-        self, data: TrainingSet, base: Measured, weightings: Sequence[Floats | None]
+        self, data: TrainingSet, base: MeasuredClassifier, weightings: Sequence[Floats | None]
     ) -> None:
         self._data, self._base, self._weightings = data, base, weightings
         self._scores = class_scores(data, base.classifier)
@@ -40,7 +68,7 @@ class AccuracyGuard:
             correct[members] = predicted[members] == code
         return correct
 
-    def accepts(self, widened: Measured) -> bool:
+    def accepts(self, widened: MeasuredClassifier) -> bool:
         """Whether the classifier trains at most 2 points and 2 samples below (O)."""
         scores = class_scores(self._data, widened.classifier)
         lost = self._correct.astype(float) - self._correct_under(scores)
@@ -54,9 +82,9 @@ class AccuracyGuard:
     def keep_correct(self, formulation: Formulation, sigma: Affine) -> None:
         """Require the samples that (O) classifies correctly to lead by a small share of σ."""
         data, scores = self._data, self._scores
-        for pair, classes in enumerate(data.pairs):
+        for pair, classes in enumerate(data.pairs.codes):
             for side, (own, other) in enumerate((classes, classes[::-1])):
                 members = data.members[own][self._correct[data.members[own]]]
-                leads = (scores[own, members] - scores[other, members]) / self._base.levels[pair]
+                leads = (scores[own, members] - scores[other, members]) / self._base.sigma[pair]
                 share = min(_PROTECTED_LEAD, leads.min(initial=np.inf) / 2)
                 formulation.require_lead(members, pair, side, sigma[pair] * share)

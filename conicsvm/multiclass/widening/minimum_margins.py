@@ -4,18 +4,18 @@ from contextlib import suppress
 
 import numpy as np
 
-from ..conic import Solver, Status
-from ..conic.arrays import Floats
-from ..multiclass import NoClassifierError, TrainingSet
-from ..multiclass.benson import LOSS_TOLERANCE
-from ..multiclass.epsilon_constraint import ideal_margins_on
-from ..multiclass.margins import Measured
-from ..multiclass.max_min import widen_narrowest
-from ..multiclass.result import Result
+from ...conic import Solver, Status
+from ...conic.arrays import Floats
+from ..epsilon_constraint import ideal_margins_on
+from ..errors import NoClassifierError
+from ..margins import LOSS_TOLERANCE, MeasuredClassifier
+from ..result import Result
+from ..training_set import TrainingSet
+from .max_min import widen_narrowest
 
 _HEADROOM = 1 + 2 * LOSS_TOLERANCE  # what the Benson steps that follow may lose
 _LEAST_SHARE = 1e-3  # of its wanted margin, which every pair keeps
-_SHARE_TOLERANCE = 1e-3
+_SHARE_TOLERANCE = 1e-3  # each further digit of the share would cost a max-min search
 
 
 class _Unverified(Exception):
@@ -28,7 +28,7 @@ def falls_short(margins: Floats, floors: Floats) -> bool:
 
 
 def meet_floors(
-    solver: Solver, data: TrainingSet, start: Measured, floors: Floats, wanted: Floats
+    solver: Solver, data: TrainingSet, start: MeasuredClassifier, floors: Floats, wanted: Floats
 ) -> Result:
     """A classifier with margins ≥ max(floors, s · wanted), for the largest share s ≤ 1.
 
@@ -37,10 +37,10 @@ def meet_floors(
     """
     from scipy.optimize import brentq  # slow to import, and needed only here
 
-    held = data.indistinct(start.budgets)
+    held = start.indistinct
     if (stuck := np.flatnonzero(held & (floors > start.margins))).size:
         raise NoClassifierError(
-            f"The data do not tell the pair {data.pair_labels(stuck[0])} apart at this C, so its "
+            f"The data do not tell the pair {data.pairs.labels[stuck[0]]} apart at this C, so its "
             f"margin stays at {start.margins[stuck[0]]:.6g}, below min_margins. Raise C."
         )
     aims = floors * _HEADROOM
@@ -50,7 +50,7 @@ def meet_floors(
         """The largest factor by which all the targets for this share can be met."""
         if share not in tried:
             nearest = min(tried, key=lambda other: abs(other - share), default=None)
-            near = start if nearest is None else tried[nearest].measured or start
+            near = start if nearest is None else tried[nearest].point or start
             tried[share] = widen_narrowest(solver, data, near, np.maximum(aims, share * wanted))
         if tried[share].status != Status.OPTIMAL and tried[share].objective < 1:
             raise _Unverified
@@ -69,9 +69,9 @@ def meet_floors(
     best = tried[max(met)] if met else tried[min(tried)]
     last = tried[next(reversed(tried))]
     if last.status == Status.OPTIMAL or last.objective >= enough:
-        return Result.of(data, best, best.measured, status=Status.OPTIMAL, reason="")
+        return Result.on(data, best, best.point, status=Status.OPTIMAL, reason="")
     doubt = "The other pairs may have given way too far" if met else "min_margins may not be met"
-    return Result.of(data, last, best.measured, reason=f"{doubt}. {last.reason}")
+    return Result.on(data, last, best.point, reason=f"{doubt}. {last.reason}")
 
 
 def unreachable(
@@ -81,8 +81,8 @@ def unreachable(
     named = np.flatnonzero(floors)
     ideal = ideal_margins_on(solver, data, budgets, named)
     details = "; ".join(
-        f"{data.pair_labels(pair)} asks for {floors[pair]:.6g} and its ideal margin, with no other "
-        f"pair to count, is {ideal[pair]:.6g}"
+        f"{data.pairs.labels[pair]} asks for {floors[pair]:.6g} and its ideal margin, with no "
+        f"other pair to count, is {ideal[pair]:.6g}"
         for pair in named.tolist()
     )
     softer = "a smaller C" if budgets.any() else "a soft margin"

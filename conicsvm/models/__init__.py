@@ -1,0 +1,1 @@
+"""What all the model families share: data, coordinates, sequences of programs and results."""

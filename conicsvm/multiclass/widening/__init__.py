@@ -1,0 +1,1 @@
+"""The ways from the solution of (O) to one Pareto optimal classifier."""

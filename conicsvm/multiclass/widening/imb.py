@@ -1,0 +1,156 @@
+"""IMB, the iterative method based on Benson's: steps until no margin can widen for free.
+
+A step's dual bound δ proves that Σ (σ_pq − θ_pq‖v_pq‖) ≤ δ for every classifier whose margins are
+at least the current ones θ, where each pair is measured against its current σ and the mean σ is 1.
+So δ bounds the margins' relative gains, for rivals whose pairs are about as large as the current.
+"""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...conic import Backend, Solver, Status
+from ...conic.arrays import Floats
+from ...models.sequence import Round, iterate
+from ..all_together import AllTogether
+from ..benson import BensonSteps, Restriction
+from ..classifier import Classifier
+from ..margins import MeasuredClassifier
+from ..pairs import PerPair
+from ..result import Result
+from ..starts import measure_start, unless_widenable
+from ..training_set import TrainingSet
+
+MOST_STEPS = 50
+GAIN_TOLERANCE = 1e-4  # of a pair's σ
+# The pairs' tolerances add up only this far, or one pair among many could hide a large gain.
+_POOLED_PAIRS = 10
+# A step's own classifier is taken if the margins gain this much, however little its objective does.
+_CLEAR_GAIN = 1e-3
+_SOLVER_NOISE = 1e-6  # a smaller relative gain is no progress
+# A test of Pareto optimality is taken to hold for norms ‖w^p − w^q‖ that differ from those which it
+# assumed by this factor, and by more if its bound has digits to spare.
+_TRUSTED_RATIO = 10.0
+
+
+def imb(
+    X: Any,
+    y: ArrayLike | None = None,
+    *,
+    start: Classifier | Result | None = None,
+    C: float | None = None,
+    weights: PerPair = 1.0,
+    budgets: PerPair | None = None,
+    sigma_bound: float | None = None,
+    sample_weight: ArrayLike | None = None,
+    fit_intercept: bool = True,
+    max_steps: int = MOST_STEPS,
+    backend: str | Backend = "auto",
+    **settings: Any,
+) -> Result:
+    """A Pareto optimal classifier whose geometric margins are all at least those of the start.
+
+    It repeats `Benson` from the solution of (O), or from `start`; starting from a solution of
+    (ε-P2) is the paper's hybrid. A finite `C` makes the margins soft, under the slack budgets of
+    soft (O). A pair whose weight ω is 0 keeps its margin, but is not widened. `settings` are those
+    of `solve`, and their limits hold over all the steps.
+
+    The status is "optimal" when no recomputed margin is more than 1e-5 (relative) below the
+    start's, and a checked dual bound shows that a further step would gain next to nothing. `kkt`
+    is the report on that last step, whose primal side need not pass. `history` holds the margins
+    step by step. `objective` is Σ ω · margin over the pairs that the data tell apart; it describes
+    the result, and another Pareto optimal classifier may have a larger one.
+    """
+    if max_steps < 1:
+        raise ValueError(f"max_steps must be at least 1, but it is {max_steps!r}.")
+    solver = Solver(backend, **settings)
+    data = TrainingSet.of(X, y, sample_weight, fit_intercept)
+    omega, model = data.pairs.weights(weights), AllTogether(data, C=C)
+    if start is None or (model.C and budgets is None):
+        base = model.solve_with(solver)
+        if (ended := unless_widenable(base)) is not None:
+            return solver.with_record(ended)
+        start, budgets = start or base, base.budgets if budgets is None else budgets
+    first = measure_start(data, start, budgets)
+    return solver.with_record(
+        widen(solver, data, first, omega, sigma_bound=sigma_bound, max_steps=max_steps)
+    )
+
+
+def widen(
+    solver: Solver,
+    data: TrainingSet,
+    first: MeasuredClassifier,
+    weights: Floats | None = None,
+    *,
+    baseline: Floats | None = None,
+    restriction: Restriction | None = None,
+    sigma_bound: float | None = None,
+    max_steps: int = MOST_STEPS,
+) -> Result:
+    """IMB from a measured start, on a solver that may have run other programs.
+
+    An indistinct pair need keep only its margin in `baseline`, if that is given.
+    """
+    floors = first.margins if baseline is None else first.held_margins(baseline)
+    omega = np.where(first.indistinct, 0.0, 1.0 if weights is None else weights)
+    counted, points = omega > 0, [first]
+    # The weights say who gains first. Beside a heavy pair the gain of a light one is lost in the
+    # tolerance, so equal weights have the last word.
+    preferences = [omega] if np.unique(omega[counted]).size > 1 else []
+    for stage in [*preferences, counted.astype(float)]:
+        steps = BensonSteps(data, floors, stage, sigma_bound, restriction)
+        magnify = sigma_bound is None and stage is not omega
+        # The round after the last step that is allowed may only confirm it.
+        rounds = max_steps + 2 - len(points)
+        path = iterate(partial(_round, steps, magnify), points[-1], solver, rounds, "max_steps")
+        points = (points + path.states[1:])[: max_steps + 1]
+    return Result.on(
+        data,
+        path.outcome,
+        points[-1],
+        objective=float(omega[counted] @ points[-1].margins[counted]),
+        history=np.array([point.margins for point in points]),
+        bound_binding=isinstance(path.outcome, Result) and path.outcome.bound_binding,
+    )
+
+
+def _round(
+    steps: BensonSteps, magnify: bool, solver: Solver, current: MeasuredClassifier
+) -> Round[MeasuredClassifier]:
+    """A step that gains, or the proof that there is none.
+
+    If two classes have nearly merged, any rival that parts them again is huge when measured against
+    the current classifier, and its gains in the other pairs vanish. With `magnify` the test is
+    therefore repeated with the smallest pairs magnified, until the norms are even.
+    """
+    counted, heaviest = steps.weights > 0, steps.weights.max() or 1.0
+    tolerance, norms = gain_tolerance(counted.size) * heaviest, current.norms[counted]
+    magnified, least_norm = np.ones(counted.size), norms.min(initial=np.inf)
+    while True:
+        magnified[counted] = np.maximum(least_norm / norms, 1.0)
+        # Aiming below the tolerance brings the margins themselves nearer to their limit.
+        step = steps.take(solver, current, -tolerance / 2, magnified)
+        if step.point and steps.holds(step.point):
+            gains = step.point.margins[counted] / current.margins[counted] - 1
+            least_gain = _CLEAR_GAIN if step.kkt.proves_at_least(-tolerance / 2) else _SOLVER_NOISE
+            if steps.weights[counted] @ gains > least_gain * heaviest:
+                return Round(step, step.point)
+        if not step.kkt.proves_at_least(-tolerance):
+            return Round(step)
+        least_norm *= trusted_ratio(-step.kkt.bound, tolerance)
+        if not magnify or least_norm >= norms.max(initial=0.0):
+            return Round(replace(step, status=Status.OPTIMAL, reason=""), last=True)
+
+
+def gain_tolerance(pairs: int) -> float:
+    """The total relative gain of the margins that counts as none."""
+    return GAIN_TOLERANCE * min(pairs, _POOLED_PAIRS)
+
+
+def trusted_ratio(gain_bound: float, tolerance: float) -> float:
+    """By what factor a rival's norms may be more even, for a bound on a step's gain to cover it."""
+    return _TRUSTED_RATIO * tolerance / max(gain_bound, _SOLVER_NOISE * tolerance)
