@@ -19,7 +19,7 @@ import numpy as np
 from scipy import sparse
 
 from conicsvm.conic import Answer, Claim, ConeProgram, FactoredProgram, Program, Settings
-from conicsvm.conic.rows import SampleRows
+from conicsvm.conic.factored.rows import SampleRows
 
 # Multiplications, by `factor_work`. From here a factorisation takes about a second, which is longer
 # than Python takes to start.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..conic import solve
-from ..conic.progress import working
+from ..conic.runtime.progress import working
 from ..multiclass import AllTogether, NotSeparableError, Result
 from .console import tell
 from .data import class_values, inseparable, naming_file_rows, scaler_for

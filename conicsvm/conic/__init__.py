@@ -1,18 +1,18 @@
 """Cone programs: assembling them, solving them on any backend, and checking the answer."""
 
-from .affine import Affine
-from .assembler import Assembler
 from .backend import Answer, Backend, BackendError, Claim, Settings
+from .checking.kkt import KKTReport, check_infeasibility, check_ray, check_solution
 from .cones import Cones
 from .conformance import check_backend
 from .constraint import Constraint
 from .epigraph import conic_form
-from .factored import FactoredProgram
-from .features import Features
-from .kkt import KKTReport, check_infeasibility, check_ray, check_solution
-from .memory import TooLargeError
+from .factored.features import Features
+from .factored.program import FactoredProgram
+from .modelling.affine import Affine
+from .modelling.assembler import Assembler
 from .program import ConeProgram, ConicForm, Program
 from .registry import available_backends, get_backend
+from .runtime.memory import TooLargeError
 from .solution import Outcome, Solution, Status
 from .solver import Solver, solve
 

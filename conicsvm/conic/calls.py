@@ -8,11 +8,11 @@ import numpy as np
 from .backend import Answer, Backend, BackendError, Claim, Settings, is_panic
 from .cones import Cones
 from .epigraph import Epigraph
-from .factored import FactoredProgram
-from .memory import TooLargeError
+from .factored.program import FactoredProgram
 from .program import ConeProgram, Program
-from .progress import working
 from .registry import is_built_in
+from .runtime.memory import TooLargeError
+from .runtime.progress import working
 
 
 def call(backend: Backend, program: Program, settings: Settings) -> Answer:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .assembler import Assembler
 from .backend import Backend
 from .cones import Cones
+from .modelling.assembler import Assembler
 from .program import ConeProgram, Program
 from .registry import get_backend
 from .solution import Status

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from .factored import FactoredProgram
-from .memory import installed_bytes
+from .factored.program import FactoredProgram
 from .program import Program
+from .runtime.memory import installed_bytes
 
 _BYTES_PER_ENTRY = 100  # of A: our copies while expanding it, and the solver's own
 _BYTES_PER_FILL = 16  # a value and its index

@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 from importlib.util import find_spec
 
 from .backend import Backend, BackendError
-from .factored import FactoredProgram
+from .factored.program import FactoredProgram
 from .program import Program
 
 ENTRY_POINT_GROUP = "conicsvm.backends"

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from .affine import Affine
 from .arrays import Floats, Indices
+from .checking.kkt import KKTReport
 from .constraint import Constraint
-from .kkt import KKTReport
+from .modelling.affine import Affine
 
 
 class Status(StrEnum):

@@ -18,18 +18,18 @@ import numpy as np
 from .backend import Answer, Backend, BackendError, Claim, Settings
 from .calls import call
 from .certificates import ray_program
-from .factored import FactoredProgram
+from .checking.kkt import KKTReport
+from .checking.polish import converted, polish
+from .checking.verdict import judge
+from .factored.program import FactoredProgram
 from .fill import sparse_factor_fits
-from .kkt import KKTReport
-from .memory import TooLargeError
-from .polish import converted, polish
 from .program import Program
-from .progress import working
 from .registry import automatic_choices, get_backend, require_cones
+from .runtime.memory import TooLargeError
+from .runtime.progress import working
+from .runtime.threads import one_blas_thread
 from .solution import Attempt, Outcome, Solution, Status, Timings
-from .threads import one_blas_thread
-from .verdict import judge
-from .working_set import WorkingSet
+from .working_set.rounds import WorkingSet
 
 Result = TypeVar("Result", bound=Outcome, covariant=True)
 AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..conic import Backend, Features, Solver
 from ..conic.arrays import Floats, Matrix
-from ..conic.progress import working
+from ..conic.runtime.progress import working
 from ..models.data import LabelledData
 from ..multiclass import Result, TrainingSet, ideal_margins
 from ..multiclass.margins import class_scores
@@ -28,8 +28,8 @@ from .common import (
     training_input,
     warn_if_unverified,
 )
-from .kernel_fit import KernelProblem, landmark_features
-from .kernels import (
+from .kernels.fit import KernelProblem, landmark_features
+from .kernels.functions import (
     Kernel,
     KernelExpansion,
     KernelFunction,

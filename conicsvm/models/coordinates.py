@@ -10,7 +10,7 @@ from scipy import linalg, sparse
 
 from ..conic import Features
 from ..conic.arrays import Floats, Matrix, scale_rows
-from ..conic.threads import one_blas_thread
+from ..conic.runtime.threads import one_blas_thread
 
 _DENSE_ENTRIES = 1 << 20  # a sparse X this small is faster as an array
 _SUM_ROUNDING = 1e-9  # a generous bound on the relative error of a long sum

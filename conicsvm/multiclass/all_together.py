@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..conic import Solver, Status
-from ..conic.working_set import rough_solution
+from ..conic.working_set.rounds import rough_solution
 from .classifier import Classifier
 from .formulation import Formulation, MulticlassModel
 from .result import Result

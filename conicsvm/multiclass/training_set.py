@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..conic.arrays import Floats, Indices, Mask
-from ..conic.memory import require_memory
+from ..conic.runtime.memory import require_memory
 from ..models.coordinates import Coordinates
 from ..models.data import LabelledData, require_class_count
 from .pairs import Pairs

@@ -3,7 +3,7 @@
 Each model takes `Samples` and is solved with `solve(model, backend=...)`.
 """
 
-from ..conic.memory import TooLargeError
+from ..conic.runtime.memory import TooLargeError
 from .cones import ConeC, MarginCone
 from .conic_functions import HardConicFunctions, SoftConicFunctions
 from .descent import Search

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..conic import Features, Solver, Status
 from ..conic.arrays import Floats, Mask
 from ..conic.cones import triangle
-from ..conic.memory import require_memory
+from ..conic.runtime.memory import require_memory
 from ..models.coordinates import Coordinates
 from .descent import Move, Search, Start, descend
 from .errors import require_positive

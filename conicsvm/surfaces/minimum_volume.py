@@ -8,7 +8,7 @@ import numpy as np
 
 from ..conic import Affine, Assembler, Solver
 from ..conic.arrays import Floats
-from ..conic.memory import require_memory
+from ..conic.runtime.memory import require_memory
 from ..models.coordinates import Coordinates
 from .ellipsoids import require_room_for_matrix
 from .errors import IllPosedError, require_positive_or_none

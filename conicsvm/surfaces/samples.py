@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..conic.arrays import Floats, Mask, dense
-from ..conic.memory import require_memory
+from ..conic.runtime.memory import require_memory
 from ..models.data import LabelledData
 from .scales import tamed, telling_length
 

@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 from conicsvm import AllTogether, BackendError, ConeProgram, Cones, solve
-from conicsvm.conic import Answer, Assembler, Claim, Settings, get_backend, progress
+from conicsvm.conic import Answer, Assembler, Claim, Settings, get_backend
+from conicsvm.conic.runtime import progress
 from conicsvm_backends import apart, interrupts
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends itself signals")

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from conicsvm import Assembler, ConeProgram, Cones, solve
-from conicsvm.conic import Affine, conic_form, features, rows
+from conicsvm.conic import Affine, conic_form
+from conicsvm.conic.factored import features, rows
 
 
 def random_program(seed, count=40):

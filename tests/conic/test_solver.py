@@ -14,7 +14,8 @@ from scipy import sparse
 from threadpoolctl import threadpool_info
 
 from conicsvm import AllTogether, TooLargeError, imb, maximin, solve
-from conicsvm.conic import Answer, Claim, fill, get_backend, memory, solver
+from conicsvm.conic import Answer, Claim, fill, get_backend, solver
+from conicsvm.conic.runtime import memory
 
 
 class Wrapped:

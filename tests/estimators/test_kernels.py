@@ -12,8 +12,8 @@ from sklearn.preprocessing import scale
 from stress_kernels import KINDS, optimum, polynomial_features, predicted_objective
 
 from conicsvm import GeometricMarginSVC, NotSeparableError
-from conicsvm.estimators import precise_kernels
-from conicsvm.estimators.kernels import Kernel, float_embedding
+from conicsvm.estimators.kernels import decimals
+from conicsvm.estimators.kernels.functions import Kernel, float_embedding
 
 X, y = scale(load_iris().data)[::2], load_iris().target[::2]
 MOONS, MOON = make_moons(200, noise=0.1, random_state=0)
@@ -164,7 +164,7 @@ def test_inseparable_rows_are_still_named():
 
 @pytest.mark.parametrize("kernel", [lambda A, B: (A @ B.T) ** 3, "poly"], ids=["function", "large"])
 def test_a_fit_that_cannot_have_more_digits_is_unverified(kernel, monkeypatch):
-    monkeypatch.setattr(precise_kernels, "_MOST_PRODUCTS", 0)
+    monkeypatch.setattr(decimals, "_MOST_PRODUCTS", 0)
     with pytest.warns(ConvergenceWarning, match="Rounding in the kernel's values"):
         model = GeometricMarginSVC(kernel=kernel).fit(MOONS + 100, MOON)
     assert model.status_ == "inaccurate"

@@ -10,9 +10,8 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import scale
 
 from conicsvm import SphericalClassifier, TransductiveSVC
-from conicsvm.conic import Status
+from conicsvm.conic import Status, solver
 from conicsvm.estimators import surfaces
-from conicsvm.conic import solver
 from conicsvm.surfaces import IllPosedError
 
 X, y = scale(load_iris().data)[::2], load_iris().target[::2]

@@ -3,7 +3,7 @@
 from typing import TypeAlias
 
 from conicsvm.conic import FactoredProgram
-from conicsvm.conic.memory import require_memory
+from conicsvm.conic.runtime.memory import require_memory
 
 from .augmented import Augmented
 from .column_space import ColumnSpace

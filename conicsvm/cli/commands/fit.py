@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...conic.progress import working
+from ...conic.runtime.progress import working
 from ...estimators.plots import MarginHeatmapDisplay, RegionsDisplay
 from ..console import as_json, tell, visible
 from ..data import class_values, describe, summary

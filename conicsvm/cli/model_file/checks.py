@@ -18,8 +18,8 @@ from sklearn.preprocessing import StandardScaler
 from ...conic import KKTReport, Status
 from ...estimators import surfaces
 from ...estimators.geometric import GeometricMarginSVC
-from ...estimators.kernels import Kernel, KernelExpansion
-from ...estimators.precise_kernels import MOST_DIGITS, PreciseExpansion
+from ...estimators.kernels.decimals import MOST_DIGITS, PreciseExpansion
+from ...estimators.kernels.functions import Kernel, KernelExpansion
 from ...estimators.surfaces.base import SurfaceClassifier
 from ...estimators.surfaces.geometry import SphereGeometry
 from ...surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Sphere

@@ -12,8 +12,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ...conic import KKTReport
-from ...estimators.kernels import Kernel, KernelExpansion
-from ...estimators.precise_kernels import PreciseExpansion
+from ...estimators.kernels.decimals import PreciseExpansion
+from ...estimators.kernels.functions import Kernel, KernelExpansion
 from ...surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Sphere
 from ..kinds import KINDS
 

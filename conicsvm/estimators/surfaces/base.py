@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ...conic import Solver
 from ...conic.arrays import Floats, Mask, Matrix, dense
-from ...conic.progress import working
+from ...conic.runtime.progress import working
 from ...models.data import LabelledData, as_weights, require_class_count
 from ...models.result import worst
 from ...surfaces import DegenerateSurfaceWarning, Samples, Search, SurfaceModel

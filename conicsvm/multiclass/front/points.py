@@ -6,7 +6,7 @@ import numpy as np
 
 from ...conic import Solver, Status
 from ...conic.arrays import Floats
-from ...conic.threads import one_blas_thread
+from ...conic.runtime.threads import one_blas_thread
 from ..classifier import Classifier
 from ..epsilon_constraint import EpsilonConstraint
 from ..margins import MeasuredClassifier

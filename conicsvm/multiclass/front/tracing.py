@@ -11,8 +11,8 @@ from tqdm import tqdm
 
 from ...conic import Backend, Solver, Status
 from ...conic.arrays import Floats
-from ...conic.progress import QUIET_SECONDS
-from ...conic.threads import one_blas_thread
+from ...conic.runtime.progress import QUIET_SECONDS
+from ...conic.runtime.threads import one_blas_thread
 from ...models.result import worst
 from ..all_together import AllTogether
 from ..epsilon_constraint import EpsilonConstraint, ideal_margins_on

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .backend import Answer, Claim
+from ..backend import Answer, Claim
+from ..program import Program
+from ..solution import Solution, Status
 from .kkt import KKTReport, check_infeasibility, check_ray, check_solution
-from .program import Program
-from .solution import Solution, Status
 
 _REASONS = {
     Status.OPTIMAL: "",

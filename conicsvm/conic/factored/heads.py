@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from .arrays import Floats, Indices, Matrix, compact, packed_nonzeros
+from ..arrays import Floats, Indices, Matrix, compact, packed_nonzeros
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from itertools import pairwise, product
 import numpy as np
 from scipy import sparse
 
-from .arrays import Floats, Indices, Matrix, dense, scale_rows
+from ..arrays import Floats, Indices, Matrix, dense, scale_rows
 from .heads import Heads
 
 

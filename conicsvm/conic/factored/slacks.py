@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Indices
+from ..arrays import Floats, Indices
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from .arrays import Floats, largest
-from .backend import Answer, Claim
+from ..arrays import Floats, largest
+from ..backend import Answer, Claim
+from ..factored.program import FactoredProgram
+from ..factored.rows import SampleRows
+from ..program import Program
+from ..runtime.threads import one_blas_thread
 from .estimate import Estimate, can_estimate, estimate, forces
-from .factored import FactoredProgram
-from .program import Program
 from .relaxation import Relaxation
-from .rows import SampleRows
 from .selection import Selection, shortfalls
-from .threads import one_blas_thread
 
 _FEW_ROWS = 400  # choosing among fewer rows than this costs more than it saves
 _SAMPLE_ROWS = 4000  # the least size of the sample on which a large program is first estimated

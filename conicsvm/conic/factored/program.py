@@ -9,12 +9,12 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from .arrays import Floats, Indices, Matrix, column_maxima
-from .cones import Cones
-from .constraint import Constraint
+from ..arrays import Floats, Indices, Matrix, column_maxima
+from ..cones import Cones
+from ..constraint import Constraint
+from ..program import ConeProgram, Program
 from .features import Features
 from .heads import Heads
-from .program import ConeProgram, Program
 from .rows import SampleRows
 from .slacks import Slacks
 

@@ -12,13 +12,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..conic import Solver, Status
-from ..conic.arrays import Floats, Matrix
-from ..multiclass import AllTogether, NoClassifierError, NotSeparableError, Result, TrainingSet
-from ..multiclass.support import support_rows
-from ..multiclass.widening.methods import Method
-from .kernels import FINEST_RANK_TOLERANCE, Embedding, Kernel, KernelExpansion, float_embedding
-from .precise_kernels import PreciseExpansion, precise_embedding
+from ...conic import Solver, Status
+from ...conic.arrays import Floats, Matrix
+from ...multiclass import AllTogether, NoClassifierError, NotSeparableError, Result, TrainingSet
+from ...multiclass.support import support_rows
+from ...multiclass.widening.methods import Method
+from .decimals import PreciseExpansion, precise_embedding
+from .functions import FINEST_RANK_TOLERANCE, Embedding, Kernel, KernelExpansion, float_embedding
 
 _MOST_REFINEMENTS = 6
 _ROOM = 0.03  # a refinement aims this far below what is needed, since the multipliers will change

@@ -10,9 +10,9 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.sparse.linalg import LinearOperator, cg
 
-from .arrays import Floats, Indices, largest
-from .factored import FactoredProgram
-from .rows import SampleRows
+from ..arrays import Floats, Indices, largest
+from ..factored.program import FactoredProgram
+from ..factored.rows import SampleRows
 
 _LARGEST_FACTORISATION = 450  # core variables; beyond this conjugate gradients are cheaper
 _HESSIAN_WORK = 15_000_000  # multiplications; beyond this the Hessian is that of a sample

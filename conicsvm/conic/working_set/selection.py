@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .arrays import Floats, Indices
-from .factored import FactoredProgram
+from ..arrays import Floats, Indices
+from ..factored.program import FactoredProgram
 from .relaxation import Relaxation
 
 _DROPPED, _KEPT, _MERGED = 0, 1, 2

@@ -17,8 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..conic.arrays import Floats, Matrix, dense
-from .kernels import Embedding, Kernel, KernelExpansion, not_a_kernel
+from ...conic.arrays import Floats, Matrix, dense
+from .functions import Embedding, Kernel, KernelExpansion, not_a_kernel
 
 Decimals: TypeAlias = NDArray[Any]
 

@@ -16,8 +16,8 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.utils import check_random_state
 
-from ..conic import memory
-from ..conic.arrays import Floats, Indices, Matrix, dense
+from ...conic.arrays import Floats, Indices, Matrix, dense
+from ...conic.runtime import memory
 
 KernelFunction = Callable[[Matrix, Matrix], Any]
 

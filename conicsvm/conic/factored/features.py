@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from .arrays import Floats, Indices, Matrix
+from ..arrays import Floats, Indices, Matrix
 
 _CHUNK_ENTRIES = 1 << 18  # a converted chunk stays in the processor's cache
 _COPY_ENTRIES = 1 << 22  # up to here one converted copy is cheaper than converting at each scan

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from .arrays import Floats, Matrix, column_maxima, largest, scale_rows
-from .backend import Answer, Claim
-from .program import Program
+from ..arrays import Floats, Matrix, column_maxima, largest, scale_rows
+from ..backend import Answer, Claim
+from ..program import Program
 
 _LARGEST_SYSTEM = 600_000  # entries of A; beyond this a factorisation may outlast the solve
 

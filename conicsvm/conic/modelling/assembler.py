@@ -8,14 +8,14 @@ from math import prod
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..arrays import Floats, Indices, Matrix, as_matrix
+from ..cones import Cones, triangle
+from ..constraint import Constraint
+from ..factored.features import Features
+from ..factored.program import FactoredProgram
+from ..program import ConeProgram
 from .affine import Affine, require_one_owner
-from .arrays import Floats, Indices, Matrix, as_matrix
 from .blocks import RowBlock, factor
-from .cones import Cones, triangle
-from .constraint import Constraint
-from .factored import FactoredProgram
-from .features import Features
-from .program import ConeProgram
 
 _CONES = ("zero", "nonneg", "soc", "psd")
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from .arrays import Floats, Indices, Matrix
-from .backend import Answer, Claim
-from .factored import FactoredProgram
-from .gathered import GatheredRows
-from .rows import SampleRows
-from .slacks import Slacks
+from ..arrays import Floats, Indices, Matrix
+from ..backend import Answer, Claim
+from ..factored.gathered import GatheredRows
+from ..factored.program import FactoredProgram
+from ..factored.rows import SampleRows
+from ..factored.slacks import Slacks
 
 
 class Relaxation:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from .arrays import Floats, Indices, Matrix
+from ..arrays import Floats, Indices, Matrix
 from .features import Features
 from .gathered import GatheredRows
 from .heads import Heads

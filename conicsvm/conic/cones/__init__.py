@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Indices, Mask
+from ..arrays import Floats, Indices, Mask
 
 
 @dataclass(frozen=True)

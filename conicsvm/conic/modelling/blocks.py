@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..arrays import Floats, Indices, Mask
+from ..factored.features import Features
+from ..factored.heads import Heads
+from ..factored.program import FactoredProgram
+from ..factored.rows import SampleRows
+from ..factored.slacks import Slacks
+from ..program import ConeProgram
 from .affine import Affine
-from .arrays import Floats, Indices, Mask
-from .factored import FactoredProgram
-from .features import Features
-from .heads import Heads
-from .program import ConeProgram
-from .rows import SampleRows
-from .slacks import Slacks
 
 
 @dataclass(frozen=True, eq=False)

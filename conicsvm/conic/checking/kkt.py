@@ -14,9 +14,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .arrays import Floats, largest
-from .cones import Cones
-from .program import Program
+from ..arrays import Floats, largest
+from ..cones import Cones
+from ..program import Program
 
 # A certificate with residual r rules out solutions up to 1/r times the natural size. Data that
 # are separable by 1e-6 of their spread have solutions of size 1e6, so `tol` would not do.

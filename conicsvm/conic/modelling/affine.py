@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from .arrays import Floats, Indices, Matrix
+from ..arrays import Floats, Indices, Matrix
 
 _NO_PLACES, _NO_VALUES = np.zeros(0, dtype=int), np.zeros(0)
 

@@ -1,0 +1,1 @@
+"""Judging an answer from the program alone: residuals, certificates, the verdict, polishing."""

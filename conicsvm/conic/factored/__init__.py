@@ -1,0 +1,1 @@
+"""The record of sample rows: the many constraints that each involve one sample, kept unexpanded."""

@@ -1,0 +1,1 @@
+"""Writing a model: affine expressions, and the assembler that turns them into a program."""

@@ -1,0 +1,1 @@
+"""What a long computation needs from the machine: memory, BLAS threads, a progress line."""

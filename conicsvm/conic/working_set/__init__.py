@@ -1,0 +1,1 @@
+"""Solving on the sample rows that bind, and scanning the rest."""
