@@ -30,7 +30,7 @@ _GRACE_SECONDS = 0.3  # past the time limit, to finish an iteration and hand ove
 def factor_work(program: Program) -> float:
     """Roughly the multiplications in a factorisation that eliminates rows or columns first."""
     if isinstance(program, FactoredProgram):  # expanding its rows may itself take seconds
-        Z, scores = program.rows.gather().Z, program.rows.heads.terms[0].shape[1]
+        Z, scores = program.rows.gather().Z, program.rows.templates.terms[0].shape[1]
         entries = int(scores * (Z.nnz if sparse.issparse(Z) else np.count_nonzero(Z)))
         return factor_work(program.core) + entries**2 / max(len(program.rows), program.core_size, 1)
     counts = np.diff(program.A.indptr), np.bincount(program.A.indices)

@@ -17,7 +17,9 @@ def sparse_factor_fits(program: Program) -> bool:
     factored = FactoredProgram.of(program)
     rows, X = factored.rows, factored.rows.features.X
     per_sample = X.nnz / X.shape[0] if sparse.issparse(X) else X.shape[1]
-    entries = factored.core.A.nnz + per_sample * (rows.counts @ (rows.heads.mix != 0).sum(axis=1))
+    entries = factored.core.A.nnz + per_sample * (
+        rows.counts @ (rows.templates.mix != 0).sum(axis=1)
+    )
     room = (installed_bytes() - _BYTES_PER_ENTRY * entries) / _BYTES_PER_FILL
     return bool(room > 0 and (factored.core_size**2 / 2 < room or _envelope(program) < room))
 

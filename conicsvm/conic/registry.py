@@ -105,6 +105,6 @@ def _is_tiny(program: Program) -> bool:
 def _suits_dense_algebra(program: Program) -> bool:
     if not isinstance(program, FactoredProgram) or not len(program.rows):
         return False
-    weights = program.core_size - program.rows.heads.offset.shape[1]
+    weights = program.core_size - program.rows.templates.offset.shape[1]
     # Many variables beside the weights are sparse, as with one per sample or per pair of classes.
     return bool(program.core_size - weights <= max(200, 4 * weights))

@@ -34,11 +34,11 @@ class ColumnSpace:
         self._budgets = slacks.budget_rows
         if self._budgets.size:
             self._budget_rows = dense(self._A[self._budgets])
-            # A head has at most one budget, so any of its rows tells which.
-            of_head = np.full(len(program.rows.heads), -1)
-            of_head[program.rows.head] = slacks.spread(slacks.budget.astype(float), hard=-1)
-            self._heads_of_budget = compact(
-                sparse.csr_array(self._budgets[:, None] == of_head * 1.0)
+            # A template has at most one budget, so any of its rows tells which.
+            of_template = np.full(len(program.rows.templates), -1)
+            of_template[program.rows.template] = slacks.spread(slacks.budget.astype(float), hard=-1)
+            self._templates_of_budget = compact(
+                sparse.csr_array(self._budgets[:, None] == of_template * 1.0)
             )
 
     def factor(self, scaling: Scaling) -> None:
@@ -102,8 +102,8 @@ class ColumnSpace:
     def _weighted_budgets(self, weights: Floats) -> Floats:
         slacks, count = self._program.slacks, self._program.core.b.size
         share = slacks.weight / self._pivots
-        pulls = self._rows.head_rows(
-            self._row_weights * slacks.spread(share), self._heads_of_budget
+        pulls = self._rows.template_rows(
+            self._row_weights * slacks.spread(share), self._templates_of_budget
         )
         self._reduced_budgets = self._budget_rows - pulls
         self._budget_weights = 1 / (1 / weights + slacks.spent(share, count)[self._budgets])

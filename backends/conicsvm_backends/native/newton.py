@@ -19,7 +19,9 @@ def fastest_system(program: FactoredProgram) -> NewtonSystem:
     columns, cones = program.core_size, program.core.cones
     if not len(program.rows) and columns > 500:
         return Augmented(program)
-    rows = len(program.rows) + len(cones.soc) + cones.linear + program.rows.heads.offset.shape[1]
+    rows = (
+        len(program.rows) + len(cones.soc) + cones.linear + program.rows.templates.offset.shape[1]
+    )
     advice = 'Use backend="scs", or fewer features or classes.'
     if columns > 250 and rows < 0.9 * columns and (system := RowSpace(program)).applies:
         require_memory(3 * rows**2, f"A dense factor of {rows:,} rows", advice)
@@ -31,7 +33,9 @@ def fastest_system(program: FactoredProgram) -> NewtonSystem:
 def steadier_system(program: FactoredProgram, current: NewtonSystem) -> NewtonSystem | None:
     """A more accurate factorisation than the current one, if there is an affordable one."""
     entries = (
-        len(program.rows) * program.rows.features.shape[1] * program.rows.heads.terms[0].shape[1]
+        len(program.rows)
+        * program.rows.features.shape[1]
+        * program.rows.templates.terms[0].shape[1]
     )
     affordable = entries + program.core.A.nnz <= _LARGEST_EXPANSION and program.b.size <= 5000
     return Augmented(program) if affordable and not isinstance(current, Augmented) else None

@@ -25,7 +25,7 @@ class RowSpace:
     def __init__(self, program: FactoredProgram) -> None:
         self._program, core, slacks = program, program.core, program.slacks
         self._rows = rows = program.rows.gather()
-        self._shape = rows.heads.mix.shape[1], rows.Z.shape[1]
+        self._shape = rows.templates.mix.shape[1], rows.Z.shape[1]
         self._wide = wide = self._shape[0] * self._shape[1]
         A, linear = core.A.tocsr(), core.cones.linear
         self._cone_rows, self._core_spikes = A[linear:], Spikes(core)
@@ -62,7 +62,7 @@ class RowSpace:
 
     def factor(self, scaling: Scaling) -> None:
         """Prepare to solve with the given H."""
-        program, rows, heads = self._program, self._rows, self._rows.heads
+        program, rows, templates = self._program, self._rows, self._rows.templates
         self._scaling, cones = scaling, scaling.second_order
         core, row_weights, self._bound_weights = program.split(scaling.weights)
         L, others = self._curvature(core[program.core.cones.linear :])
@@ -77,9 +77,11 @@ class RowSpace:
         if self._inner_products is None:
             self._inner_products = dense(rows.Z @ rows.Z.T)
         matrix = np.zeros((self._spike.stop,) * 2)
-        by_head = (heads.mix @ self._inverse_L @ heads.mix.T)[:, rows.head]
-        for head, run in program.rows.runs():
-            np.multiply(self._inner_products[run], by_head[head], out=matrix[run, self._sample])
+        by_template = (templates.mix @ self._inverse_L @ templates.mix.T)[:, rows.template]
+        for template, run in program.rows.runs():
+            np.multiply(
+                self._inner_products[run], by_template[template], out=matrix[run, self._sample]
+            )
         for place, spike in enumerate(self._spikes, self._spike.start):
             matrix[place] = matrix[:, place] = self._kept_times(self._over_curvature(spike))
         softness = np.concatenate(
@@ -91,7 +93,7 @@ class RowSpace:
 
         self._kept_others = np.vstack(
             [
-                -dense(heads.fast_offset[rows.head]),
+                -dense(templates.fast_offset[rows.template]),
                 self._linear_rows[self._budgets],
                 self._spikes[:, self._wide :],
             ]

@@ -21,24 +21,24 @@ class Layout:
         self.identity = np.zeros(cones.size)
         self.identity[self.nonneg] = 1.0
         if self.second_order:
-            self.identity[self.soc][self.second_order.heads] = 1.0
+            self.identity[self.soc][self.second_order.apexes] = 1.0
 
     def apply(self, function: Callable[[Floats], Floats], v: Floats) -> Floats:
         """A function of each cone's eigenvalues; 0 on the equalities."""
         result = np.zeros(v.size)
         result[self.nonneg] = function(v[self.nonneg])
         if cones := self.second_order:
-            heads, norms = v[self.soc][cones.heads], cones.tail_norms(v[self.soc])
-            upper, lower = function(heads + norms), function(heads - norms)
+            apexes, norms = v[self.soc][cones.apexes], cones.tail_norms(v[self.soc])
+            upper, lower = function(apexes + norms), function(apexes - norms)
             result[self.soc] = v[self.soc] * ((upper - lower) / (2 * norms + 1e-300))[cones.cone]
-            result[self.soc][cones.heads] = (upper + lower) / 2
+            result[self.soc][cones.apexes] = (upper + lower) / 2
         return result
 
     def depths(self, v: Floats) -> Floats:
         """How far inside its cone each row or block of v lies."""
         if not (cones := self.second_order):
             return v[self.nonneg]
-        blocks = v[self.soc][cones.heads] - cones.tail_norms(v[self.soc])
+        blocks = v[self.soc][cones.apexes] - cones.tail_norms(v[self.soc])
         return np.concatenate([v[self.nonneg], blocks])
 
 

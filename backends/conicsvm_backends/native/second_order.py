@@ -11,15 +11,15 @@ class SecondOrderCones:
 
     def __init__(self, sizes: tuple[int, ...]) -> None:
         self.sizes = np.array(sizes, dtype=int)
-        self.heads = np.cumsum(self.sizes) - self.sizes
+        self.apexes = np.cumsum(self.sizes) - self.sizes
         self.cone = np.repeat(np.arange(len(sizes)), self.sizes)
         self.J = -np.ones(self.cone.size)
-        self.J[self.heads] = 1.0
+        self.J[self.apexes] = 1.0
         self._tails = (1 - self.J) / 2
 
     def dots(self, u: Floats, v: Floats) -> Floats:
         """uᵀv on each cone."""
-        return np.add.reduceat(u * v, self.heads)
+        return np.add.reduceat(u * v, self.apexes)
 
     def tail_norms(self, v: Floats) -> Floats:
         """‖v₁‖ on each cone."""
@@ -27,20 +27,20 @@ class SecondOrderCones:
 
     def lengths(self, v: Floats) -> Floats:
         """√(vᵀJv) on each cone, factored to keep its digits near the boundary."""
-        head, norm = v[self.heads], self.tail_norms(v)
-        return np.asarray(np.sqrt((head - norm) * (head + norm)))
+        apex, norm = v[self.apexes], self.tail_norms(v)
+        return np.asarray(np.sqrt((apex - norm) * (apex + norm)))
 
     def boost(self, w: Floats, v: Floats) -> Floats:
         """Apply to v the hyperbolic rotation that takes e to w, where wᵀJw = 1."""
-        total, v0 = self.dots(w, v), v[self.heads]
-        result: Floats = v + ((total + v0) / (1 + w[self.heads]))[self.cone] * w
-        result[self.heads] = total
+        total, v0 = self.dots(w, v), v[self.apexes]
+        result: Floats = v + ((total + v0) / (1 + w[self.apexes]))[self.cone] * w
+        result[self.apexes] = total
         return result
 
     def product(self, u: Floats, v: Floats) -> Floats:
         """The Jordan product u ∘ v."""
-        result: Floats = u[self.heads][self.cone] * v + v[self.heads][self.cone] * u
-        result[self.heads] = self.dots(u, v)
+        result: Floats = u[self.apexes][self.cone] * v + v[self.apexes][self.cone] * u
+        result[self.apexes] = self.dots(u, v)
         return result
 
 
@@ -82,17 +82,17 @@ class SecondOrderScaling:
         """W(λ \\ (ds ∘ dy − target · e)) for scaled steps: Mehrotra's second-order term."""
         cones, point = self.cones, self._point
         v = cones.product(ds, dy)
-        v[cones.heads] -= target
-        head = cones.dots(self._point_reflected, v) / self._length
-        quotient = (v - head[cones.cone] * point) / point[cones.heads][cones.cone]
-        quotient[cones.heads] = head
+        v[cones.apexes] -= target
+        apex = cones.dots(self._point_reflected, v) / self._length
+        quotient = (v - apex[cones.cone] * point) / point[cones.apexes][cones.cone]
+        quotient[cones.apexes] = apex
         return self._scale(quotient)
 
     def overshoot(self, step: Floats) -> float:
         """1 / the largest α for which λ + α · step is in the cones."""
         moved = self.cones.boost(self._point_reflected, step)
         return float(
-            ((self.cones.tail_norms(moved) - moved[self.cones.heads]) / self._length).max()
+            ((self.cones.tail_norms(moved) - moved[self.cones.apexes]) / self._length).max()
         )
 
 

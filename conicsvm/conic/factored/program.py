@@ -14,9 +14,9 @@ from ..cones import Cones
 from ..constraint import Constraint
 from ..program import ConeProgram, Program
 from .features import Features
-from .heads import Heads
 from .rows import SampleRows
 from .slacks import Slacks
+from .templates import RowTemplates
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +43,9 @@ class FactoredProgram(Program):
         if isinstance(program, FactoredProgram):
             return program
         core = ConeProgram.unchecked(program.A, program.b, program.c, program.cones, program.P)
-        heads = Heads(np.zeros((0, 0)), sparse.csr_array((0, core.c.size)))
+        templates = RowTemplates(np.zeros((0, 0)), sparse.csr_array((0, core.c.size)))
         values, indices = np.zeros(0), np.zeros(0, dtype=int)
-        rows = SampleRows(Features(np.zeros((1, 0))), heads, np.zeros(1, dtype=int), indices)
+        rows = SampleRows(Features(np.zeros((1, 0))), templates, np.zeros(1, dtype=int), indices)
         slacks = Slacks(indices, values, values, indices)
         return cls(core, rows, values, slacks, program.objective_unit, program.objective_constant)
 
@@ -56,8 +56,8 @@ class FactoredProgram(Program):
 
     @cached_property
     def side_part(self) -> tuple[Indices, Indices]:
-        offset = self.rows.heads.offset
-        unused = np.flatnonzero(column_maxima(self.rows.heads.fast_offset) == 0)
+        offset = self.rows.templates.offset
+        unused = np.flatnonzero(column_maxima(self.rows.templates.fast_offset) == 0)
         return self._core_rows[: self.core.cones.linear], unused + self.core_size - offset.shape[1]
 
     @property
@@ -152,24 +152,24 @@ class FactoredProgram(Program):
     def row_terms(self, x: Floats) -> Floats:
         u, xi = np.abs(x[: self.core_size]), np.abs(x[self.core_size :])
         weights, offsets = self._magnitudes.split(u)
-        per_head = self._magnitudes.mix @ (weights @ self.rows.features.sizes) + offsets
-        rows = np.repeat(per_head, self.rows.counts)
+        per_template = self._magnitudes.mix @ (weights @ self.rows.features.sizes) + offsets
+        rows = np.repeat(per_template, self.rows.counts)
         if xi.size:
             rows += self.slacks.spread(xi)
         return self.join(self.core.row_terms(u) + self.slacks.spent(xi, self.core.b.size), rows, xi)
 
     def column_terms(self, y: Floats) -> Floats:
         core, rows, bounds = self.split(np.abs(y))
-        totals = self.rows.head_totals(rows)
+        totals = self.rows.template_totals(rows)
         weights = np.outer(totals @ self._magnitudes.mix, self.rows.features.sizes).ravel()
         u = np.concatenate([weights, self._magnitudes.fast_offset_transposed @ totals])
         xi = self.slacks.charged(core) + self.slacks.collect(rows) + bounds
         return np.concatenate([u + self.core.column_terms(core), xi])
 
     def column_sizes(self) -> Floats:
-        heads = self.rows.heads
-        weights = np.outer(column_maxima(heads.mix), self.rows.features.sizes).ravel()
-        u = np.concatenate([weights, column_maxima(heads.fast_offset)])
+        templates = self.rows.templates
+        weights = np.outer(column_maxima(templates.mix), self.rows.features.sizes).ravel()
+        u = np.concatenate([weights, column_maxima(templates.fast_offset)])
         return np.concatenate([np.maximum(u, self.core.column_sizes()), np.ones(len(self.slacks))])
 
     def without_objective(self) -> FactoredProgram:
@@ -183,8 +183,8 @@ class FactoredProgram(Program):
         )
 
     @cached_property
-    def _magnitudes(self) -> Heads:
-        return Heads(np.abs(self.rows.heads.mix), abs(self.rows.heads.offset))
+    def _magnitudes(self) -> RowTemplates:
+        return RowTemplates(np.abs(self.rows.templates.mix), abs(self.rows.templates.offset))
 
     def _padded(self, u: Floats) -> Floats:
         return np.concatenate([u, np.zeros(len(self.slacks))]) if len(self.slacks) else u

@@ -12,21 +12,21 @@ from scipy import sparse
 from ..arrays import Floats, Indices, Matrix
 from .features import Features
 from .gathered import GatheredRows
-from .heads import Heads
+from .templates import RowTemplates
 
-_SELECTOR_ROWS = 1_000_000  # beyond this, loop over the heads rather than store an index per row
+_SELECTOR_ROWS = 1_000_000  # beyond this, a loop over templates saves storing an index per row
 
 
 @dataclass(frozen=True, eq=False)
 class SampleRows:
-    """The matrix G whose row r applies one head to the features of `sample[r]`.
+    """The matrix G whose row r applies one template to the features of `sample[r]`.
 
-    Rows are sorted by head: those of head h run from `starts[h]` to `starts[h + 1]`, and name
+    Rows are sorted by template: those of h run from `starts[h]` to `starts[h + 1]`, and name
     each sample at most once.
     """
 
     features: Features
-    heads: Heads
+    templates: RowTemplates
     starts: Indices
     sample: Indices
     gathered: GatheredRows | None = None
@@ -35,30 +35,30 @@ class SampleRows:
     def of(cls, gathered: GatheredRows) -> SampleRows:
         """Rows that keep their gathered form, which is fastest for repeated products."""
         samples = np.arange(gathered.Z.shape[0])
-        return cls(Features(gathered.Z), gathered.heads, gathered.starts, samples, gathered)
+        return cls(Features(gathered.Z), gathered.templates, gathered.starts, samples, gathered)
 
     def __len__(self) -> int:
         return len(self.sample)
 
     @cached_property
     def counts(self) -> Indices:
-        """The number of rows of each head."""
+        """The number of rows of each template."""
         return np.diff(self.starts)
 
     @cached_property
-    def head(self) -> Indices:
-        """The head of each row."""
-        return np.repeat(np.arange(len(self.heads)), self.counts)
+    def template(self) -> Indices:
+        """The template of each row."""
+        return np.repeat(np.arange(len(self.templates)), self.counts)
 
     def runs(self) -> Iterator[tuple[int, slice]]:
-        """Each head that has rows, with those rows."""
+        """Each template that has rows, with those rows."""
         starts = self.starts.tolist()
-        for head in np.flatnonzero(self.counts).tolist():
-            yield head, slice(starts[head], starts[head + 1])
+        for template in np.flatnonzero(self.counts).tolist():
+            yield template, slice(starts[template], starts[template + 1])
 
-    def head_totals(self, values: Floats) -> Floats:
-        """The sum of `values` over each head's rows."""
-        totals = np.zeros(len(self.heads))
+    def template_totals(self, values: Floats) -> Floats:
+        """The sum of `values` over each template's rows."""
+        totals = np.zeros(len(self.templates))
         used = self.counts > 0
         totals[used] = np.add.reduceat(values, self.starts[:-1][used])
         return totals
@@ -66,18 +66,18 @@ class SampleRows:
     def subset(self, rows: Indices) -> SampleRows:
         """The given rows, which must be in increasing order."""
         starts = np.searchsorted(rows, self.starts)
-        return SampleRows(self.features, self.heads, starts, self.sample[rows])
+        return SampleRows(self.features, self.templates, starts, self.sample[rows])
 
     def on_own_samples(self) -> SampleRows:
         """The same rows, with a copy of the features of only the samples that they name."""
         samples, renumbered = np.unique(self.sample, return_inverse=True)
         return SampleRows(
-            Features(self.features.take(samples)), self.heads, self.starts, renumbered
+            Features(self.features.take(samples)), self.templates, self.starts, renumbered
         )
 
-    def thinned(self, per_head: int) -> tuple[Indices, Floats]:
-        """At most `per_head` evenly spread rows of each head, and how many rows each stands for."""
-        kept = np.minimum(self.counts, per_head)
+    def thinned(self, per_template: int) -> tuple[Indices, Floats]:
+        """At most `per_template` evenly spread rows of each, and how many rows each stands for."""
+        kept = np.minimum(self.counts, per_template)
         stride = np.repeat(self.counts / np.maximum(kept, 1), kept)
         rank = np.arange(stride.size) - np.repeat(np.cumsum(kept) - kept, kept)
         return np.repeat(self.starts[:-1], kept) + (rank * stride).astype(int), stride
@@ -86,22 +86,24 @@ class SampleRows:
         """Gu, by one scan of the features."""
         if self.gathered:
             return self.gathered.times(u)
-        weights, offsets = self.heads.split(u)
+        weights, offsets = self.templates.split(u)
         scores = self.features.scores(weights)
         values = offsets.repeat(self.counts)
         if len(self) <= _SELECTOR_ROWS:
             values += self._selector @ scores.ravel()
             return values
-        for head, rows in self.runs():
-            for score in np.flatnonzero(self.heads.mix[head]):
-                values[rows] += self.heads.mix[head, score] * scores[score].take(self.sample[rows])
+        for template, rows in self.runs():
+            for score in np.flatnonzero(self.templates.mix[template]):
+                values[rows] += self.templates.mix[template, score] * scores[score].take(
+                    self.sample[rows]
+                )
         return values
 
     def transposed_times(self, y: Floats) -> Floats:
         """Gᵀy, by one scan of the features, or of the few samples on which y is not zero."""
         if self.gathered:
             return self.gathered.transposed_times(y)
-        shape = self.heads.mix.shape[1], self.features.shape[0]
+        shape = self.templates.mix.shape[1], self.features.shape[0]
         if shape[1] > 10_000 and 8 * np.count_nonzero(y) < shape[1]:
             support = np.flatnonzero(y)
             return self.subset(support).on_own_samples().transposed_times(y[support])
@@ -109,26 +111,28 @@ class SampleRows:
             amounts = (self._selector_transposed @ y).reshape(shape)
         else:
             amounts = np.zeros(shape)
-            for head, rows in self.runs():
-                for score in np.flatnonzero(self.heads.mix[head]):
-                    amounts[score][self.sample[rows]] += self.heads.mix[head, score] * y[rows]
-        others = self.heads.fast_offset_transposed @ self.head_totals(y)
+            for template, rows in self.runs():
+                for score in np.flatnonzero(self.templates.mix[template]):
+                    amounts[score][self.sample[rows]] += (
+                        self.templates.mix[template, score] * y[rows]
+                    )
+        others = self.templates.fast_offset_transposed @ self.template_totals(y)
         return np.concatenate([self.features.combine(amounts).ravel(), others])
 
     def gather(self) -> GatheredRows:
         """The same rows with their features copied side by side."""
         return self.gathered or GatheredRows(
-            self.heads, self.starts, self.features.take(self.sample)
+            self.templates, self.starts, self.features.take(self.sample)
         )
 
     @cached_property
     def _selector(self) -> Matrix:
         """The sparse map from the K × m scores to the rows."""
-        scores, coefficients = self.heads.terms
+        scores, coefficients = self.templates.terms
         samples = self.features.shape[0]
         cells = (scores * samples).repeat(self.counts, axis=0) + self.sample[:, None]
         data, starts = coefficients.repeat(self.counts, axis=0), np.arange(len(self) + 1)
-        shape = len(self), self.heads.mix.shape[1] * samples
+        shape = len(self), self.templates.mix.shape[1] * samples
         return sparse.csr_array((data.ravel(), cells.ravel(), starts * scores.shape[1]), shape)
 
     @cached_property

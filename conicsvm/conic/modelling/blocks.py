@@ -9,17 +9,17 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Indices, Mask
 from ..factored.features import Features
-from ..factored.heads import Heads
 from ..factored.program import FactoredProgram
 from ..factored.rows import SampleRows
 from ..factored.slacks import Slacks
+from ..factored.templates import RowTemplates
 from ..program import ConeProgram
 from .affine import Affine
 
 
 @dataclass(frozen=True, eq=False)
 class RowBlock:
-    """J heads applied to the same samples; see `Assembler.sample_rows`."""
+    """J templates applied to the same samples; see `Assembler.sample_rows`."""
 
     samples: Indices
     mix: Floats
@@ -63,25 +63,25 @@ class RowBlock:
 def factor(
     core: ConeProgram, features: Features, blocks: list[RowBlock]
 ) -> tuple[FactoredProgram, list[Indices]]:
-    """The program made of `core` and the blocks' rows, and the first row of each block's heads."""
+    """The program of `core` and the blocks' rows, and the first row of each block's templates."""
     mix = np.vstack([block.mix for block in blocks])
-    # Heads with one mix up to sign become neighbours, so that they can share a Gram matrix.
+    # Templates with one mix up to sign become neighbours, so that they can share a Gram matrix.
     leading = np.take_along_axis(mix, np.argmax(mix != 0, axis=1)[:, None], axis=1)
     order = np.lexsort((mix * np.sign(leading)).T)
-    listed = [(block, head) for block in blocks for head in range(len(block.mix))]
+    listed = [(block, template) for block in blocks for template in range(len(block.mix))]
     owners = [listed[place] for place in order]
 
     offset = Affine.concatenate([block.offset for block in blocks])[order]
     first_other = mix.shape[1] * features.shape[1]
     shifted = replace(offset, variable=np.maximum(offset.variable - first_other, 0))
-    heads = Heads(mix[order], shifted.matrix(core.c.size - first_other))
+    templates = RowTemplates(mix[order], shifted.matrix(core.c.size - first_other))
 
     starts = np.cumsum([0, *(block.samples.size for block, _ in owners)])
     index_type: type = np.int32 if features.shape[0] < 2**31 else np.int64
     sample: Indices = np.concatenate([block.samples for block, _ in owners], dtype=index_type)
     if sample.min() < 0 or sample.max() >= features.shape[0]:
         raise ValueError(f"Sample numbers must lie between 0 and {features.shape[0] - 1}.")
-    rows = SampleRows(features, heads, starts, sample)
+    rows = SampleRows(features, templates, starts, sample)
     bounds = [block.at_least - b for (block, _), b in zip(owners, offset.constant, strict=True)]
     slacks = _slacks(owners, len(rows), first_budget=core.cones.zero)
     firsts, ends = (
@@ -93,20 +93,20 @@ def factor(
 
 
 def _slacks(owners: list[tuple[RowBlock, int]], row_count: int, first_budget: int) -> Slacks:
-    if not any(block.soft[head] for block, head in owners):
+    if not any(block.soft[template] for block, template in owners):
         nothing = np.zeros(0)
         return Slacks(np.broadcast_to(-1, row_count), nothing, nothing, np.zeros(0, dtype=int))
     of_row, count = [], 0
     first_slack: dict[tuple[RowBlock, int], int] = {}
-    for block, head in owners:
-        size, group = block.samples.size, (block, 0 if block.shared else head)
-        if block.soft[head] and group not in first_slack:
+    for block, template in owners:
+        size, group = block.samples.size, (block, 0 if block.shared else template)
+        if block.soft[template] and group not in first_slack:
             first_slack[group], count = count, count + size
         of_row.append(
-            first_slack[group] + np.arange(size) if block.soft[head] else np.full(size, -1)
+            first_slack[group] + np.arange(size) if block.soft[template] else np.full(size, -1)
         )
     sizes = np.array([block.samples.size for block, _ in first_slack])
-    budgets = np.array([block.budget[head] for block, head in first_slack])
+    budgets = np.array([block.budget[template] for block, template in first_slack])
     return Slacks(
         of_row=np.concatenate(of_row),
         price=_filled([np.asarray(block.price) for block, _ in first_slack], sizes),

@@ -130,9 +130,10 @@ class _Newton:
         self._core, self._rows, self._weight = program.core, program.rows, program.slacks.row_weight
         diagonal = program.core.quadratic_diagonal()
         self._free, self._curvature = diagonal == 0, largest(diagonal)
-        self._per_head = max(
+        self._per_template = max(
             2 * program.rows.features.shape[1],
-            _HESSIAN_WORK // (len(program.rows.heads) * (1 + program.rows.features.shape[1]) ** 2),
+            _HESSIAN_WORK
+            // (len(program.rows.templates) * (1 + program.rows.features.shape[1]) ** 2),
         )
         self._P = (
             sparse.coo_array(program.core.P) if diagonal.size <= _LARGEST_FACTORISATION else None
@@ -146,7 +147,7 @@ class _Newton:
         ridge = self._free * min(stiffness, self._curvature)
         if self._P is None:
             return self._by_conjugate_gradients(rows, weights, ridge, descent)
-        sample, copies = rows.thinned(self._per_head)
+        sample, copies = rows.thinned(self._per_template)
         gathered = rows.subset(sample).gather()
         while True:  # single precision is twice as fast, and will do unless the data are awkward
             hessian = gathered.gram(weights[sample] * copies, out=self._hessian)

@@ -14,7 +14,7 @@ from ..factored.slacks import Slacks
 
 
 class Relaxation:
-    """`whole` with only the `kept` rows, and each head's `merged` rows replaced by their mean.
+    """`whole` with only the `kept` rows, and each template's `merged` rows replaced by their mean.
 
     The hinge of a mean is at most the mean of the hinges, so this is a relaxation. It is exact at
     any point where the dropped rows hold and the merged rows all need their slack. A merged
@@ -25,23 +25,23 @@ class Relaxation:
         self.whole, self._kept, self._merged = whole, kept, merged
         rows, slacks = whole.rows, whole.slacks
         kept_rows = rows.subset(kept)
-        head, Z = kept_rows.head, rows.features.take(kept_rows.sample)
+        template, Z = kept_rows.template, rows.features.take(kept_rows.sample)
         at_least, slack = whole.at_least[kept], slacks.of_row[kept]
         self._order = np.arange(kept.size)
         if merged.size:
             merged_rows, weight = rows.subset(merged), slacks.weight[slacks.of_row[merged]]
-            heads = np.flatnonzero(merged_rows.counts)
-            self._group_sizes, starts = merged_rows.counts[heads], merged_rows.starts[heads]
+            templates = np.flatnonzero(merged_rows.counts)
+            self._group_sizes, starts = merged_rows.counts[templates], merged_rows.starts[templates]
             totals = np.add.reduceat(weight, starts)
             self._share = weight / np.repeat(totals, self._group_sizes)
             layout = self._share, merged_rows.sample, np.append(starts, merged.size)
-            means = sparse.csr_array(layout, shape=(heads.size, rows.features.shape[0]))
-            head = np.concatenate([head, heads])
-            self._order = order = np.argsort(head, kind="stable")
+            means = sparse.csr_array(layout, shape=(templates.size, rows.features.shape[0]))
+            template = np.concatenate([template, templates])
+            self._order = order = np.argsort(template, kind="stable")
             mean_bounds = np.add.reduceat(self._share * whole.at_least[merged], starts)
             # A merged row borrows the slack of its first member, with the weight of them all.
             borrowed = slacks.of_row[merged[starts]]
-            head, Z = head[order], _stack(Z, rows.features.combine(means))[order]
+            template, Z = template[order], _stack(Z, rows.features.combine(means))[order]
             at_least = np.concatenate([at_least, mean_bounds])[order]
             slack = np.concatenate([slack, borrowed])[order]
 
@@ -52,8 +52,8 @@ class Relaxation:
         weights = slacks.weight[self._slacks]
         if merged.size:
             weights[np.searchsorted(self._slacks, borrowed)] = totals
-        starts = np.searchsorted(head, np.arange(len(rows.heads) + 1))
-        own_rows = SampleRows.of(GatheredRows(rows.heads, starts, Z))
+        starts = np.searchsorted(template, np.arange(len(rows.templates) + 1))
+        own_rows = SampleRows.of(GatheredRows(rows.templates, starts, Z))
         self.program = replace(
             whole,
             rows=own_rows,

@@ -52,7 +52,7 @@ class WorkingSet:
             return
         self._selection = Selection(whole)
         if whole.guess is None:
-            self._selection.keep(rows.thinned(1 + 10 * batch // len(rows.heads))[0])
+            self._selection.keep(rows.thinned(1 + 10 * batch // len(rows.templates))[0])
         else:
             shortfall, count = shortfalls(whole, whole.guess), int(1.35 * batch)
             if count > 1500:  # wide data, on which far fewer rows bind than there are variables
@@ -133,7 +133,7 @@ def rough_solution(program: FactoredProgram, deadline: float = np.inf) -> tuple[
 
 def _sample(program: FactoredProgram, size: int) -> FactoredProgram:
     """The program on about `size` rows, each weighted for the rows that it stands for."""
-    rows, copies = program.rows.thinned(1 + size // len(program.rows.heads))
+    rows, copies = program.rows.thinned(1 + size // len(program.rows.templates))
     sample = Relaxation(program, rows, rows[:0]).program
     slacks = sample.slacks
     weight = slacks.weight * slacks.collect(copies) / slacks.collect(np.ones(rows.size))

@@ -76,7 +76,7 @@ class Selection:
             room[state[run] == _KEPT] = np.inf
             return room
 
-        # A head that few rows hold in place strays far, and a few more will pin it down.
+        # A template that few rows hold in place strays far, and a few more will pin it down.
         kept = np.diff(np.searchsorted(np.flatnonzero(state == _KEPT), self._program.rows.starts))
         # With fewer rows than variables the cost grows as their cube, so spares are dear.
         spares = 1 if 1000 < kept.sum() < self._program.core_size else 3
@@ -93,15 +93,15 @@ class Selection:
         return np.where(dropped, shortfall - needed, shortfall)
 
     def _keep_nearest(self, distance: Callable[[slice], Floats], count: int, most: Indices) -> None:
-        """Keep the `count` least distant rows: a few of each head, and no more than its `most`."""
+        """Keep the `count` least distant rows: some of each template, up to its `most`."""
         rows = self._program.rows
-        quota = round(count / (4 * len(rows.heads)))
+        quota = round(count / (4 * len(rows.templates)))
         lengths = rows.features.lengths
         candidates, distances = [], []
-        for head, run in rows.runs():
+        for template, run in rows.runs():
             # A far-out sample's row moves fast with the weights, so it is nearer than it looks.
             scaled = distance(run) / lengths.take(rows.sample[run])
-            nearest = _least(scaled, min(count, most[head]))
+            nearest = _least(scaled, min(count, most[template]))
             candidates.append(run.start + nearest)
             distances.append(scaled[nearest])
             self.keep(candidates[-1][_least(distances[-1], quota)])

@@ -10,8 +10,8 @@ from ..arrays import Floats, Indices, Matrix, compact, packed_nonzeros
 
 
 @dataclass(frozen=True, eq=False)
-class Heads:
-    """Head h sends a sample's features z to z · (mix[h] @ W) + offset[h] · v.
+class RowTemplates:
+    """Template h sends a sample's features z to z · (mix[h] @ W) + offset[h] · v.
 
     The core variables u are the K × n weight matrix W, row by row, and then the other variables v.
     """
@@ -34,12 +34,12 @@ class Heads:
 
     @cached_property
     def terms(self) -> tuple[Indices, Floats]:
-        """For each head, the scores that it mixes and their coefficients, padded with zeros."""
+        """For each template, the scores that it mixes and their coefficients, padded with zeros."""
         return packed_nonzeros(self.mix)
 
     @cached_property
     def groups(self) -> Indices:
-        """Where each run of heads starts that have one mix up to sign, and so one outer product."""
+        """The starts of runs of templates with one mix up to sign, and so one outer product."""
         before, after = self.mix[:-1], self.mix[1:]
         alike = (before == after).all(axis=1) | (before == -after).all(axis=1)
         return np.flatnonzero(np.concatenate([[True], ~alike, [True]])[: 2 * len(self)])
@@ -58,7 +58,7 @@ class Heads:
         return products.toarray() if count <= 8 else products
 
     def split(self, u: Floats) -> tuple[Floats, Floats]:
-        """W, and the value of each head's offset."""
+        """W, and the value of each template's offset."""
         size = u.size - self.offset.shape[1]
         count = self.mix.shape[1]
         return u[:size].reshape(count, size // max(count, 1)), self.fast_offset @ u[size:]
