@@ -27,6 +27,12 @@ _CLAIMS = {
     "MaxIterations": Claim.LIMIT,
     "MaxTime": Claim.LIMIT,
 }
+_CONES = {
+    "zero": clarabel.ZeroConeT,
+    "nonneg": clarabel.NonnegativeConeT,
+    "soc": clarabel.SecondOrderConeT,
+    "psd": clarabel.PSDTriangleConeT,
+}
 _DEFAULT_ITERATIONS = 200
 _DENSE_ADVANTAGE = 30  # a dense block of side n costs as much as n³ / 30 sparse multiplications
 
@@ -35,9 +41,7 @@ class ClarabelBackend:
     """`options` are the attributes of `clarabel.DefaultSettings`."""
 
     name = "clarabel"
-    capabilities = frozenset(
-        {"zero", "nonneg", "soc", "psd", "quadratic", "time_limit", "max_iter"}
-    )
+    capabilities = frozenset({*_CONES, "quadratic", "time_limit", "max_iter"})
 
     def solve(self, program: Program, settings: Settings) -> Answer:
         if settings.time_limit:
@@ -50,18 +54,10 @@ class ClarabelBackend:
         cones, size = program.cones, program.c.size
         order = _row_order(cones)
         A = program.A[order] if cones.psd else program.A
-        P = (
-            sparse.csc_array((size, size))
-            if program.P is None
-            else sparse.triu(program.P, format="csc")
-        )
-        blocks = [
-            clarabel.ZeroConeT(cones.zero),
-            clarabel.NonnegativeConeT(cones.nonneg),
-            *map(clarabel.SecondOrderConeT, cones.soc),
-            *map(clarabel.PSDTriangleConeT, cones.psd),
-        ]
-        own = _own(settings)
+        empty = program.P is None
+        P = sparse.csc_array((size, size)) if empty else sparse.triu(program.P, format="csc")
+        blocks = [_CONES[kind](n) for kind, cone in cones.parts.items() for n in cone.dimensions]
+        own = _clarabel_settings(settings)
         try:
             solver = clarabel.DefaultSolver(P, program.c, A, program.b[order], blocks, own)
             result = _solve_interruptibly(solver)
@@ -76,7 +72,7 @@ class ClarabelBackend:
         return Answer(claim, np.array(result.x), y, s, result.iterations, status)
 
 
-def _own(settings: Settings) -> Any:
+def _clarabel_settings(settings: Settings) -> Any:
     values = {
         **dict.fromkeys(("tol_feas", "tol_gap_abs", "tol_gap_rel"), settings.accuracy / 10),
         **dict.fromkeys(("tol_infeas_abs", "tol_infeas_rel"), settings.accuracy / 100),
@@ -98,11 +94,12 @@ def _own(settings: Settings) -> Any:
 
 def _row_order(cones: Cones) -> Indices:
     """Our row for each of Clarabel's, which packs the upper triangle by columns."""
-    parts = [np.arange(cones.linear + sum(cones.soc))]
-    for side in cones.psd:
-        rows, columns, _ = triangle(side)
-        parts.append(sum(map(len, parts)) + np.lexsort((columns, rows)))
-    return np.concatenate(parts)
+    order = np.arange(cones.size)
+    if matrices := cones.parts.get("psd"):
+        for side, block in matrices.blocks(matrices.rows.start):
+            rows, columns, _ = triangle(side)
+            order[block] = block.start + np.lexsort((columns, rows))
+    return order
 
 
 def _solve_interruptibly(solver: Any) -> Any:

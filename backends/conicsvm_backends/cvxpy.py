@@ -1,6 +1,7 @@
 """A bridge to any solver that CVXPY has, such as MOSEK: `backend="cvxpy:MOSEK"`."""
 
 import warnings
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
@@ -66,17 +67,15 @@ class CvxpyBackend:
         cones = program.cones
         x = cvxpy.Variable(program.c.size)
         A = program.A.tocsr()
-        sizes = [cones.zero, cones.nonneg, *cones.block_sizes]
-        kinds: list[str | int] = ["zero", "nonneg", *["soc"] * len(cones.soc), *cones.psd]
-        constraints = []
-        for kind, size, stop in zip(kinds, sizes, np.cumsum(sizes), strict=True):
-            if size:
-                s = program.b[stop - size : stop] - A[stop - size : stop] @ x
-                constraints.append((kind, _in_cone(kind, s)))
+        constraints = [
+            (kind, dimension, _MEMBERSHIP[kind](program.b[rows] - A[rows] @ x, dimension))
+            for kind, cone in cones.parts.items()
+            for dimension, rows in cone.blocks(cone.rows.start)
+        ]
         objective = program.c @ x
         if program.P is not None:
             objective += cvxpy.quad_form(x, program.P, assume_PSD=True) / 2
-        problem = cvxpy.Problem(cvxpy.Minimize(objective), [each for _, each in constraints])
+        problem = cvxpy.Problem(cvxpy.Minimize(objective), [each for *_, each in constraints])
         try:
             self._run(problem, settings)
         except BaseException as error:
@@ -91,7 +90,7 @@ class CvxpyBackend:
         )
         if x.value is None:
             return answer
-        y = np.concatenate([np.zeros(0), *(_dual(kind, each) for kind, each in constraints)])
+        y = np.concatenate([np.zeros(0), *(_dual(*each) for each in constraints)])
         y = y if y.size == cones.size else np.zeros(cones.size)  # as at a limit, with no duals
         return replace(answer, x=x.value, y=y, s=cones.project(program.b - A @ x.value))
 
@@ -133,24 +132,27 @@ def _was_interrupted(solver: str, raw: Any) -> bool:
     return solver == "OSQP" and raw.info.status == "interrupted"
 
 
-def _in_cone(kind: str | int, s: cvxpy.Expression) -> cvxpy.Constraint:
-    if kind == "zero":
-        return -s == 0
-    if isinstance(kind, int):
-        rows, columns, factors = triangle(kind)
-        place = np.empty((kind, kind), dtype=int)
-        place[rows, columns] = place[columns, rows] = np.arange(rows.size)
-        return cvxpy.reshape((s / factors)[place.ravel()], (kind, kind), order="C") >> 0
-    return s >= 0 if kind == "nonneg" or s.size == 1 else cvxpy.SOC(s[0], s[1:])
+def _semidefinite(s: cvxpy.Expression, side: int) -> cvxpy.Constraint:
+    rows, columns, factors = triangle(side)
+    place = np.empty((side, side), dtype=int)
+    place[rows, columns] = place[columns, rows] = np.arange(rows.size)
+    return cvxpy.reshape((s / factors)[place.ravel()], (side, side), order="C") >> 0
 
 
-def _dual(kind: str | int, constraint: cvxpy.Constraint) -> np.ndarray:
-    value = constraint.dual_value
-    if value is None or (isinstance(value, list) and value[0] is None):
+# For each kind, the constraint that s lies in a cone of the given dimension.
+_MEMBERSHIP: dict[str, Callable[[Any, int], cvxpy.Constraint]] = {
+    "zero": lambda s, _: -s == 0,
+    "nonneg": lambda s, _: s >= 0,
+    "soc": lambda s, size: s >= 0 if size == 1 else cvxpy.SOC(s[0], s[1:]),
+    "psd": _semidefinite,
+}
+
+
+def _dual(kind: str, dimension: int, constraint: cvxpy.Constraint) -> np.ndarray:
+    parts = value if isinstance(value := constraint.dual_value, list) else [value]
+    if parts[0] is None:
         return np.zeros(0)
-    if isinstance(kind, int):
-        rows, columns, factors = triangle(kind)
-        return np.asarray(np.reshape(value, (kind, kind))[rows, columns] * factors)
-    return np.concatenate(
-        [np.ravel(part) for part in (value if isinstance(value, list) else [value])]
-    )
+    if kind == "psd":
+        rows, columns, factors = triangle(dimension)
+        return np.asarray(np.reshape(value, (dimension, dimension))[rows, columns] * factors)
+    return np.concatenate([np.ravel(part) for part in parts])

@@ -20,18 +20,18 @@ _CLAIMS = {
     -6: Claim.LIMIT,
     -7: Claim.LIMIT,
 }
+_CONE_KEYS = {"zero": "z", "nonneg": "l", "soc": "q", "psd": "s"}
 _INTERRUPTED = -5
 _DEFAULT_ITERATIONS = 100_000
 _BLOCKED_WORK = 1e8  # multiplications, from which MKL's blocked factorisation beats QDLDL
+_LARGEST_DENSE = 10**7  # entries of a dense factor, which then takes 80 MB
 
 
 class ScsBackend:
     """`options` are the keywords of `scs.SCS`."""
 
     name = "scs"
-    capabilities = frozenset(
-        {"zero", "nonneg", "soc", "psd", "quadratic", "time_limit", "max_iter"}
-    )
+    capabilities = frozenset({*_CONE_KEYS, "quadratic", "time_limit", "max_iter"})
 
     def solve(self, program: Program, settings: Settings) -> Answer:
         if factor_work(program) > LONG_FACTORISATION:
@@ -40,13 +40,15 @@ class ScsBackend:
 
     def _solve(self, program: Program, settings: Settings) -> Answer:
         started = perf_counter()
-        cones, rows = program.cones, program.b.size
+        rows = program.b.size
+        cones = {key: getattr(program.cones, kind) for kind, key in _CONE_KEYS.items()}
+        cones = {key: list(n) if isinstance(n, tuple) else n for key, n in cones.items()}
         data = {"A": sparse.csc_matrix(program.A), "b": program.b, "c": program.c}
         if not rows:  # SCS needs a row
             data |= {"A": sparse.csc_matrix((1, program.c.size)), "b": np.zeros(1)}
+            cones["z"] = 1
         if program.P is not None:
             data["P"] = sparse.csc_matrix(sparse.triu(program.P))
-        cone = {"z": cones.zero if rows else 1, "l": cones.nonneg}
         options = {
             # Its tests are in the maximum norm, and so stricter than an interior-point solver's.
             **dict.fromkeys(("eps_abs", "eps_rel"), 10 * settings.accuracy),
@@ -56,10 +58,9 @@ class ScsBackend:
             "verbose": settings.verbose,
             **settings.options,
         }
-        cones_by_key = {**cone, "q": list(cones.soc), "s": list(cones.psd)}
         try:
             with reclaiming_ctrl_c():
-                solver = scs.SCS(data, cones_by_key, **options)
+                solver = scs.SCS(data, cones, **options)
         except ValueError as error:  # a failed factorisation, or an option out of range
             return Answer.of_error(error)
         except (TypeError, OverflowError, ImportError) as error:
@@ -87,6 +88,6 @@ class ScsBackend:
 
 def _linear_solver(program: Program) -> str:
     # A dense factor of AᵀA, where that is small and no larger than A's own entries warrant.
-    if program.c.size**2 < min(4 * program.A.nnz, 10**7):
+    if program.c.size**2 < min(4 * program.A.nnz, _LARGEST_DENSE):
         return "cpu_dense"
     return "auto" if factor_work(program) > _BLOCKED_WORK else "qdldl"  # MKL, if SCS has it

@@ -1,7 +1,8 @@
 """Cone programs: assembling them, solving them on any backend, and checking the answer."""
 
 from .backend import Answer, Backend, BackendError, Claim, Settings
-from .checking.kkt import KKTReport, check_infeasibility, check_ray, check_solution
+from .checking.certificates import check_infeasibility, check_ray
+from .checking.optimality import check_solution
 from .cones import Cones
 from .conformance import check_backend
 from .constraint import Constraint
@@ -13,7 +14,7 @@ from .modelling.assembler import Assembler
 from .program import ConeProgram, ConicForm, Program
 from .registry import available_backends, get_backend
 from .runtime.memory import TooLargeError
-from .solution import Outcome, Solution, Status
+from .solution import KKTReport, Outcome, Solution, Status
 from .solver import Solver, solve
 
 __all__ = [

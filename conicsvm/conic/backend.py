@@ -1,7 +1,7 @@
 """The contract between conicsvm and a solver."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Protocol
 
@@ -40,6 +40,13 @@ class Answer:
     def of_error(error: BaseException) -> "Answer":
         """The answer of a solver that raised this error."""
         return Answer(Claim.FAILED, message=f"{type(error).__name__}: {error}")
+
+    def converted(self, change: Callable[..., tuple[Floats, Floats, Floats]]) -> "Answer":
+        """The answer with (x, y, s) in other units."""
+        if self.x is None:
+            return self
+        x, y, s = change(self.x, self.y, self.s)
+        return replace(self, x=x, y=y, s=s)
 
 
 @dataclass(frozen=True, eq=False)

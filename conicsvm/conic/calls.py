@@ -14,6 +14,8 @@ from .registry import is_built_in
 from .runtime.memory import TooLargeError
 from .runtime.progress import working
 
+_DIVERGED = 1e100  # the checker's products of larger entries could overflow
+
 
 def call(backend: Backend, program: Program, settings: Settings) -> Answer:
     """The backend's answer, with all three vectors finite and of the right size, or with none."""
@@ -60,7 +62,7 @@ def _well_formed(answer: Answer, program: Program) -> Answer:
     vectors["s"] = vectors["y"]
     for name in {Claim.INFEASIBLE: "y", Claim.UNBOUNDED: "x"}.get(claim, "xys"):
         vector = np.asarray(getattr(answer, name), dtype=float)
-        if vector.shape != vectors[name].shape or not (np.abs(vector) < 1e100).all():
+        if vector.shape != vectors[name].shape or not (np.abs(vector) < _DIVERGED).all():
             claim = claim if claim == Claim.LIMIT else Claim.FAILED
             return Answer(claim, iterations=int(answer.iterations), message=answer.message)
         vectors[name] = vector

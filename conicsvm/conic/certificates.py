@@ -1,9 +1,10 @@
 """Programs whose solutions are certificates, for solvers that cannot find one directly."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
-from .cones import Cones
 from .program import ConeProgram, Program
 
 
@@ -13,7 +14,7 @@ def certificate_program(program: Program) -> ConeProgram:
     members = -sparse.eye_array(rows, format="csr")[cones.zero :]
     A = sparse.vstack([sparse.csr_array(program.b[None]), program.A.T, members])
     b = np.append(-1.0, np.zeros(A.shape[0] - 1))
-    return ConeProgram(A, b, np.zeros(rows), Cones(1 + columns, cones.nonneg, cones.soc, cones.psd))
+    return ConeProgram(A, b, np.zeros(rows), replace(cones, zero=1 + columns))
 
 
 def ray_program(program: Program) -> ConeProgram:
@@ -22,4 +23,4 @@ def ray_program(program: Program) -> ConeProgram:
     A = sparse.vstack([sparse.csr_array(program.c[None]), *flat, program.A])
     b = np.append(-1.0, np.zeros(A.shape[0] - 1))
     zero = A.shape[0] - cones.size + cones.zero
-    return ConeProgram(A, b, np.zeros(A.shape[1]), Cones(zero, cones.nonneg, cones.soc, cones.psd))
+    return ConeProgram(A, b, np.zeros(A.shape[1]), replace(cones, zero=zero))

@@ -1,6 +1,6 @@
 """A test suite with which any backend proves itself: `check_backend(MyBackend())`."""
 
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from .registry import get_backend
 from .solution import Status
 from .solver import solve
 
+_TEXTBOOK_LP = [[1, 0], [0, 2], [3, 2], *-np.eye(2)], [4, 12, 18, 0, 0], [-3, -5], Cones(nonneg=5)
+_OPTIMUM_TOL = 1e-5  # ten times the default `tol`, which bounds residuals and not the error
 
-@dataclass(frozen=True)
-class Case:
+
+class Case(NamedTuple):
     """A small program with a known status and, if it has one, optimum."""
 
     name: str
@@ -38,14 +40,14 @@ def check_backend(backend: str | Backend) -> list[str]:
         ran.append(case.name)
         if result.status != case.status:
             faults.append(f"{case.name}: {result.status}, not {case.status}. {result.reason}")
-        elif abs(result.objective - case.optimum) > 1e-5 * max(1, abs(case.optimum)):
+        elif abs(result.objective - case.optimum) > _OPTIMUM_TOL * max(1, abs(case.optimum)):
             faults.append(f"{case.name}: objective {result.objective}, not {case.optimum}.")
         after = case.program.b, case.program.c, case.program.A.data
         if not all(map(np.array_equal, before, after)):
             faults.append(f"{case.name}: the backend changed its input.")
     if "max_iter" in backend.capabilities:
         ran.append("iteration limit")
-        result = solve(_textbook_lp(), backend, max_iter=1, tol=1e-10)
+        result = solve(ConeProgram(*_TEXTBOOK_LP), backend, max_iter=1, tol=1e-10)
         if result.iterations > 1:
             faults.append(f"iteration limit: ran {result.iterations} iterations, not 1.")
     if faults:
@@ -56,101 +58,48 @@ def check_backend(backend: str | Backend) -> list[str]:
 def cases() -> list[Case]:
     """The programs, each aimed at a mistake that adapters make."""
     root, eye = np.sqrt(2.0), np.eye(2)
-    disc = [[0, 0], [-1, 0], [0, -1]]
+    disc, held = [[0, 0], [-1, 0], [0, -1]], [[1, 0], [0, -1]]
     # The least eigenvalue of the 3 × 3 second-difference matrix; the side tells the two orders of
     # a packed triangle apart.
     second_difference, identity = [2, -root, 0, 2, -root, 2], np.c_[[1, 0, 0, 1, 0, 1]]
-    infeasible, unbounded = Status.INFEASIBLE, Status.UNBOUNDED
-    return [
-        Case("linear", _textbook_lp(), -36.0),
-        Case("equalities only", ConeProgram([[1, 1], [1, -1]], [3, 1], [1, 2], Cones(zero=2)), 4.0),
-        Case(
-            "repeated equality",
-            ConeProgram([[1, 1], [1, 1], *-eye], [1, 1, 0, 0], [2, 3], Cones(2, 2)),
-            2.0,
-        ),
-        Case(
-            "empty row and column",
-            ConeProgram([[0, 0], [-1, 0]], [0, -2], [1, 0], Cones(1, 1)),
-            2.0,
-        ),
-        Case("no rows", ConeProgram(np.zeros((0, 2)), [], [-1, -1], Cones(), eye), -1.0),
-        Case("no objective", ConeProgram(eye, [1, 1], [0, 0], Cones(nonneg=2)), 0.0),
-        Case(
-            "quadratic",
-            ConeProgram([[-1, -1]], [-2], [0, 0], Cones(nonneg=1), [[2, 1], [1, 2]]),
-            3.0,
-        ),
-        Case(
-            "singular quadratic",
-            ConeProgram([[1, -1]], [0], [-3, 1], Cones(nonneg=1), np.diag([2, 0])),
-            -1.0,
-        ),
-        Case("second-order", ConeProgram(disc, [1, 0, 0], [3, 4], Cones(soc=(3,))), -5.0),
-        Case(
-            "small cones",
-            ConeProgram([[-1, 0], [0, -1], [-1, 0]], [-1, 0, 0], [1, 1], Cones(soc=(1, 2))),
-            2.0,
-        ),
-        Case(
-            "every kind of row",
-            ConeProgram([[1, 0], [0, -1], *disc], [3, 0, 5, 0, 0], [0, -1], Cones(1, 1, (3,))),
-            -4.0,
-        ),
-        Case(
-            "semidefinite",
-            ConeProgram(identity, second_difference, [-1], Cones(psd=(3,))),
-            root - 2,
-        ),
-        Case("sample rows", _svm(price=None), 0.5),
-        Case("hinge slacks", _svm(price=0.25), 0.375),
-        Case(
-            "infeasible rows",
-            ConeProgram([[1], [-1]], [0, -1], [1], Cones(nonneg=2)),
-            status=infeasible,
-        ),
-        Case(
-            "infeasible equalities",
-            ConeProgram([[1], [1]], [0, 1], [1], Cones(zero=2)),
-            status=infeasible,
-        ),
-        Case(
-            "infeasible quadratic",
-            ConeProgram([[1], [-1]], [0, -1], [0], Cones(nonneg=2), [[1]]),
-            status=infeasible,
-        ),
-        Case(
-            "infeasible cone",
-            ConeProgram([[-1, 0], *disc], [-2, 1, 0, 0], [0, 1], Cones(0, 1, (3,))),
-            status=infeasible,
-        ),
-        Case(
-            "infeasible both ways",
-            ConeProgram([[1, 0], [-1, 0]], [0, -1], [0, 1], Cones(nonneg=2)),
-            status=infeasible,
-        ),
-        Case(
-            "unbounded rows", ConeProgram(-eye, [0, 0], [-1, 1], Cones(nonneg=2)), status=unbounded
-        ),
-        Case(
-            "unbounded quadratic",
-            ConeProgram(-eye, [0, 0], [-1, 0], Cones(nonneg=2), np.diag([0, 1])),
-            status=unbounded,
-        ),
-        Case(
-            "unbounded cone", ConeProgram(-eye, [0, 0], [-1, 0], Cones(soc=(2,))), status=unbounded
-        ),
-    ]
+    # Each line holds A, b, c, the cones and perhaps P, after the optimum if there is one.
+    optimal: dict[str, tuple[Any, ...]] = {
+        "linear": (-36, *_TEXTBOOK_LP),
+        "equalities only": (4, [[1, 1], [1, -1]], [3, 1], [1, 2], Cones(zero=2)),
+        "repeated equality": (2, [[1, 1], [1, 1], *-eye], [1, 1, 0, 0], [2, 3], Cones(2, 2)),
+        "empty row and column": (2, [[0, 0], [-1, 0]], [0, -2], [1, 0], Cones(1, 1)),
+        "no rows": (-1, np.zeros((0, 2)), [], [-1, -1], Cones(), eye),
+        "no objective": (0, eye, [1, 1], [0, 0], Cones(nonneg=2)),
+        "quadratic": (3, [[-1, -1]], [-2], [0, 0], Cones(nonneg=1), [[2, 1], [1, 2]]),
+        "singular quadratic": (-1, [[1, -1]], [0], [-3, 1], Cones(nonneg=1), np.diag([2, 0])),
+        "second-order": (-5, disc, [1, 0, 0], [3, 4], Cones(soc=(3,))),
+        "small cones": (2, [[-1, 0], [0, -1], [-1, 0]], [-1, 0, 0], [1, 1], Cones(soc=(1, 2))),
+        "every kind of row": (-4, [*held, *disc], [3, 0, 5, 0, 0], [0, -1], Cones(1, 1, (3,))),
+        "semidefinite": (root - 2, identity, second_difference, [-1], Cones(psd=(3,))),
+    }
+    infeasible: dict[str, tuple[Any, ...]] = {
+        "rows": ([[1], [-1]], [0, -1], [1], Cones(nonneg=2)),
+        "equalities": ([[1], [1]], [0, 1], [1], Cones(zero=2)),
+        "quadratic": ([[1], [-1]], [0, -1], [0], Cones(nonneg=2), [[1]]),
+        "cone": ([[-1, 0], *disc], [-2, 1, 0, 0], [0, 1], Cones(0, 1, (3,))),
+        "both ways": ([[1, 0], [-1, 0]], [0, -1], [0, 1], Cones(nonneg=2)),
+    }
+    unbounded: dict[str, tuple[Any, ...]] = {
+        "rows": (-eye, [0, 0], [-1, 1], Cones(nonneg=2)),
+        "quadratic": (-eye, [0, 0], [-1, 0], Cones(nonneg=2), np.diag([0, 1])),
+        "cone": (-eye, [0, 0], [-1, 0], Cones(soc=(2,))),
+    }
+    found = [Case(name, ConeProgram(*data), value) for name, (value, *data) in optimal.items()]
+    found += [Case("sample rows", _svm(price=None), 0.5), Case("hinge slacks", _svm(0.25), 0.375)]
+    for status, table in {Status.INFEASIBLE: infeasible, Status.UNBOUNDED: unbounded}.items():
+        for name, parts in table.items():
+            found.append(Case(f"{status} {name}", ConeProgram(*parts), status=status))
+    return found
 
 
 def _suits(backend: Backend, program: Program) -> bool:
     takes_objective = program.P is None or bool({"quadratic", "soc"} & backend.capabilities)
     return takes_objective and program.cones.kinds <= backend.capabilities
-
-
-def _textbook_lp() -> Program:
-    A = [[1, 0], [0, 2], [3, 2], [-1, 0], [0, -1]]
-    return ConeProgram(A, [4, 12, 18, 0, 0], [-3, -5], Cones(nonneg=5))
 
 
 def _svm(price: float | None) -> Program:

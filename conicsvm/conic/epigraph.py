@@ -10,44 +10,44 @@ from .backend import Answer, Claim
 from .program import ConeProgram, ConicForm, Program
 from .quadratic import square_root
 
+_LEAST_NORM = 1e-8  # a smaller ‖Rx‖ is a solver's noise, and says nothing of the scale
+
 
 class Epigraph:
     """`program` with a linear objective, one more variable (the last) and one more cone.
 
     With RᵀR = P, a purely quadratic objective becomes the norm ‖Rx‖, which has the same minimiser
-    and is far better conditioned than its square. Otherwise ½‖Rx‖² ≤ ρt is a rotated cone, and
-    `near`, the first variables of a rough solution, sets ρ ≈ ‖Rx‖ so that the cone's entries are of
-    one size.
+    and is far better conditioned than its square. Otherwise ½‖Rx‖² ≤ ρt is the cone
+    ‖(t − ρ/2, Rx)‖ ≤ t + ρ/2, and `near`, the first variables of a rough solution, sets ρ ≈ ‖Rx‖ so
+    that the cone's entries are of one size.
     """
 
     def __init__(self, program: Program, near: Floats | None = None) -> None:
-        root, cones = square_root(program.P), program.cones
+        root = square_root(program.P)
         self._is_norm = not program.c.any()
         if self._is_norm:
-            heads, cost = np.zeros(1), 1.0
+            bounds, cost = np.zeros(1), 1.0
         else:
             cost = 1.0 if near is None else float(np.linalg.norm(root[:, : near.size] @ near))
-            cost = cost if cost > 1e-8 else 1.0
-            heads = np.array([cost, -cost]) / 2
-        start = cones.linear + sum(cones.soc)
-        self._added = slice(start, start + heads.size + root.shape[0])
+            cost = cost if cost > _LEAST_NORM else 1.0
+            bounds = np.array([cost, -cost]) / 2
+        added = bounds.size + root.shape[0]
+        cones = replace(program.cones, soc=(*program.cones.soc, added))
+        start = cones.parts["soc"].rows.stop - added
+        self._added = slice(start, start + added)
         old, new, size = program.A, root.tocsc(), program.c.size
         # In each column the cone's entries go after the old ones, whose later rows move down.
         after = np.repeat(old.indptr[1:], np.diff(new.indptr))
-        moved = (
-            old.indices + (old.indices >= start) * (self._added.stop - start)
-            if cones.psd
-            else old.indices
-        )
-        values = np.append(np.insert(old.data, after, -new.data), -np.ones(heads.size))
+        moved = old.indices + (old.indices >= start) * added
+        values = np.append(np.insert(old.data, after, -new.data), -np.ones(bounds.size))
         rows = np.append(
-            np.insert(moved, after, new.indices + start + heads.size), start + np.arange(heads.size)
+            np.insert(moved, after, new.indices + start + bounds.size),
+            start + np.arange(bounds.size),
         )
-        shape = cones.size + heads.size + root.shape[0], size + 1
+        shape = cones.size, size + 1
         A = sparse.csc_array((values, rows, np.append(old.indptr + new.indptr, values.size)), shape)
         A.sort_indices()
-        b = np.concatenate([program.b[:start], heads, np.zeros(root.shape[0]), program.b[start:]])
-        cones = replace(cones, soc=(*cones.soc, heads.size + root.shape[0]))
+        b = np.concatenate([program.b[:start], bounds, np.zeros(root.shape[0]), program.b[start:]])
         self.program = ConeProgram.unchecked(A, b, np.append(program.c, cost), cones, None)
 
     def restore(self, answer: Answer) -> Answer:

@@ -17,6 +17,7 @@ from .quadratic import square_root
 
 # Clarabel reads anything from 1e20 up as infinite, and would solve another program.
 _LARGEST_ENTRY = 1e19
+_ASYMMETRY = 1e-12  # of P with a unit diagonal, as rounding leaves in a computed product
 
 
 class ConicForm(NamedTuple):
@@ -152,7 +153,7 @@ class ConeProgram(Program):
         if self.P.shape != (columns, columns):
             raise ValueError(f"P must be {columns} × {columns}, but its shape is {self.P.shape}.")
         skew, units = (self.P - self.P.T).tocoo(), np.sqrt(np.abs(self.P.diagonal()))
-        if (np.abs(skew.data) > 1e-12 * units[skew.row] * units[skew.col]).any():
+        if (np.abs(skew.data) > _ASYMMETRY * units[skew.row] * units[skew.col]).any():
             raise ValueError("P must be symmetric: give both of its triangles.")
         square_root(self.P)
         if not self.P.nnz:

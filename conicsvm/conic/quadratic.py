@@ -6,6 +6,9 @@ from scipy.sparse.csgraph import connected_components
 
 from .arrays import Matrix
 
+# Shares of a block's largest eigenvalue: what rounding in P, and in `eigh`, can explain.
+_MOST_NEGATIVE, _LEAST_POSITIVE = -1e-10, 1e-14
+
 
 def square_root(P: Matrix) -> Matrix:
     """A sparse R with RᵀR = P. Raises ValueError unless P is positive semidefinite.
@@ -35,12 +38,12 @@ def square_root(P: Matrix) -> Matrix:
         stack[place[entries.row[here]], place[entries.col[here]] % size] = scaled[here]
         values, vectors = np.linalg.eigh(stack.reshape(-1, size, size))
         top = np.abs(values).max(axis=1, keepdims=True)
-        if (values < -1e-10 * top).any():
+        if (values < _MOST_NEGATIVE * top).any():
             raise ValueError(
                 "P must be positive semidefinite, but scaled to a unit diagonal it has the "
                 f"eigenvalue {values.min():.3g}."
             )
-        which, rank = np.nonzero(values > 1e-14 * top)
+        which, rank = np.nonzero(values > _LEAST_POSITIVE * top)
         data = vectors[which, :, rank] * np.sqrt(values[which, rank])[:, None]
         columns = variables.reshape(-1, size)[which]
         data *= units[columns]

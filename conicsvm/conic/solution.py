@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+import numpy as np
+
 from .arrays import Floats, Indices
-from .checking.kkt import KKTReport
 from .constraint import Constraint
 from .modelling.affine import Affine
 
@@ -26,6 +27,51 @@ class Status(StrEnum):
     def verified(self) -> bool:
         """Whether the checker confirmed an optimum or a certificate."""
         return self in (Status.OPTIMAL, Status.INFEASIBLE, Status.UNBOUNDED)
+
+
+@dataclass(frozen=True)
+class KKTReport:
+    """Relative residuals, each the worst over its rows, columns or cones.
+
+    For a solution, `primal` measures Ax + s − b, `dual` Px + Aᵀy + c, `gap` the difference of the
+    two objectives, and `cone` the distance of s and y from their cones. For a certificate of
+    infeasibility, `dual` measures Aᵀy; for a ray, `primal` measures how far −Ax is from K and
+    `dual` measures Px. `bound` is the dual objective, less what its residual is worth at x: a
+    lower bound on the optimum if `dual` and `cone` pass.
+    """
+
+    primal: float
+    dual: float
+    gap: float
+    cone: float
+    tol: float
+    bound: float = -np.inf
+
+    @classmethod
+    def rejected(cls, tol: float) -> KKTReport:
+        """The report on an answer that has nothing to check."""
+        return cls(np.inf, np.inf, np.inf, np.inf, tol)
+
+    @property
+    def worst(self) -> float:
+        """The largest residual."""
+        residuals = [self.primal, self.dual, self.gap, self.cone]
+        return float(np.inf if np.isnan(residuals).any() else max(residuals))
+
+    @property
+    def passed(self) -> bool:
+        """Whether every residual is within the tolerance."""
+        return self.worst <= self.tol
+
+    def proves_at_least(self, value: float) -> bool:
+        """Whether the dual side alone shows that the optimum is at least `value`."""
+        return self.dual <= self.tol and self.cone <= self.tol and self.bound >= value
+
+    def __str__(self) -> str:
+        return (
+            f"primal {self.primal:.1e}, dual {self.dual:.1e}, gap {self.gap:.1e}, "
+            f"cone {self.cone:.1e} ({'within' if self.passed else 'beyond'} {self.tol:g})"
+        )
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,12 @@
-"""Running programs on a backend until the checker is satisfied or the budget is spent."""
+"""`solve`, and the budget and record that all the programs of one model share."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import nullcontext
 from copy import copy
 from dataclasses import replace
-from functools import partial
-from itertools import product
 from numbers import Integral
 from time import perf_counter
 from typing import Any, Protocol, TypeVar, overload
@@ -17,27 +15,21 @@ import numpy as np
 
 from .backend import Answer, Backend, BackendError, Claim, Settings
 from .calls import call
-from .certificates import ray_program
-from .checking.kkt import KKTReport
-from .checking.polish import converted, polish
-from .checking.verdict import judge
 from .factored.program import FactoredProgram
-from .fill import sparse_factor_fits
 from .program import Program
 from .registry import automatic_choices, get_backend, require_cones
-from .runtime.memory import TooLargeError
 from .runtime.progress import working
 from .runtime.threads import one_blas_thread
-from .solution import Attempt, Outcome, Solution, Status, Timings
+from .solution import Attempt, KKTReport, Outcome, Solution, Status, Timings
+from .strategy import OUT_OF_BUDGET as OUT_OF_BUDGET
+from .strategy import Strategy
 from .working_set.rounds import WorkingSet
 
 Result = TypeVar("Result", bound=Outcome, covariant=True)
 AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
 
-# Solvers measure residuals over whole vectors, so they are asked for more than the checker needs.
-_ACCURACY_LADDER = (1e-2, 1e-4, 1e-6)
-_BEST_ACCURACY = 1e-13
-OUT_OF_BUDGET = "The time or the iterations ran out. Raise time_limit or max_iter."
+_BEST_ACCURACY = 1e-13  # rounding error keeps any solver from more
+_LEAST_SECONDS = 1e-3  # solvers read a time limit of 0 as none
 _THREADED_SIDE = 3000  # core variables, from which BLAS gains by its threads
 
 
@@ -51,25 +43,14 @@ class Model(Protocol[Result]):
 def solve(model: Program, backend: str | Backend = "auto", **settings: Any) -> Solution: ...
 @overload
 def solve(model: Model[Result], backend: str | Backend = "auto", **settings: Any) -> Result: ...
-def solve(  # type: ignore[misc]
-    model: Model[Outcome] | Program,
-    backend: str | Backend = "auto",
-    *,
-    tol: float = 1e-6,
-    time_limit: float | None = None,
-    max_iter: int | None = None,
-    verbose: bool = False,
-    options: Mapping[str, Any] | None = None,
-    working_set: bool = True,
-    polish: bool = True,
-) -> Outcome:
+def solve(model: Any, backend: str | Backend = "auto", **settings: Any) -> Outcome:
     """Solve a model or a program, and check the answer.
 
     Parameters
     ----------
     backend : "auto", "native", "ecos", "scs", "clarabel", "cvxpy:SOLVER", or a backend object.
         A named backend is never swapped for another; "auto" may try a second one.
-    tol : the largest relative KKT residual that counts as optimal.
+    tol : the largest relative KKT residual that counts as optimal; 1e-6 by default.
     time_limit, max_iter : seconds and solver iterations, in total over all the model's programs.
         At a limit the result holds the last point.
     verbose : let the solver print its log.
@@ -79,20 +60,12 @@ def solve(  # type: ignore[misc]
     """
     if not (isinstance(model, Program) or hasattr(model, "solve_with")):
         raise TypeError(f"solve takes a model or a program, not a {type(model).__name__}.")
-    solver = Solver(
-        backend,
-        tol=tol,
-        time_limit=time_limit,
-        max_iter=max_iter,
-        verbose=verbose,
-        options=options,
-        working_set=working_set,
-        polish=polish,
-    )
+    solver = Solver(backend, **settings)
     if isinstance(model, Program):
         return solver.run(model)
     with working("Solving"):
-        return solver.with_record(model.solve_with(solver))
+        outcome: Outcome = model.solve_with(solver)
+        return solver.with_record(outcome)
 
 
 class Solver:
@@ -203,150 +176,37 @@ class Solver:
         rows = WorkingSet(
             program, enabled=self._working_set, cheap_rows=cheap_rows, deadline=self._deadline
         )
-        solutions: list[Solution] = []
-        for backend, equilibrated in product(backends, _scalings(program)):
-            try:
-                for solution in self._climb(backend, program, rows, stop_at_bound, equilibrated):
-                    if solution.status.verified or solution.kkt.proves_at_least(stop_at_bound):
-                        return solution
-                    solutions.append(solution)
-                    if self.exhausted:
-                        return _at_limit(_best(solutions))
-            except TooLargeError as error:
-                if backend is backends[-1] or not sparse_factor_fits(rows.program):
-                    if solutions:
-                        break
-                    raise
-                message, report = f"too large: {error}", KKTReport.rejected(self.tol)
-                rows_given = rows.program.b.size
-                self._attempts.append(Attempt(backend.name, message, rows_given, 0, 0.0, report))
-        return _best(solutions)
-
-    def _climb(
-        self,
-        backend: Backend,
-        program: Program,
-        rows: WorkingSet,
-        stop_at_bound: float,
-        equilibrated: bool,
-    ) -> Iterator[Solution]:
-        """One backend's solutions, as it is asked for more and more accuracy."""
-        answer = None
-        for factor in _ACCURACY_LADDER:
-            accuracy = max(self.tol * factor, _BEST_ACCURACY)
-            ask = partial(self._call, backend, accuracy=accuracy, equilibrated=equilibrated)
-            answer, solution = self._converge(ask, program, rows, answer, stop_at_bound)
-            yield solution
-            if answer.claim not in (Claim.SOLVED, Claim.INFEASIBLE, Claim.UNBOUNDED):
-                break  # asking for more would only repeat the same steps
-        if _may_miss_a_ray(backend, program):
-            place, ray = len(self._attempts), ask(ray_program(program), None)
-            solution = self._judge(program, replace(ray, claim=Claim.UNBOUNDED))
-            self._amend(place, kkt=solution.kkt)
-            yield solution
-
-    def _converge(
-        self,
-        ask: Callable[[Program, Answer | None], Answer],
-        whole: Program,
-        rows: WorkingSet,
-        start: Answer | None,
-        stop_at_bound: float,
-    ) -> tuple[Answer, Solution]:
-        """Grow the working set until its answer is one to the whole program, and judge that."""
-        while True:
-            given, place = rows.program, len(self._attempts)
-            answer, start = ask(given, start or rows.start), None
-            # A relaxation's lower bound holds for the whole program too, whatever rows it lacks.
-            relaxed = self._judge(given, answer) if stop_at_bound < np.inf else None
-            if relaxed and relaxed.kkt.proves_at_least(stop_at_bound):
-                solution = self._judge(whole, rows.lift(answer))
-                if solution.kkt.proves_at_least(stop_at_bound):
-                    self._amend(place, kkt=solution.kkt)
-                    return answer, solution
-            lifted = rows.lift(answer) if self.exhausted else rows.absorb(answer, self.tol)
-            if lifted is None:
-                self._amend(place, kkt=(relaxed or self._judge(given, answer)).kkt)
-                continue
-            solution = self._judge(whole, lifted)
-            self._amend(place, kkt=solution.kkt)
-            if solution.status.verified or self.exhausted or not self._polish:
-                return answer, solution
-            polished = polish(given, answer)
-            if polished is None or not self._judge(given, polished).status.verified:
-                return answer, solution
-            if (lifted := rows.absorb(polished, self.tol)) is not None:
-                best = _best([solution, self._judge(whole, lifted)])
-                self._amend(place, polished=best is not solution)
-                return answer, best
-
-    def _amend(self, place: int, **fields: Any) -> None:
-        """Complete the record of the attempt at `place`, unless a limit prevented it."""
-        self._attempts[place:] = [replace(each, **fields) for each in self._attempts[place:]]
-
-    def _judge(self, program: Program, answer: Answer) -> Solution:
-        started = perf_counter()
-        solution = judge(program, answer, self.tol)
-        self._checking += perf_counter() - started
+        strategy = Strategy(
+            program,
+            rows,
+            self.tol,
+            stop_at_bound,
+            self._polish,
+            self._call,
+            lambda: self.exhausted,
+            self._attempts,
+        )
+        solution = strategy.solve(backends)
+        self._checking += strategy.checking_seconds
         return solution
 
-    def _call(
-        self,
-        backend: Backend,
-        program: Program,
-        start: Answer | None,
-        *,
-        accuracy: float,
-        equilibrated: bool,
-    ) -> Answer:
+    def _call(self, backend: Backend, given: Program, start: Answer | None, aim: float) -> Answer:
+        """One call that aims at an accuracy, charged to the budget and added to the record."""
         started = perf_counter()
         if self._iterations_left <= 0:
             return Answer(Claim.LIMIT, message="no iterations left")
         if self._attempts and self.exhausted and "time_limit" not in backend.capabilities:
             return Answer(Claim.LIMIT, message="no time left")
+        seconds_left = max(self._deadline - started, _LEAST_SECONDS)
         settings = replace(
             self._settings,
-            accuracy=accuracy,
-            time_limit=max(self._deadline - started, 1e-3) if self._deadline < np.inf else None,
+            accuracy=max(aim, _BEST_ACCURACY),
+            time_limit=seconds_left if seconds_left < np.inf else None,
             max_iter=int(self._iterations_left) if self._iterations_left < np.inf else None,
-            start=converted(start, program.equilibration.forward)
-            if start and equilibrated
-            else start,
+            start=start,
         )
-        answer = call(backend, program.equilibrated if equilibrated else program, settings)
-        if equilibrated:
-            answer = converted(answer, program.equilibration.backward)
+        answer = call(backend, given, settings)
         self._iterations_left -= answer.iterations
-        seconds = perf_counter() - started
-        facts = answer.message, program.b.size, answer.iterations, seconds
+        facts = answer.message, given.b.size, answer.iterations, perf_counter() - started
         self._attempts.append(Attempt(backend.name, *facts, KKTReport.rejected(self.tol)))
         return answer
-
-
-def _may_miss_a_ray(backend: Backend, program: Program) -> bool:
-    """Whether to seek a ray directly. Solvers close in on Px = 0 slowly, or not at all."""
-    if program.P is None:
-        return False
-    if program.is_plain:
-        return bool(program.c.any())
-    # The rays of a quadratic's epigraph have no interior.
-    return "quadratic" not in backend.capabilities and bool(program.c.min() < 0)
-
-
-def _scalings(program: Program) -> tuple[bool, ...]:
-    """Whether to equilibrate the program for a backend, in the order in which to try."""
-    if not program.is_plain:
-        return (False,)
-    return (False, True) if program.equilibration.is_mild else (True, False)
-
-
-def _best(solutions: list[Solution]) -> Solution:
-    """The verified solution, or else the one with a point and the least residual."""
-    return min(
-        solutions,
-        key=lambda each: (not each.status.verified, np.isnan(each.objective), each.kkt.worst),
-    )
-
-
-def _at_limit(solution: Solution) -> Solution:
-    return replace(solution, status=Status.LIMIT, reason=OUT_OF_BUDGET)

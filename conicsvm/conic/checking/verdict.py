@@ -4,8 +4,9 @@ import numpy as np
 
 from ..backend import Answer, Claim
 from ..program import Program
-from ..solution import Solution, Status
-from .kkt import KKTReport, check_infeasibility, check_ray, check_solution
+from ..solution import KKTReport, Solution, Status
+from .certificates import check_infeasibility, check_ray
+from .optimality import check_solution
 
 _REASONS = {
     Status.OPTIMAL: "",

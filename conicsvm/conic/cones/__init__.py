@@ -1,12 +1,28 @@
-"""The product cone K, and projection onto it."""
+"""The product cone K. A new kind is a subclass of `Cone`, a line in `KINDS` and a field below."""
 
 import operator
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Indices, Mask
+from .cone import Cone
+from .nonnegative import Nonnegative
+from .second_order import SecondOrder
+from .semidefinite import Semidefinite
+from .semidefinite import triangle as triangle
+from .zero import Zero
+
+# In the order of their rows, with the linear kinds first.
+KINDS: Mapping[str, type[Cone]] = {
+    "zero": Zero,
+    "nonneg": Nonnegative,
+    "soc": SecondOrder,
+    "psd": Semidefinite,
+}
 
 
 @dataclass(frozen=True)
@@ -23,13 +39,31 @@ class Cones:
     psd: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
-        # ECOS and SCS refuse NumPy integers.
-        for name in ("zero", "nonneg"):
-            object.__setattr__(self, name, operator.index(getattr(self, name)))
-        for name in ("soc", "psd"):
-            object.__setattr__(self, name, tuple(map(operator.index, getattr(self, name))))
-        if min(self.zero, self.nonneg) < 0 or min(self.soc + self.psd, default=1) < 1:
-            raise ValueError(f"Row counts must be at least 0 and cone sizes at least 1: {self}.")
+        for kind, cone in KINDS.items():
+            given = getattr(self, kind)  # ECOS and SCS refuse NumPy integers
+            own = operator.index(given) if cone.is_linear else tuple(map(operator.index, given))
+            if own < 0 if isinstance(own, int) else min(own, default=1) < 1:
+                raise ValueError(f"Row counts must be at least 0, cone sizes at least 1: {self}.")
+            object.__setattr__(self, kind, own)
+
+    @classmethod
+    def holding(cls, shapes: Mapping[str, list[tuple[int, ...]]]) -> "Cones":
+        """The cones for constraints whose values have these shapes, by kind."""
+        fields: dict[str, Any] = {}
+        for kind, cone in KINDS.items():
+            dimensions = [each for shape in shapes[kind] for each in cone.dimensions_of(shape)]
+            fields[kind] = sum(dimensions) if cone.is_linear else dimensions
+        return cls(**fields)
+
+    @cached_property
+    def parts(self) -> Mapping[str, Cone]:
+        """The kinds that are present, in the order of their rows."""
+        parts, row = {}, 0
+        for kind, cone in KINDS.items():
+            if given := getattr(self, kind):
+                parts[kind] = cone((given,) if cone.is_linear else given, row)
+                row = parts[kind].rows.stop
+        return parts
 
     @property
     def linear(self) -> int:
@@ -38,8 +72,9 @@ class Cones:
 
     @cached_property
     def block_sizes(self) -> Indices:
-        """The number of rows of each second-order and semidefinite block."""
-        return np.array([*self.soc, *(side * (side + 1) // 2 for side in self.psd)], dtype=int)
+        """The number of rows of each cone that is not linear."""
+        blocks = [cone.sizes for cone in self.parts.values() if not cone.is_linear]
+        return np.array(sum(blocks, ()), dtype=int)
 
     @cached_property
     def size(self) -> int:
@@ -49,7 +84,7 @@ class Cones:
     @property
     def kinds(self) -> frozenset[str]:
         """The names of the cones that are present."""
-        return frozenset(kind for kind in ("zero", "nonneg", "soc", "psd") if getattr(self, kind))
+        return frozenset(self.parts)
 
     def pooled(self, values: Floats) -> Floats:
         """`values`, overwritten so that each block's rows all hold the block's maximum."""
@@ -81,52 +116,13 @@ class Cones:
     @cached_property
     def _diagonals(self) -> Indices:
         """For each row of the blocks, the two rows whose entries bound its own."""
-        starts, count = np.cumsum(self.block_sizes) - self.block_sizes, len(self.soc)
-        parts = [np.tile(np.repeat(starts[:count], self.block_sizes[:count]), (2, 1))]
-        for start, side in zip(starts[count:], self.psd, strict=True):
-            rows, columns, _ = triangle(side)
-            parts.append(start + np.flatnonzero(rows == columns)[np.stack([rows, columns])])
-        return np.hstack(parts)
+        blocks = [cone for cone in self.parts.values() if not cone.is_linear]
+        pairs = [cone.diagonals() + (cone.rows.start - self.linear) for cone in blocks]
+        return np.hstack([np.zeros((2, 0), dtype=int), *pairs])
 
     def project(self, vector: Floats, *, dual: bool = False) -> Floats:
         """The nearest point of K, or of its dual K*, which is free on the zero rows."""
-        nearest = np.maximum(vector, 0.0)
-        nearest[: self.zero] = vector[: self.zero] if dual else 0.0
-        start = self.linear + sum(self.soc)
-        if self.soc:
-            rows = slice(self.linear, start)
-            nearest[rows] = _project_second_order(vector[rows], self.block_sizes[: len(self.soc)])
-        for side in self.psd:
-            rows = slice(start, start + side * (side + 1) // 2)
-            nearest[rows] = _project_semidefinite(vector[rows], side)
-            start = rows.stop
+        nearest = np.empty(vector.size)
+        for cone in self.parts.values():
+            (cone.project_dual if dual else cone.project)(vector[cone.rows], nearest[cone.rows])
         return nearest
-
-
-def triangle(side: int) -> tuple[Indices, Indices, Floats]:
-    """The row, column and factor (1 or √2) of each entry of a packed semidefinite block."""
-    columns, rows = np.triu_indices(side)
-    return rows, columns, np.where(rows == columns, 1.0, np.sqrt(2.0))
-
-
-def _project_second_order(vector: Floats, sizes: Indices) -> Floats:
-    starts = np.cumsum(sizes) - sizes
-    heads, squares = vector[starts], vector * vector
-    squares[starts] = 0.0
-    norms = np.sqrt(np.add.reduceat(squares, starts))
-    new_heads = np.where(norms <= heads, heads, np.maximum(heads + norms, 0.0) / 2)
-    shrink = np.divide(new_heads, norms, out=np.ones_like(norms), where=norms > new_heads)
-    nearest: Floats = vector * np.repeat(shrink, sizes)
-    nearest[starts] = new_heads
-    return nearest
-
-
-def _project_semidefinite(vector: Floats, side: int) -> Floats:
-    rows, columns, factors = triangle(side)
-    matrix = np.zeros((side, side))
-    matrix[rows, columns] = vector / factors
-    values, vectors = np.linalg.eigh(matrix, UPLO="L")
-    if values[0] >= 0:
-        return vector
-    nearest: Floats = ((vectors * np.maximum(values, 0.0)) @ vectors.T)[rows, columns] * factors
-    return nearest

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from math import prod
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Indices, Matrix, as_matrix
-from ..cones import Cones, triangle
+from ..cones import KINDS, Cones, triangle
 from ..constraint import Constraint
 from ..factored.features import Features
 from ..factored.program import FactoredProgram
 from ..program import ConeProgram
 from .affine import Affine, require_one_owner
 from .blocks import RowBlock, factor
-
-_CONES = ("zero", "nonneg", "soc", "psd")
 
 
 class Assembler:
@@ -43,7 +40,7 @@ class Assembler:
         self._identity = object()  # marks our variables, without keeping the data alive
         self._size = 0
         # The rows of each constraint, by cone in the order of the program's rows.
-        self._rows: dict[str, dict[Constraint, Affine]] = {cone: {} for cone in _CONES}
+        self._rows: dict[str, dict[Constraint, Affine]] = {cone: {} for cone in KINDS}
         self._blocks: dict[Constraint, RowBlock] = {}
         self._guesses: list[tuple[Affine, ArrayLike]] = []
         self._budgets: set[int] = set()
@@ -68,9 +65,6 @@ class Assembler:
         constraint = Constraint(cone, shape)
         self._rows[cone][constraint] = self._own(rows).ravel()
         return constraint
-
-    def _row_count(self, cone: str) -> int:
-        return sum(rows.size for rows in self._rows[cone].values())
 
     def require_zero(self, expression: Affine) -> Constraint:
         """Every entry of `expression` is 0."""
@@ -102,9 +96,9 @@ class Assembler:
 
         The weighted slacks charged to a budget sum to at most its limit.
         """
-        start = self._row_count("nonneg")
+        start = sum(rows.size for rows in self._rows["nonneg"].values())
+        numbers = range(start, start + Affine.of(limits).size)
         self.require_nonneg(Affine.of(limits))
-        numbers = range(start, self._row_count("nonneg"))
         self._budgets.update(numbers)
         return numbers
 
@@ -189,19 +183,13 @@ class Assembler:
 
     def build(self) -> FactoredProgram:
         """The program, for `solve`."""
-        soc, psd = ([each.shape for each in self._rows[cone]] for cone in ("soc", "psd"))
-        cones = Cones(
-            zero=self._row_count("zero"),
-            nonneg=self._row_count("nonneg"),
-            soc=tuple(shape[-1] for shape in soc for _ in range(prod(shape[:-1]))),
-            psd=tuple(shape[0] for shape in psd),
-        )
-        listed = {each: rows for cone in _CONES for each, rows in self._rows[cone].items()}
+        shapes = {kind: [each.shape for each in rows] for kind, rows in self._rows.items()}
+        listed = {each: rows for kind in KINDS for each, rows in self._rows[kind].items()}
         rows = Affine.concatenate([np.zeros(0), *listed.values()])
         A = rows.matrix(self._size).tocsc()
         np.negative(A.data, out=A.data)  # the expressions are s = b − Ax
         c, P, constant = self._objective()
-        core = ConeProgram.unchecked(A, rows.constant, c, cones, P)
+        core = ConeProgram.unchecked(A, rows.constant, c, Cones.holding(shapes), P)
         core.require_finite()
         first_rows: dict[Constraint, int | Indices] = {}
         if self._blocks:

@@ -1,11 +1,13 @@
 """Refusing a job that cannot fit in memory, before any of it is built."""
 
-import os
+import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-_ASSUMED_BYTES = 16 << 30  # where the system does not say
+import psutil
+
+# psutil reports the host's memory, even inside a container.
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -26,15 +28,10 @@ def require_memory(numbers: float, job: str, alternative: str) -> None:
 @cache
 def installed_bytes() -> int:
     """The physical memory, or the process's or its container's limit if that is less."""
-    limits = []
-    with suppress(AttributeError, ValueError, OSError):
-        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
-    with suppress(ImportError):
-        import resource
-
-        if (cap := resource.getrlimit(resource.RLIMIT_AS)[0]) > 0:
-            limits.append(cap)
+    limits = [psutil.virtual_memory().total]
+    if sys.platform == "linux" and (cap := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        limits.append(cap)
     for path in _CONTAINER_LIMITS:
         with suppress(ValueError, OSError):
             limits.append(int(Path(path).read_text()))
-    return min(limits, default=_ASSUMED_BYTES)
+    return min(limits)

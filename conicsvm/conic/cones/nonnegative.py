@@ -1,0 +1,13 @@
+"""The cone s ≥ 0, for inequalities."""
+
+import numpy as np
+
+from ..arrays import Floats
+from .cone import Cone
+
+
+class Nonnegative(Cone):
+    is_linear = True
+
+    def project(self, vector: Floats, out: Floats) -> None:
+        np.maximum(vector, 0.0, out=out)
