@@ -45,12 +45,13 @@ def solve_apart(
         return _starting_point(program, settings)
     deadline = time.time() + (settings.time_limit or np.inf)
     with TemporaryDirectory() as folder:
-        parcel = Path(folder, "parcel")
-        with parcel.open("wb") as file:
-            pickle.dump((solve, _bare(program), settings, deadline), file, pickle.HIGHEST_PROTOCOL)
+        job_file = Path(folder, "job")
+        with job_file.open("wb") as file:
+            job = solve, _without_caches(program), settings, deadline
+            pickle.dump(job, file, pickle.HIGHEST_PROTOCOL)
         # Not multiprocessing, which reruns the caller's script and is barred in a pool's workers.
         with subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, parcel],
+            [sys.executable, "-P", "-m", __name__, job_file],
             stdin=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             start_new_session=True,  # Ctrl-C is for the parent alone
@@ -63,13 +64,13 @@ def solve_apart(
                 child.kill()
         if child.returncode:
             return Answer(Claim.FAILED, message=f"its process ended with code {child.returncode}")
-        outcome: Answer | Exception = pickle.loads(parcel.read_bytes())
+        outcome: Answer | Exception = pickle.loads(job_file.read_bytes())
     if isinstance(outcome, Exception):
         raise outcome
     return outcome
 
 
-def _bare(program: Program) -> Program:
+def _without_caches(program: Program) -> Program:
     """The program without its caches, and without the samples that it does not use."""
     if isinstance(program, FactoredProgram):
         return replace(program, rows=SampleRows.of(program.rows.gather()))
@@ -84,17 +85,17 @@ def _starting_point(program: Program, settings: Settings) -> Answer:
     return Answer(Claim.LIMIT, point.x, point.y, point.s, message="no time to factor the matrix")
 
 
-def _serve(parcel: Path) -> None:
-    """The child's side: replace the job in the parcel with its outcome."""
+def _serve(job_file: Path) -> None:
+    """The child's side: replace the job in the file with its outcome."""
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    solve, program, settings, deadline = pickle.loads(parcel.read_bytes())
+    solve, program, settings, deadline = pickle.loads(job_file.read_bytes())
     if settings.time_limit:
         settings = replace(settings, time_limit=max(deadline - time.time(), 1e-3))
     try:
         outcome = solve(program, settings)
     except Exception as error:  # the parent raises it
         outcome = error
-    parcel.write_bytes(pickle.dumps(outcome))
+    job_file.write_bytes(pickle.dumps(outcome))
 
 
 def _end_with_parent() -> None:

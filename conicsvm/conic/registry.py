@@ -19,6 +19,12 @@ _BUILT_IN = {
     "scs": ("ScsBackend", "scs"),
     "cvxpy": ("CvxpyBackend", "cvxpy"),
 }
+_LARGE_SIDE = 24  # of a matrix; an interior-point step costs side⁶, a first-order one side³
+# Entries of A up to which Clarabel ends before the native backend has paid for its Python calls,
+# of which second-order cones need more.
+_TINY_LINEAR, _TINY_CONIC = 1000, 4500
+# Variables beside the weights are sparse, so a dense factor pays only while they are this few.
+_FEW_VARIABLES, _OTHERS_PER_WEIGHT = 200, 4
 
 
 def available_backends() -> list[str]:
@@ -79,8 +85,8 @@ def _lacks(backend: Backend, program: Program) -> list[str]:
 def automatic_choices(program: Program) -> list[Backend]:
     """The backends that "auto" tries, the likely fastest first."""
     if program.cones.psd:
-        # An interior-point step costs side⁶, a first-order one side³.
-        names = ["scs", "clarabel"] if max(program.cones.psd) > 24 else ["clarabel", "scs"]
+        is_large = max(program.cones.psd) > _LARGE_SIDE
+        names = ["scs", "clarabel"] if is_large else ["clarabel", "scs"]
     elif _is_tiny(program):
         names = ["clarabel", "native"]
     elif _suits_dense_algebra(program):
@@ -96,15 +102,13 @@ def _is_installed(name: str) -> bool:
 
 
 def _is_tiny(program: Program) -> bool:
-    """Whether a compiled solver ends before an interpreted one has paid for its calls."""
     factored = FactoredProgram.of(program)
     entries = factored.core.A.nnz + len(factored.rows) * 2 * (2 + factored.rows.features.shape[1])
-    return bool(entries <= (4500 if program.cones.soc else 1000))
+    return bool(entries <= (_TINY_CONIC if program.cones.soc else _TINY_LINEAR))
 
 
 def _suits_dense_algebra(program: Program) -> bool:
     if not isinstance(program, FactoredProgram) or not len(program.rows):
         return False
     weights = program.core_size - program.rows.templates.offset.shape[1]
-    # Many variables beside the weights are sparse, as with one per sample or per pair of classes.
-    return bool(program.core_size - weights <= max(200, 4 * weights))
+    return bool(program.core_size - weights <= max(_FEW_VARIABLES, _OTHERS_PER_WEIGHT * weights))

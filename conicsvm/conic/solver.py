@@ -14,15 +14,15 @@ from typing import Any, Protocol, TypeVar, overload
 import numpy as np
 
 from .backend import Answer, Backend, BackendError, Claim, Settings
-from .calls import call
 from .factored.program import FactoredProgram
 from .program import Program
 from .registry import automatic_choices, get_backend, require_cones
 from .runtime.progress import working
 from .runtime.threads import one_blas_thread
 from .solution import Attempt, KKTReport, Outcome, Solution, Status, Timings
-from .strategy import OUT_OF_BUDGET as OUT_OF_BUDGET
-from .strategy import Strategy
+from .solving.calls import call
+from .solving.strategy import OUT_OF_BUDGET as OUT_OF_BUDGET
+from .solving.strategy import Strategy
 from .working_set.rounds import WorkingSet
 
 Result = TypeVar("Result", bound=Outcome, covariant=True)
@@ -191,7 +191,7 @@ class Solver:
         return solution
 
     def _call(self, backend: Backend, given: Program, start: Answer | None, aim: float) -> Answer:
-        """One call that aims at an accuracy, charged to the budget and added to the record."""
+        """One call for the accuracy `aim`, charged to the budget and added to the record."""
         started = perf_counter()
         if self._iterations_left <= 0:
             return Answer(Claim.LIMIT, message="no iterations left")

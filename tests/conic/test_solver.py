@@ -14,8 +14,9 @@ from scipy import sparse
 from threadpoolctl import threadpool_info
 
 from conicsvm import AllTogether, TooLargeError, imb, maximin, solve
-from conicsvm.conic import Answer, Claim, fill, get_backend, solver
+from conicsvm.conic import Answer, Claim, get_backend, solver
 from conicsvm.conic.runtime import memory
+from conicsvm.conic.solving import fill
 
 
 class Wrapped:

@@ -7,7 +7,6 @@ The objective falls along an x with   −Ax ∈ K,  Px = 0,   cᵀx < 0.
 import numpy as np
 
 from ..arrays import Floats, largest
-from ..cones import Cones
 from ..program import Program
 from ..solution import KKTReport
 from .residuals import MOST_CLEARINGS, all_finite, ratios
@@ -57,7 +56,7 @@ def check_ray(program: Program, x: Floats, tol: float) -> KKTReport:
     # Rows are compared in columns of equal size, so that a small column cannot hide a violation.
     columns = program.column_sizes()
     units = np.divide(1.0, columns, out=np.ones_like(columns), where=columns > 0)
-    outside, Px = _outside(cones, -program.times(x)), program.quadratic_times(x)
+    outside, Px = _ray_residuals(program, x)
     primal = _worst_ratio(outside, cones.pooled(program.row_terms(units)))
     primal *= largest(program.c * units) / descent
     dual = _worst_ratio(Px, program.quadratic_diagonal()) * largest(program.c) / descent
@@ -72,7 +71,7 @@ def check_ray(program: Program, x: Floats, tol: float) -> KKTReport:
         x = np.where(program.column_terms(in_rows) + program.quadratic_terms(in_columns), 0.0, x)
         if _negativity(program.c, x) < descent / 2:  # the certificate needed those entries
             break
-        outside, Px = _outside(cones, -program.times(x)), program.quadratic_times(x)
+        outside, Px = _ray_residuals(program, x)
     row_error, column_error = min(componentwise, key=max)
     return KKTReport(max(primal, row_error), max(dual, column_error), 0.0, 0.0, tol)
 
@@ -83,9 +82,10 @@ def _negativity(constants: Floats, vector: Floats) -> float:
     return amount if amount > _ROUNDING * (np.abs(constants) @ np.abs(vector)) else 0.0
 
 
-def _outside(cones: Cones, vector: Floats) -> Floats:
-    """The part of the vector that is not in K."""
-    return vector - cones.project(vector)
+def _ray_residuals(program: Program, x: Floats) -> tuple[Floats, Floats]:
+    """The part of −Ax that is not in K, and Px."""
+    slack = -program.times(x)
+    return slack - program.cones.project(slack), program.quadratic_times(x)
 
 
 def _worst_ratio(residual: Floats, sizes: Floats) -> float:

@@ -48,23 +48,23 @@ def _measure_normwise(program: Program, x: Floats, y: Floats, s: Floats, tol: fl
     # The arrays over all rows are reused in place: there may be many millions of rows.
     scale = np.minimum(np.multiply(row_sizes, x_unit, out=row_sizes), 1.0, out=row_sizes)
     terms = program.row_terms(x)
-    own_terms = terms[side_rows] + _floors(b[side_rows], x)
+    side_terms = terms[side_rows] + _floors(b[side_rows], x)
     np.maximum(scale, np.multiply(terms, _CANCELLATION, out=terms), out=scale)
     del terms
     cones.pooled(np.maximum(scale, np.abs(b), out=scale))
     scale[scale == 0] = 1.0
     cones.pooled(np.maximum(scale, np.abs(s), out=scale))
-    s, s_distance = _moved(cones, s, scale, dual=False)
+    s, s_distance = _project(cones, s, scale, dual=False)
     residual = program.times(x)
     residual += s
     residual -= b
     Px = program.quadratic_times(x)
     gradient = max(largest(c), largest(Px))
     y_unit = max(largest(y), _CANCELLATION * gradient if gradient else 1.0)
-    y, y_distance = _moved(cones, y, y_unit, dual=True)
+    y, y_distance = _project(cones, y, y_unit, dual=True)
     violation = residual[side_rows] - s[side_rows]
     violation[cones.zero :].clip(min=0.0, out=violation[cones.zero :])
-    hidden = largest(ratios(violation, own_terms))
+    side_error = largest(ratios(violation, side_terms))
     gap = abs(s @ y) + np.abs(residual, out=residual) @ np.abs(y)
     primal = largest(np.divide(residual, scale, out=residual))
     del residual, scale, row_sizes
@@ -73,10 +73,8 @@ def _measure_normwise(program: Program, x: Floats, y: Floats, s: Floats, tol: fl
     objective, bound = float(x @ (Px / 2 + c)), float(-(x @ Px) / 2 - b @ y)
     size = max(abs(objective), abs(bound), _objective_unit(program, x_unit))
     if constant := program.objective_constant:  # it may cancel the rest, but never excuses a gap
-        size, bound = (
-            min(size, max(abs(objective + constant), _CANCELLATION * size)),
-            bound + constant,
-        )
+        size = min(size, max(abs(objective + constant), _CANCELLATION * size))
+        bound += constant
     # A column whose own terms vanish is judged by what its residual could do to the objective.
     floor, terms = min(gradient or np.inf, size / x_unit), program.column_terms(y)
     scale = np.maximum(np.maximum(np.abs(c), np.abs(Px)), np.maximum(_CANCELLATION * terms, floor))
@@ -85,10 +83,10 @@ def _measure_normwise(program: Program, x: Floats, y: Floats, s: Floats, tol: fl
     gap, bound = float(gap + dual_error) / size, bound - dual_error
     dual, cone = largest(residual / scale), max(s_distance, y_distance)
 
-    own_terms = (terms + np.abs(Px))[side_columns] + _floors(c[side_columns], y)
-    hidden = max(hidden, largest(ratios(residual[side_columns], own_terms)))
+    side_terms = (terms + np.abs(Px))[side_columns] + _floors(c[side_columns], y)
+    side_error = max(side_error, largest(ratios(residual[side_columns], side_terms)))
     # With a large dual residual it has failed already, both as a solution and as a bound.
-    if dual <= tol and (program.is_plain or hidden > tol):
+    if dual <= tol and (program.is_plain or side_error > tol):
         componentwise = _measure_componentwise(program, x, y, tol)
         primal, dual = max(primal, componentwise.primal), max(dual, componentwise.dual)
         gap = max(gap, componentwise.gap) if program.is_plain else gap
@@ -136,7 +134,9 @@ def _floors(constants: Floats, vector: Floats) -> Floats:
     return np.where(constants != 0, np.abs(constants), _LEAST_TERMS * min(largest(vector), 1.0))
 
 
-def _moved(cones: Cones, vector: Floats, scale: Floats | float, dual: bool) -> tuple[Floats, float]:
+def _project(
+    cones: Cones, vector: Floats, scale: Floats | float, *, dual: bool
+) -> tuple[Floats, float]:
     """The vector moved into its cone, and the relative distance that it moved."""
     if not (cones.zero or cones.block_sizes.size) and vector.min(initial=0.0) >= 0:
         return vector, 0.0

@@ -25,7 +25,7 @@ _DAMPING = 1e-9  # lets a singular system be factored; refinement removes its ef
 
 def polish(program: Program, answer: Answer) -> Answer | None:
     """A sharper version of the answer, or None where there is no cheap way to one."""
-    if answer.claim == Claim.LIMIT or answer.x is None:
+    if answer.claim in (Claim.LIMIT, Claim.UNBOUNDED) or answer.x is None:
         return None
     if not program.is_plain:
         return _polish(program, answer)
@@ -35,7 +35,7 @@ def polish(program: Program, answer: Answer) -> Answer | None:
 
 
 def _polish(program: Program, answer: Answer) -> Answer | None:
-    if answer.x is None or answer.y is None or answer.s is None or answer.claim == Claim.UNBOUNDED:
+    if answer.x is None or answer.y is None or answer.s is None:
         return None
     if program.A.nnz > _LARGEST_SYSTEM:
         return None

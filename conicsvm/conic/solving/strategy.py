@@ -14,15 +14,15 @@ from typing import Any
 
 import numpy as np
 
-from .backend import Answer, Backend, Claim
-from .certificates import ray_program
-from .checking.polish import polish
-from .checking.verdict import judge
+from ..backend import Answer, Backend, Claim
+from ..certificates import ray_program
+from ..checking.polish import polish
+from ..checking.verdict import judge
+from ..program import Program
+from ..runtime.memory import TooLargeError
+from ..solution import Attempt, KKTReport, Solution, Status
+from ..working_set.rounds import WorkingSet
 from .fill import sparse_factor_fits
-from .program import Program
-from .runtime.memory import TooLargeError
-from .solution import Attempt, KKTReport, Solution, Status
-from .working_set.rounds import WorkingSet
 
 # Solvers measure residuals over whole vectors, so they are asked for these shares of `tol`.
 _ACCURACIES = (1e-2, 1e-4, 1e-6)

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from .backend import Answer, Backend, BackendError, Claim, Settings, is_panic
-from .cones import Cones
-from .epigraph import Epigraph
-from .factored.program import FactoredProgram
-from .program import ConeProgram, Program
-from .registry import is_built_in
-from .runtime.memory import TooLargeError
-from .runtime.progress import working
+from ..backend import Answer, Backend, BackendError, Claim, Settings, is_panic
+from ..cones import Cones
+from ..epigraph import Epigraph
+from ..factored.program import FactoredProgram
+from ..program import ConeProgram, Program
+from ..registry import is_built_in
+from ..runtime.memory import TooLargeError
+from ..runtime.progress import working
 
 _DIVERGED = 1e100  # the checker's products of larger entries could overflow
 

@@ -1,0 +1,1 @@
+"""How one program is solved: the order of attempts, a single call, and what fits in memory."""
