@@ -8,7 +8,7 @@ from conicsvm import AllTogether, Assembler, Benson, solve
 from conicsvm_backends.native.augmented import Augmented
 from conicsvm_backends.native.column_space import ColumnSpace
 from conicsvm_backends.native.row_space import RowSpace
-from conicsvm_backends.native.scaling import Layout, Scaling
+from conicsvm_backends.native.scaling import ProductCone, Scaling
 
 
 def noisy(samples, features):
@@ -44,9 +44,9 @@ PROGRAMS = {
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_step_solves_the_newton_equations(system, name):
     program, random = PROGRAMS[name](), np.random.default_rng(1)
-    layout = Layout(program.cones)
-    s, y = (layout.apply(np.exp, 0.1 * random.normal(size=program.b.size)) for _ in range(2))
-    scaling, newton = Scaling(layout, s, y), system(program)
+    cone = ProductCone(program.cones)
+    s, y = (cone.apply(np.exp, 0.1 * random.normal(size=program.b.size)) for _ in range(2))
+    scaling, newton = Scaling(cone, s, y), system(program)
     r_x, r_y = random.normal(size=program.c.size), random.normal(size=program.b.size)
     newton.factor(scaling)
     dx, dy, moved = newton.solve(r_x, r_y)
@@ -54,7 +54,7 @@ def test_the_step_solves_the_newton_equations(system, name):
     assert moved == pytest.approx(program.A @ dx, abs=1e-7)
     assert program.quadratic_times(dx) + program.A.T @ dy == pytest.approx(r_x, abs=1e-6)
     assert scaling.inverse(moved - r_y)[cones] == pytest.approx(dy[cones], abs=1e-6)
-    assert moved[layout.zero] == pytest.approx(r_y[layout.zero], abs=1e-6)
+    assert moved[cone.zero] == pytest.approx(r_y[cone.zero], abs=1e-6)
     assert scaling.inverse(s)[cones] == pytest.approx(y[cones])
 
 

@@ -1,4 +1,10 @@
-"""The Newton system as it stands, by sparse LU: slower, but it squares no condition number."""
+"""The Newton system by sparse LU, which is slower but does not square the condition number.
+
+On second-order cones H = Λ + UUᵀ, with Λ diagonal and one column of U per cone. An extra unknown
+t per cone keeps the matrix sparse:
+
+    P dx + Aᵀdy = r_x,    A dx − Λ dy + U t = r_y,    Uᵀdy + t = 0
+"""
 
 import numpy as np
 from scipy import sparse
@@ -9,13 +15,11 @@ from conicsvm.conic.arrays import Floats
 
 from .scaling import Scaling
 
+_RIDGES = 1e-15, 1e-12, 1e-9  # tried in turn, as dependent rows or columns make it singular
+
 
 class Augmented:
-    """Solves the system of `ColumnSpace` with pivoting on the expanded matrix.
-
-    On a cone H is a diagonal plus a spike, and the spike gets an unknown of its own to keep the
-    matrix sparse.
-    """
+    """Solves the Newton system with pivoting on the expanded matrix."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -24,24 +28,23 @@ class Augmented:
 
     def factor(self, scaling: Scaling) -> None:
         """Prepare to solve with the given H."""
-        A, weights, layout = self._program.A, scaling.weights, scaling.layout
+        A, weights, cone = self._program.A, scaling.weights, scaling.cone
         diagonal = np.divide(1.0, weights, out=np.zeros(weights.size), where=weights != 0)
-        spikes = sparse.csc_array((weights.size, 0))
+        rank_one = sparse.csc_array((weights.size, 0))
         if cones := scaling.second_order:
-            places = np.arange(layout.soc.start, layout.soc.stop), cones.cones.cone
+            places = np.arange(cone.soc.start, cone.soc.stop), cones.cones.cone
             shape = weights.size, cones.cones.sizes.size
-            spikes = sparse.csc_array((cones.spike * diagonal[layout.soc], places), shape)
-        last = sparse.eye_array(spikes.shape[1])
+            rank_one = sparse.csc_array((cones.rank_one * diagonal[cone.soc], places), shape)
+        last = sparse.eye_array(rank_one.shape[1])
         blocks = [
             [self._P, A.T, None],
-            [A, sparse.diags_array(-diagonal), spikes],
-            [None, spikes.T, last],
+            [A, sparse.diags_array(-diagonal), rank_one],
+            [None, rank_one.T, last],
         ]
         self._matrix = sparse.block_array(blocks, format="csc")
-        # Dependent equalities or columns make the matrix singular; the ridge rises until it is not.
         signs = np.zeros(self._matrix.shape[0])
-        signs[: A.shape[1]], signs[A.shape[1] : A.shape[1] + layout.zero.stop] = 1.0, -1.0
-        for ridge in (1e-15, 1e-12, 1e-9):
+        signs[: A.shape[1]], signs[A.shape[1] : A.shape[1] + cone.zero.stop] = 1.0, -1.0
+        for ridge in _RIDGES:
             try:
                 self._factors = splu(self._matrix + sparse.diags_array(ridge * signs, format="csc"))
             except RuntimeError:

@@ -5,6 +5,8 @@ from scipy.linalg import blas, lapack
 
 from conicsvm.conic.arrays import Floats
 
+_RIDGES = 1e-15, 1e-13, 1e-11, 1e-8, 1e-5  # from rounding error up to what refinement can undo
+
 
 class Cholesky:
     """Factors a symmetric matrix with the least relative ridge that makes it definite.
@@ -15,7 +17,7 @@ class Cholesky:
     def __init__(self, matrix: Floats) -> None:
         diagonal = np.abs(matrix.diagonal())
         diagonal[diagonal == 0] = 1.0  # a variable that nothing involves
-        for ridge in (1e-15, 1e-13, 1e-11, 1e-8, 1e-5):
+        for ridge in _RIDGES:
             matrix.flat[:: len(matrix) + 1] += ridge * diagonal
             # The transpose is the same matrix in the order that LAPACK wants.
             self._factor, failed = lapack.dpotrf(matrix.T, lower=True, clean=False)

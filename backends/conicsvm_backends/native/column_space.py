@@ -1,4 +1,15 @@
-"""The Newton system by normal equations: one dense Cholesky factor in the core variables."""
+"""The Newton system by normal equations: one dense Cholesky factor in the core variables u.
+
+The sample rows are Gu + Sξ ≥ at_least, and the budgets Bu + Vξ ≤ b. H⁻¹ is D on the sample rows
+and E on the bounds ξ ≥ 0. C holds the core's other cone rows, and F its equalities.
+
+1. Eliminate the multipliers dy = H⁻¹(A dx − r_y), but for those of budgets and equalities.
+2. Eliminate dξ, whose pivots T = SᵀDS + E are diagonal. This leaves
+       N = P + CᵀH⁻¹C + Gᵀ(D − DST⁻¹SᵀD)G,
+   so a row with a slack of its own has the weight DE / (D + E).
+3. Eliminate the budgets' multipliers: N += Rᵀ(H + VT⁻¹Vᵀ)⁻¹R, where R = B − VT⁻¹SᵀDG.
+4. Solve N du + Fᵀdy = r, F du = r_y by the Schur complement FN⁻¹Fᵀ.
+"""
 
 from functools import cached_property
 
@@ -11,16 +22,14 @@ from conicsvm.conic.arrays import Floats, Indices, Matrix, compact, dense, scale
 
 from .cholesky import Cholesky
 from .scaling import Scaling
-from .second_order import Spikes
+from .second_order import RankOneTerms
+
+_TINY = 1e-8  # stands in for a zero on the diagonal of N
+_LONG_ROW = 20  # entries; storing the products of longer rows' entries takes too much memory
 
 
 class ColumnSpace:
-    """Solves P dx + Aᵀdy = r_x, A dx − H dy = r_y by eliminating dy and then the slacks.
-
-    A row of weight D whose slack's bound has weight E acts on the core with weight DE/(D + E).
-    Budgets couple the slacks, so they join after the slacks are gone. Equalities come last, as a
-    small Schur complement.
-    """
+    """The factorisation for programs with more rows than core variables."""
 
     def __init__(self, program: FactoredProgram) -> None:
         self._program, core, slacks = program, program.core, program.slacks
@@ -28,7 +37,7 @@ class ColumnSpace:
         self._P = None if core.P is None else core.P.tocoo()
         self._A = core.fast_A if isinstance(core.fast_A, np.ndarray) else core.A.tocsr()
         self._equalities = dense(self._A[: core.cones.zero])
-        self._spikes = Spikes(core)
+        self._rank_one_terms = RankOneTerms(core)
         self._products = _row_products(self._A)
         self._matrix = np.empty((program.core_size,) * 2)
         self._budgets = slacks.budget_rows
@@ -62,33 +71,33 @@ class ColumnSpace:
         elif core.size:
             normal += dense(self._A.T @ scale_rows(self._A, core))
         if cones := scaling.second_order:
-            low_rank.append(self._spikes.of(cones))
+            low_rank.append(self._rank_one_terms.of(cones))
         if self._equalities.size:
-            # Any multiple of the equalities may be added; this one makes the matrix definite.
-            sizes = np.square(self._equalities) @ (1 / np.maximum(np.abs(normal.diagonal()), 1e-8))
-            self._penalty = 1 / np.where(sizes > 0, sizes, 1.0)
-            low_rank.append(scale_rows(self._equalities, np.sqrt(self._penalty)))
+            # Adding Fᵀ diag(w) F keeps the solution, and makes N definite.
+            sizes = np.square(self._equalities) @ (1 / np.maximum(np.abs(normal.diagonal()), _TINY))
+            self._equality_weights = 1 / np.where(sizes > 0, sizes, 1.0)
+            low_rank.append(scale_rows(self._equalities, np.sqrt(self._equality_weights)))
         if low_rank:
             blas.dsyrk(1.0, np.vstack(low_rank).T, 1.0, normal.T, lower=True, overwrite_c=True)
         self._normal = Cholesky(normal)
         if self._equalities.size:
-            self._pulled = self._normal.solve(self._equalities.T)
-            self._schur = Cholesky(self._equalities @ self._pulled)
+            self._solved_equalities = self._normal.solve(self._equalities.T)
+            self._schur = Cholesky(self._equalities @ self._solved_equalities)
 
     def _sample_gram(self, rows: Floats, bounds: Floats) -> Floats:
         slacks = self._program.slacks
         effective = rows * slacks.spread(bounds / self._pivots, hard=1.0) if len(slacks) else rows
         gram = self._rows.gram(effective, out=self._matrix)
-        # A shared slack leaves its rows' weighted differences. In this form no terms cancel.
+        # Rows i, j of one slack add DᵢDⱼ/T · (gᵢ − gⱼ)(gᵢ − gⱼ)ᵀ, a form in which nothing cancels.
         if slacks.any_shared:
-            first, second, differences = self._siblings
+            first, second, differences = self._sharing_rows
             weights = rows[first] * rows[second] / self._pivots[slacks.of_row[first]]
             scaled = scale_rows(differences, np.sqrt(weights))
             gram += scaled.T @ scaled
         return gram
 
     @cached_property
-    def _siblings(self) -> tuple[Indices, Indices, Floats]:
+    def _sharing_rows(self) -> tuple[Indices, Indices, Floats]:
         """Every two rows that share a slack, and their difference."""
         of_row = self._program.slacks.of_row
         order = np.argsort(of_row, kind="stable")[np.count_nonzero(of_row < 0) :]
@@ -102,10 +111,10 @@ class ColumnSpace:
     def _weighted_budgets(self, weights: Floats) -> Floats:
         slacks, count = self._program.slacks, self._program.core.b.size
         share = slacks.weight / self._pivots
-        pulls = self._rows.template_rows(
+        through_slacks = self._rows.template_rows(
             self._row_weights * slacks.spread(share), self._templates_of_budget
         )
-        self._reduced_budgets = self._budget_rows - pulls
+        self._reduced_budgets = self._budget_rows - through_slacks
         self._budget_weights = 1 / (1 / weights + slacks.spent(share, count)[self._budgets])
         return np.asarray(scale_rows(self._reduced_budgets, np.sqrt(self._budget_weights)))
 
@@ -126,35 +135,38 @@ class ColumnSpace:
             r_budget = (program.split(r_y)[0] - slacks.spent(free_xi, core.size))[budgets]
             rhs += (self._budget_weights * r_budget) @ self._reduced_budgets
         if zero:
-            du = self._normal.solve(rhs + (self._penalty * r_y[:zero]) @ self._equalities)
+            du = self._normal.solve(rhs + (self._equality_weights * r_y[:zero]) @ self._equalities)
             dy_zero = self._schur.solve(self._equalities @ du - r_y[:zero])
-            du -= self._pulled @ dy_zero
+            du -= self._solved_equalities @ dy_zero
         else:
             du = self._normal.solve(rhs)
 
         values = self._rows.times(du)
-        dx, moved, xi = du, program.core.times(du), du[:0]
+        dx, A_dx, xi = du, program.core.times(du), du[:0]
         if len(slacks):
-            force = slacks.collect(self._row_weights * values)
+            slack_terms = slacks.collect(self._row_weights * values)
             if budgets.size:
                 dy_core = np.zeros(core.size)
                 dy_core[budgets] = self._budget_weights * (self._reduced_budgets @ du - r_budget)
-                force += slacks.charged(dy_core)
-            xi = free_xi - force / self._pivots
+                slack_terms += slacks.charged(dy_core)
+            xi = free_xi - slack_terms / self._pivots
             dx, values = np.concatenate([du, xi]), values + slacks.spread(xi)
-            moved += slacks.spent(xi, core.size)
-        moved = program.join(moved, -values, -xi)
-        dy = self._scaling.inverse(moved - r_y)
+            A_dx += slacks.spent(xi, core.size)
+        A_dx = program.join(A_dx, -values, -xi)
+        dy = self._scaling.inverse(A_dx - r_y)
         if zero:
             dy[:zero] = dy_zero
         if budgets.size:
             dy[budgets + len(program.rows) + len(slacks)] = dy_core[budgets]
-        return dx, dy, moved
+        return dx, dy, A_dx
 
 
 def _row_products(A: Matrix) -> tuple[Indices, Matrix] | None:
     """For a sparse A, the non-zero places of Aᵀ diag(w) A and the map from w to their values."""
-    if isinstance(A, np.ndarray) or np.sum((counts := np.diff(A.indptr)) ** 2.0) > 20 * A.nnz:
+    if (
+        isinstance(A, np.ndarray)
+        or np.sum((counts := np.diff(A.indptr)) ** 2.0) > _LONG_ROW * A.nnz
+    ):
         return None
     row = np.arange(A.shape[0]).repeat(counts)
     first = np.arange(A.nnz).repeat(counts[row])

@@ -1,4 +1,12 @@
-"""A primal-dual interior-point method on the homogeneous self-dual embedding."""
+"""A primal-dual interior-point method on the homogeneous self-dual embedding.
+
+To minimise ½xᵀPx + cᵀx subject to Ax + s = b with s in the cone, it drives to zero
+
+    r_x = Px + Aᵀy + cτ,    r_y = Ax + s − bτ,    r_τ = κ + cᵀx + bᵀy + xᵀPx / τ
+
+and the gap sᵀy + τκ, with s, y inside their cones and τ, κ > 0. It ends at an optimum (κ → 0) or a
+certificate (τ → 0). Each iterate is divided by its τ, so a certificate shows as unbounded growth.
+"""
 
 from dataclasses import replace
 from time import perf_counter
@@ -7,36 +15,39 @@ import numpy as np
 
 from conicsvm.conic import Answer, Claim, FactoredProgram, Settings
 
-from .iterate import Gauge, Iterate
-from .newton import fastest_system, steadier_system
-from .scaling import Layout, Scaling
+from .iterate import Evaluator, Iterate
+from .newton import fastest_system, stabler_system
+from .predictor_corrector import PredictorCorrector
+from .scaling import ProductCone, Scaling
 from .starts import cold_start, warm_start
-from .step import Step
 
 _DEFAULT_ITERATIONS = 200
 _PATIENCE = 5  # iterations without progress, once rounding error has taken over
 _PLAIN_ITERATIONS = 20  # a QP that takes longer may have no optimum
+_EARLY_PATIENCE = 40  # far from the end, errors may stay level for a long time
+_NEARLY_DONE = 1e-5  # the error below which a lack of progress is put down to rounding
+_PROGRESS = 0.9  # an error must fall by this factor to count, so that creeping ends too
+# Shorter steps than these call in turn for the embedding, a stabler factorisation, and giving up.
+_SHORT_STEP, _POOR_STEP, _USELESS_STEP = 0.05, 1e-4, 1e-7
+_CHECK_MARGIN = 10  # the checker accepts at least this multiple of the accuracy asked for
+_SOLUTION_BIAS = 1e-3  # thin margins resemble infeasibility, so a solution's error is discounted
 
 
 class InteriorPoint:
-    """One solve.
-
-    The embedding adds τ and κ so that one method finds optima (κ → 0) and certificates (τ → 0).
-    Each iterate is divided by its τ, so a certificate shows as an iterate that grows without end.
-    """
+    """One solve."""
 
     def __init__(self, program: FactoredProgram, settings: Settings) -> None:
         self._deadline = perf_counter() + (settings.time_limit or np.inf)
         self._program, self._settings = program, settings
         # A plain QP nearly always has an optimum, so τ stays at 1 until steps get short.
         self._embedded = program.core.P is None or bool(program.cones.soc)
-        self._layout, self._gauge = Layout(program.cones), Gauge(program)
+        self._cone, self._evaluator = ProductCone(program.cones), Evaluator(program)
         self._newton = fastest_system(program)
 
     @np.errstate(all="ignore")
     def solve(self) -> Answer:
         """Iterate until an optimum or a certificate is accurate enough, or progress ends."""
-        settings, best = self._settings, _Best()
+        settings, best = self._settings, _BestIterates()
         try:
             at = self._first_iterate()
         except np.linalg.LinAlgError as error:
@@ -54,42 +65,48 @@ class InteriorPoint:
             self._embedded |= iteration >= _PLAIN_ITERATIONS
             if best.stalled or (step := self._next_step(at)) is None:
                 break
-            at = self._gauge.measure(*step.end())
+            at = self._evaluator.evaluate(*step.end())
         return best.answer(iteration)
 
     def _first_iterate(self) -> Iterate:
-        start, layout = self._settings.start, self._layout
-        if start and start.claim == Claim.SOLVED and layout.degree:
-            x, y, s = warm_start(layout, start)
+        start, cone = self._settings.start, self._cone
+        if start and start.claim == Claim.SOLVED and cone.degree:
+            x, y, s = warm_start(cone, start)
         else:
-            x, y, s = cold_start(self._program, layout, self._newton)
-        return self._gauge.measure(x, y, s, float(s @ y) / layout.degree if layout.degree else 1.0)
+            x, y, s = cold_start(self._program, cone, self._newton)
+        return self._evaluator.evaluate(x, y, s, float(s @ y) / cone.degree if cone.degree else 1.0)
 
-    def _next_step(self, at: Iterate) -> Step | None:
+    def _next_step(self, at: Iterate) -> PredictorCorrector | None:
         """A usable step, by slower means if need be."""
-        scaling = Scaling(self._layout, at.s, at.y)
+        scaling = Scaling(self._cone, at.s, at.y)
         step = self._try_step(at, scaling)
-        if not self._embedded and (step is None or step.length < 0.05):
+        if not self._embedded and (step is None or step.length < _SHORT_STEP):
             self._embedded = True
             step = self._try_step(at, scaling)
-        troubled = step is None or not (step.accurate and step.length > 1e-4)
+        troubled = step is None or not (step.accurate and step.length > _POOR_STEP)
         # A point that will pass the check anyway is not worth a slower factorisation.
-        unfinished = at.errors[Claim.SOLVED] > 10 * self._settings.accuracy
-        if troubled and unfinished and (steadier := steadier_system(self._program, self._newton)):
-            self._newton = steadier
+        unfinished = at.errors[Claim.SOLVED] > _CHECK_MARGIN * self._settings.accuracy
+        if troubled and unfinished and (stabler := stabler_system(self._program, self._newton)):
+            self._newton = stabler
             step = self._try_step(at, scaling)
-        return step if step and step.length > 1e-7 and np.isfinite(step.direction.tau) else None
+        return (
+            step
+            if step and step.length > _USELESS_STEP and np.isfinite(step.direction.tau)
+            else None
+        )
 
-    def _try_step(self, at: Iterate, scaling: Scaling) -> Step | None:
+    def _try_step(self, at: Iterate, scaling: Scaling) -> PredictorCorrector | None:
         try:
             self._newton.factor(scaling)
         except np.linalg.LinAlgError:
             return None
         accuracy = self._settings.accuracy
-        return Step(self._program, self._newton, scaling, at, accuracy, embedded=self._embedded)
+        return PredictorCorrector(
+            self._program, self._newton, scaling, at, accuracy, embedded=self._embedded
+        )
 
 
-class _Best:
+class _BestIterates:
     """The best iterate so far for each claim, to fall back on when progress ends."""
 
     def __init__(self) -> None:
@@ -103,19 +120,22 @@ class _Best:
         for claim, error in at.errors.items():
             if error < (least := self._errors.get(claim, np.inf)):
                 self._errors[claim], self._iterates[claim] = error, at
-                self._idle = 0 if error <= 0.9 * least else self._idle
+                self._idle = 0 if error <= _PROGRESS * least else self._idle
 
     @property
     def stalled(self) -> bool:
-        """Whether to give up. Far from the end, errors may stay level for a long time."""
-        nearly_done = min(self._errors.values(), default=np.inf) < 1e-5
-        return self._idle > (_PATIENCE if nearly_done else 8 * _PATIENCE)
+        """Whether to give up."""
+        nearly_done = min(self._errors.values(), default=np.inf) < _NEARLY_DONE
+        return self._idle > (_PATIENCE if nearly_done else _EARLY_PATIENCE)
 
     def answer(self, iterations: int) -> Answer:
-        """The best answer. Thin margins resemble infeasibility, so a solution gets a head start."""
+        """The iterate with the least error for any claim."""
         if not self._errors:
             return Answer(Claim.FAILED, message="no finite starting point")
-        errors = {**self._errors, Claim.SOLVED: 1e-3 * self._errors.get(Claim.SOLVED, np.inf)}
+        errors = {
+            **self._errors,
+            Claim.SOLVED: _SOLUTION_BIAS * self._errors.get(Claim.SOLVED, np.inf),
+        }
         claim = min(errors, key=errors.__getitem__)
         at, claim = self._iterates[claim], Claim.STALLED if claim == Claim.SOLVED else claim
         return Answer(claim, at.x, at.y, at.s, iterations, "no further progress")

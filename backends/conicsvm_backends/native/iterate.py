@@ -7,6 +7,11 @@ import numpy as np
 from conicsvm.conic import Claim, FactoredProgram
 from conicsvm.conic.arrays import Floats, largest
 
+_FLOOR = 1e-4  # the least scale, as a share of the data's, so that an optimum of 0 can be reached
+_QP_GAP_WEIGHT = 10.0  # a QP's gap is quadratic in the error of x, and its last digits are cheap
+_RESIDUAL_WEIGHT = 0.1  # residuals need only pass the check; accurate margins need a small gap
+_INFEASIBLE_WEIGHT, _UNBOUNDED_WEIGHT = 100, 1000  # the checker asks more of certificates
+
 
 @dataclass(frozen=True, eq=False)
 class Iterate:
@@ -30,7 +35,7 @@ class Iterate:
     errors: dict[Claim, float]
 
 
-class Gauge:
+class Evaluator:
     """Measures iterates much as the checker will, at a fraction of its cost."""
 
     def __init__(self, program: FactoredProgram) -> None:
@@ -42,12 +47,11 @@ class Gauge:
         self._column_sizes = np.where(columns > 0, columns, 1.0)
         unit = program.objective_unit
         if unit is None:
-            unit = min(1e-4 * self._b_size * self._c_size or 1e-12, 1e-4)
+            unit = min(_FLOOR * self._b_size * self._c_size or 1e-12, _FLOOR)
         self._unit = max(unit, 1e-300)
-        # A QP's gap is quadratic in the error of x, and its last iterations gain digits fastest.
-        self._gap_weight = 1.0 if program.core.P is None or program.cones.soc else 10.0
+        self._gap_weight = 1.0 if program.core.P is None or program.cones.soc else _QP_GAP_WEIGHT
 
-    def measure(self, x: Floats, y: Floats, s: Floats, kappa: float) -> Iterate:
+    def evaluate(self, x: Floats, y: Floats, s: Floats, kappa: float) -> Iterate:
         """The iterate at this point."""
         program = self._program
         Px, Ax, Aty = program.quadratic_times(x), program.times(x), program.transposed_times(y)
@@ -56,17 +60,17 @@ class Gauge:
 
         size = max(abs(xPx / 2 + cx), abs(xPx / 2 + by), self._unit)
         gradient = max(self._c_size, largest(Px)) or 1.0
-        dual_scale = max(min(gradient, size / (largest(x) or 1.0)), 1e-4 * gradient)
+        dual_scale = max(min(gradient, size / (largest(x) or 1.0)), _FLOOR * gradient)
         primal = largest(r_y / self._row_sizes) / (min(self._b_size, 1.0) or 1.0)
-        worth = float(np.abs(x) @ np.abs(r_x) + np.abs(y) @ np.abs(r_y))
-        # Residuals need only pass the check, but a small gap buys accurate margins.
-        residual = 0.1 * max(primal, largest(r_x) / dual_scale)
-        errors = {Claim.SOLVED: max(residual, (self._gap_weight * gap + 0.1 * worth) / size)}
-        # The checker asks more of certificates than of solutions.
+        objective_error = float(np.abs(x) @ np.abs(r_x) + np.abs(y) @ np.abs(r_y))
+        residual = _RESIDUAL_WEIGHT * max(primal, largest(r_x) / dual_scale)
+        weighted_gap = self._gap_weight * gap + _RESIDUAL_WEIGHT * objective_error
+        errors = {Claim.SOLVED: max(residual, weighted_gap / size)}
         if by < 0:
-            errors[Claim.INFEASIBLE] = 100 * largest(Aty / self._column_sizes) * self._b_size / -by
+            residual = largest(Aty / self._column_sizes)
+            errors[Claim.INFEASIBLE] = _INFEASIBLE_WEIGHT * residual * self._b_size / -by
         if cx < 0:
             residual = max(largest((Ax + s) / self._row_sizes), largest(Px))
-            errors[Claim.UNBOUNDED] = 1000 * residual * self._c_size / -cx
+            errors[Claim.UNBOUNDED] = _UNBOUNDED_WEIGHT * residual * self._c_size / -cx
         r_tau, objective = kappa + cx + by + xPx, xPx / 2 + cx
         return Iterate(x, y, s, kappa, Px, r_x, r_y, r_tau, objective, gap, dual_scale, errors)

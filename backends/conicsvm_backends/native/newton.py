@@ -1,4 +1,10 @@
-"""Choosing how to solve the Newton system."""
+"""The Newton system, and the choice among three ways to factor it.
+
+    P dx + Aᵀdy = r_x
+    A dx − H dy = r_y
+
+H is the cones' `Scaling`, and is 0 on equalities.
+"""
 
 from typing import TypeAlias
 
@@ -12,30 +18,32 @@ from .row_space import RowSpace
 NewtonSystem: TypeAlias = ColumnSpace | RowSpace | Augmented
 
 _LARGEST_EXPANSION = 200_000  # entries; beyond this sparse LU is too slow to be a remedy
+_MOST_LU_ROWS = 5000  # the same limit, on rows
+_LARGEST_DENSE_CORE = 500  # variables; a larger program without sample rows is likely sparse
+_WIDE, _ROW_SHARE = 250, 0.9  # RowSpace has more overhead, so it needs a large system to shrink
 
 
 def fastest_system(program: FactoredProgram) -> NewtonSystem:
     """The cheapest factorisation for this program."""
     columns, cones = program.core_size, program.core.cones
-    if not len(program.rows) and columns > 500:
+    if not len(program.rows) and columns > _LARGEST_DENSE_CORE:
         return Augmented(program)
     rows = (
         len(program.rows) + len(cones.soc) + cones.linear + program.rows.templates.offset.shape[1]
     )
     advice = 'Use backend="scs", or fewer features or classes.'
-    if columns > 250 and rows < 0.9 * columns and (system := RowSpace(program)).applies:
+    if columns > _WIDE and rows < _ROW_SHARE * columns and (system := RowSpace(program)).applies:
         require_memory(3 * rows**2, f"A dense factor of {rows:,} rows", advice)
         return system
     require_memory(3 * columns**2, f"A dense factor of {columns:,} variables", advice)
     return ColumnSpace(program)
 
 
-def steadier_system(program: FactoredProgram, current: NewtonSystem) -> NewtonSystem | None:
+def stabler_system(program: FactoredProgram, current: NewtonSystem) -> NewtonSystem | None:
     """A more accurate factorisation than the current one, if there is an affordable one."""
-    entries = (
-        len(program.rows)
-        * program.rows.features.shape[1]
-        * program.rows.templates.terms[0].shape[1]
+    rows = program.rows
+    entries = len(rows) * rows.features.shape[1] * rows.templates.terms[0].shape[1]
+    affordable = (
+        entries + program.core.A.nnz <= _LARGEST_EXPANSION and program.b.size <= _MOST_LU_ROWS
     )
-    affordable = entries + program.core.A.nnz <= _LARGEST_EXPANSION and program.b.size <= 5000
     return Augmented(program) if affordable and not isinstance(current, Augmented) else None

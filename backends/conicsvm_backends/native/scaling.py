@@ -1,4 +1,7 @@
-"""The scaling of all the cones at one iterate."""
+"""The Nesterov-Todd scaling H, for which Hy = s, of all the cones at one iterate.
+
+H is diag(s / y) on non-negative rows, W² on second-order cones and 0 on equalities.
+"""
 
 from collections.abc import Callable
 
@@ -10,8 +13,8 @@ from conicsvm.conic.arrays import Floats
 from .second_order import SecondOrderCones, SecondOrderScaling
 
 
-class Layout:
-    """Where each kind of cone lies in a vector over the rows."""
+class ProductCone:
+    """The product of the program's cones: where each kind lies in a vector over the rows."""
 
     def __init__(self, cones: Cones) -> None:
         self.zero, self.nonneg = slice(cones.zero), slice(cones.zero, cones.linear)
@@ -45,45 +48,43 @@ class Layout:
 class Scaling:
     """The matrix H with Hy = s, which linearises complementarity as ds + H dy."""
 
-    def __init__(self, layout: Layout, s: Floats, y: Floats) -> None:
-        self.layout = layout
-        self._s, self._y = s[layout.nonneg], y[layout.nonneg]
+    def __init__(self, cone: ProductCone, s: Floats, y: Floats) -> None:
+        self.cone = cone
+        self._s, self._y = s[cone.nonneg], y[cone.nonneg]
         # H⁻¹ on the non-negative rows, its diagonal part on the cones, and 0 on the equalities.
         self.weights = np.zeros(s.size)
-        self.weights[layout.nonneg] = self._y / self._s
+        self.weights[cone.nonneg] = self._y / self._s
         self.second_order = None
-        if layout.second_order:
-            self.second_order = SecondOrderScaling(
-                layout.second_order, s[layout.soc], y[layout.soc]
-            )
-            self.weights[layout.soc] = self.second_order.diagonal
+        if cone.second_order:
+            self.second_order = SecondOrderScaling(cone.second_order, s[cone.soc], y[cone.soc])
+            self.weights[cone.soc] = self.second_order.diagonal
 
     def times(self, v: Floats) -> Floats:
         """Hv."""
-        result, nonneg = np.zeros(v.size), self.layout.nonneg
+        result, nonneg = np.zeros(v.size), self.cone.nonneg
         result[nonneg] = v[nonneg] / self.weights[nonneg]
         if self.second_order:
-            result[self.layout.soc] = self.second_order.squared(v[self.layout.soc])
+            result[self.cone.soc] = self.second_order.squared(v[self.cone.soc])
         return result
 
     def inverse(self, v: Floats) -> Floats:
         """H⁻¹v, with 0 on the equalities."""
         result = self.weights * v
         if self.second_order:
-            result[self.layout.soc] = self.second_order.inverse_squared(v[self.layout.soc])
+            result[self.cone.soc] = self.second_order.inverse_squared(v[self.cone.soc])
         return result
 
-    def overshoot(self, ds: Floats, dy: Floats) -> float:
+    def inverse_step_limit(self, ds: Floats, dy: Floats) -> float:
         """1 / the largest step along (ds, dy) that stays in the cones, or 0 if any does."""
-        nonneg, soc = self.layout.nonneg, self.layout.soc
+        nonneg, soc = self.cone.nonneg, self.cone.soc
         worst = -min((ds[nonneg] / self._s).min(initial=0), (dy[nonneg] / self._y).min(initial=0))
         if cones := self.second_order:
-            worst = max(worst, *map(cones.overshoot, cones.scaled(ds[soc], dy[soc])))
+            worst = max(worst, *map(cones.inverse_step_limit, cones.scaled(ds[soc], dy[soc])))
         return float(worst)
 
     def correction(self, ds: Floats, dy: Floats, target: float) -> Floats:
         """What to add to s in the right side, to aim at s ∘ y = target after the step (ds, dy)."""
-        nonneg, soc = self.layout.nonneg, self.layout.soc
+        nonneg, soc = self.cone.nonneg, self.cone.soc
         result = np.zeros(ds.size)
         result[nonneg] = (ds[nonneg] * dy[nonneg] - target) / self._y
         if cones := self.second_order:

@@ -1,4 +1,10 @@
-"""The algebra of many second-order cones at once, stored end to end in one vector."""
+"""The algebra of many second-order cones at once, stored end to end in one vector.
+
+A cone holds v = (v₀, v₁) if its apex entry v₀ is at least ‖v₁‖. With |v| = √(vᵀJv), ŝ = s / |s|
+and ŷ = y / |y|, the Nesterov-Todd scaling at (s, y) is
+
+    w = (ŝ + Jŷ) / √(2 + 2ŝᵀŷ),    η² = |s| / |y|,    W² = η²(2wwᵀ − J),    W⁻² = (2JwwᵀJ − J) / η².
+"""
 
 import numpy as np
 
@@ -58,9 +64,9 @@ class SecondOrderScaling:
         self._length = np.sqrt(s_length * y_length)
         self._point = self._scale(y)
         self._point_reflected = cones.J * self._point / self._length[cones.cone]
-        # W⁻² = diag(diagonal) + Σ over the cones of spike spikeᵀ.
+        # W⁻² = diag(diagonal) + Σ over the cones of rank_one · rank_oneᵀ.
         self.diagonal = -cones.J / self._eta**2
-        self.spike = np.sqrt(2.0) * self._w_reflected / self._eta
+        self.rank_one = np.sqrt(2.0) * self._w_reflected / self._eta
 
     def _scale(self, v: Floats) -> Floats:
         return self._eta * self.cones.boost(self._w, v)
@@ -71,8 +77,8 @@ class SecondOrderScaling:
 
     def inverse_squared(self, v: Floats) -> Floats:
         """W⁻²v."""
-        along_spike = self.cones.dots(self.spike, v)[self.cones.cone] * self.spike
-        return np.asarray(along_spike + self.diagonal * v)
+        along_rank_one = self.cones.dots(self.rank_one, v)[self.cones.cone] * self.rank_one
+        return np.asarray(along_rank_one + self.diagonal * v)
 
     def scaled(self, ds: Floats, dy: Floats) -> tuple[Floats, Floats]:
         """W⁻¹ds and W dy."""
@@ -88,7 +94,7 @@ class SecondOrderScaling:
         quotient[cones.apexes] = apex
         return self._scale(quotient)
 
-    def overshoot(self, step: Floats) -> float:
+    def inverse_step_limit(self, step: Floats) -> float:
         """1 / the largest α for which λ + α · step is in the cones."""
         moved = self.cones.boost(self._point_reflected, step)
         return float(
@@ -96,8 +102,8 @@ class SecondOrderScaling:
         )
 
 
-class Spikes:
-    """The cones' spikes in the space of the variables: each times its cone's rows of A."""
+class RankOneTerms:
+    """The vectors Aᵀ(√2 Jw / η), one per cone, of the rank-one terms in AᵀW⁻²A."""
 
     def __init__(self, core: ConeProgram) -> None:
         A, cones = core.A, core.cones
@@ -110,6 +116,6 @@ class Spikes:
 
     def of(self, scaling: SecondOrderScaling) -> Floats:
         """One row per cone."""
-        terms = self._values * scaling.spike[self._rows]
+        terms = self._values * scaling.rank_one[self._rows]
         sums = np.bincount(self._places, terms, self._shape[0] * self._shape[1])
         return sums.astype(float, copy=False).reshape(self._shape)

@@ -9,6 +9,10 @@ from scipy import sparse
 from ..arrays import Floats, Indices, Matrix, dense, scale_rows
 from .templates import RowTemplates
 
+_BLAS_OVERHEAD, _SPARSE_OVERHEAD = 2000, 15_000  # the cost of one call, in entries multiplied
+_SMALL_ENTRIES, _SMALL_WORK = 45_000, 3_000_000  # up to these, G and GᵀG are fastest as arrays
+_WIDE_BLOCK = 100  # features; wider Gram blocks are added one by one, to stay in the cache
+
 
 class GatheredRows:
     """The matrix G whose row r applies a template to Z[r]; template h starts at `starts[h]`."""
@@ -16,23 +20,16 @@ class GatheredRows:
     def __init__(self, templates: RowTemplates, starts: Indices, Z: Matrix) -> None:
         self.templates, self.starts, self.Z = templates, starts, Z
         self.template = np.arange(len(templates)).repeat(starts[1:] - starts[:-1])
-        # With enough entries per template, BLAS template by template beats one sparse product.
-        self._by_blocks = isinstance(Z, np.ndarray) and Z.size + 15_000 > 2000 * len(templates)
-
+        blas_pays = Z.size + _SPARSE_OVERHEAD > _BLAS_OVERHEAD * len(templates)
+        self._by_blocks = isinstance(Z, np.ndarray) and blas_pays
         size = templates.mix.shape[1] * Z.shape[1] + templates.offset.shape[1]
-        # Few rows are fastest written out, whatever structure that wastes.
-        self._small = (
-            self.template.size * size <= 45_000 and self.template.size * size**2 <= 3_000_000
-        )
+        entries = self.template.size * size
+        self._small = entries <= _SMALL_ENTRIES and entries * size <= _SMALL_WORK
 
     @cached_property
     def _blocks(self) -> list[tuple[int, slice, Matrix]]:
         runs = enumerate(pairwise(self.starts.tolist()))
-        return [
-            (template, slice(*run), self.Z[slice(*run)])
-            for template, run in runs
-            if run[0] < run[1]
-        ]
+        return [(h, slice(*run), self.Z[slice(*run)]) for h, run in runs if run[0] < run[1]]
 
     @cached_property
     def _by_template(self) -> Matrix:
@@ -105,18 +102,15 @@ class GatheredRows:
         size, runs = count * width, list(pairwise(self.starts[templates.groups].tolist()))
         # Splitting the axes of a slice is a view, so this writes the K × K blocks in place.
         blocks = out[:size, :size].reshape(count, width, count, width).transpose(0, 2, 1, 3)
-        if width < 100 and isinstance(self.Z, np.ndarray):
-            scaled, grams = (
-                scale_rows(self.Z, roots),
-                np.empty((len(runs), width, width), out.dtype),
-            )
+        if width < _WIDE_BLOCK and isinstance(self.Z, np.ndarray):
+            scaled = scale_rows(self.Z, roots)
+            grams = np.empty((len(runs), width, width), out.dtype)
             for gram, (start, stop) in zip(grams, runs, strict=True):
                 block = scaled[start:stop]
                 np.dot(block.T, block, out=gram)
-            blocks[:] = (templates.outer_products @ grams.reshape(len(runs), -1)).reshape(
-                blocks.shape
-            )
-        else:  # large blocks are added one by one, which keeps them in the cache
+            summed = templates.outer_products @ grams.reshape(len(runs), -1)
+            blocks[:] = summed.reshape(blocks.shape)
+        else:
             blocks[:] = 0.0
             for mix, (start, stop) in zip(templates.mix[templates.groups[:-1]], runs, strict=True):
                 block = scale_rows(self.Z[start:stop], roots[start:stop])
@@ -133,9 +127,8 @@ class GatheredRows:
         templates, template = self.templates, self.template
         weights = templates.mix[template][:, :, None] * dense(self.Z)[:, None, :]
         size = templates.mix.shape[1] * self.Z.shape[1]
-        return np.hstack(
-            [weights.reshape(template.size, size), dense(templates.fast_offset[template])]
-        )
+        offsets = dense(templates.fast_offset[template])
+        return np.hstack([weights.reshape(template.size, size), offsets])
 
     def entries(self) -> tuple[Floats, Indices, Indices]:
         """The values, rows and columns of G's non-zero entries."""
@@ -153,8 +146,7 @@ class GatheredRows:
                 (values[used] * coefficient[own], row[used], column[used] + Z.shape[1] * score[own])
             )
         offsets = self.templates.offset[self.template].tocoo()
-        parts.append(
-            (offsets.data, offsets.row, offsets.col + self.templates.mix.shape[1] * Z.shape[1])
-        )
+        first_offset = self.templates.mix.shape[1] * Z.shape[1]
+        parts.append((offsets.data, offsets.row, offsets.col + first_offset))
         values, row, column = map(np.concatenate, zip(*parts, strict=True))
         return values, row, column

@@ -147,7 +147,7 @@ class FactoredProgram(Program):
     def quadratic_diagonal(self) -> Floats:
         return self._padded(self.core.quadratic_diagonal())
 
-    # The next three take each feature at its typical size, which spares a scan of the data.
+    # The next three take each feature at its typical size, which avoids a scan of the data.
 
     def row_terms(self, x: Floats) -> Floats:
         u, xi = np.abs(x[: self.core_size]), np.abs(x[self.core_size :])

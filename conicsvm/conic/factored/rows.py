@@ -15,6 +15,8 @@ from .gathered import GatheredRows
 from .templates import RowTemplates
 
 _SELECTOR_ROWS = 1_000_000  # beyond this, a loop over templates saves storing an index per row
+_MANY_SAMPLES = 10_000  # a scan of fewer is too quick to be worth avoiding
+_COPY_COST = 8  # copying a sample out costs about as much as scanning this many
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,10 +95,8 @@ class SampleRows:
             values += self._selector @ scores.ravel()
             return values
         for template, rows in self.runs():
-            for score in np.flatnonzero(self.templates.mix[template]):
-                values[rows] += self.templates.mix[template, score] * scores[score].take(
-                    self.sample[rows]
-                )
+            for score in np.flatnonzero(mix := self.templates.mix[template]):
+                values[rows] += mix[score] * scores[score].take(self.sample[rows])
         return values
 
     def transposed_times(self, y: Floats) -> Floats:
@@ -104,7 +104,7 @@ class SampleRows:
         if self.gathered:
             return self.gathered.transposed_times(y)
         shape = self.templates.mix.shape[1], self.features.shape[0]
-        if shape[1] > 10_000 and 8 * np.count_nonzero(y) < shape[1]:
+        if shape[1] > _MANY_SAMPLES and _COPY_COST * np.count_nonzero(y) < shape[1]:
             support = np.flatnonzero(y)
             return self.subset(support).on_own_samples().transposed_times(y[support])
         if len(self) <= _SELECTOR_ROWS:
@@ -112,10 +112,8 @@ class SampleRows:
         else:
             amounts = np.zeros(shape)
             for template, rows in self.runs():
-                for score in np.flatnonzero(self.templates.mix[template]):
-                    amounts[score][self.sample[rows]] += (
-                        self.templates.mix[template, score] * y[rows]
-                    )
+                for score in np.flatnonzero(mix := self.templates.mix[template]):
+                    amounts[score][self.sample[rows]] += mix[score] * y[rows]
         others = self.templates.fast_offset_transposed @ self.template_totals(y)
         return np.concatenate([self.features.combine(amounts).ravel(), others])
 

@@ -41,7 +41,7 @@ class Slacks:
 
     @cached_property
     def one_per_row(self) -> bool:
-        """Whether row r has slack r, which spares the indexing."""
+        """Whether row r has slack r, so that no indexing is needed."""
         count = len(self)
         return count == len(self.of_row) and np.array_equal(self.of_row, np.arange(count))
 

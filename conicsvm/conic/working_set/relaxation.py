@@ -1,4 +1,14 @@
-"""A program on some of its sample rows, and the way back to the whole."""
+"""A program on some of its sample rows, and the way back to the whole.
+
+A row is gᵢ · u + ξᵢ ≥ bᵢ, and its slack has the weight ωᵢ. It is kept, dropped, or merged with
+others of its template into one row whose slack has the weight Ω = Σ ωᵢ:
+
+    Σ (ωᵢ / Ω) gᵢ · u + ξ ≥ Σ (ωᵢ / Ω) bᵢ
+
+The hinge of a mean is at most the mean of the hinges, so this is a relaxation. It is exact where
+the dropped rows hold and the merged rows all need their slack. A dropped row's multiplier is then
+0, and a merged row's is ωᵢ / Ω times the mean's.
+"""
 
 from dataclasses import replace
 
@@ -14,12 +24,7 @@ from ..factored.slacks import Slacks
 
 
 class Relaxation:
-    """`whole` with only the `kept` rows, and each template's `merged` rows replaced by their mean.
-
-    The hinge of a mean is at most the mean of the hinges, so this is a relaxation. It is exact at
-    any point where the dropped rows hold and the merged rows all need their slack. A merged
-    row shares its slack with no kept or merged row.
-    """
+    """`whole` on the `kept` and `merged` rows. A merged row shares its slack with none of them."""
 
     def __init__(self, whole: FactoredProgram, kept: Indices, merged: Indices) -> None:
         self.whole, self._kept, self._merged = whole, kept, merged
@@ -34,8 +39,8 @@ class Relaxation:
             self._group_sizes, starts = merged_rows.counts[templates], merged_rows.starts[templates]
             totals = np.add.reduceat(weight, starts)
             self._share = weight / np.repeat(totals, self._group_sizes)
-            layout = self._share, merged_rows.sample, np.append(starts, merged.size)
-            means = sparse.csr_array(layout, shape=(templates.size, rows.features.shape[0]))
+            csr = self._share, merged_rows.sample, np.append(starts, merged.size)
+            means = sparse.csr_array(csr, shape=(templates.size, rows.features.shape[0]))
             template = np.concatenate([template, templates])
             self._order = order = np.argsort(template, kind="stable")
             mean_bounds = np.add.reduceat(self._share * whole.at_least[merged], starts)
