@@ -1,4 +1,14 @@
-"""A cheap, rough solution that tells which sample rows are likely to bind."""
+"""A cheap, rough solution that tells which sample rows are likely to bind.
+
+With shortfalls v = at_least − Gu, slack weights ωᵢ and prices Cᵢ (∞ on a hard row), it minimises
+
+    ½ uᵀPu + Σ ωᵢ hᵢ(vᵢ),    hᵢ′(v) = clip(ρv, 0, Cᵢ),
+
+a Huber smoothing of the hinge that becomes exact as the penalty ρ grows. yᵢ = ωᵢ hᵢ′(vᵢ) estimates
+row i's multiplier. The active rows have 0 < ρvᵢ < Cᵢ, and a Newton step solves
+
+    (P + ρ Σ_active ωᵢ gᵢgᵢᵀ) du = Gᵀy − Pu.
+"""
 
 from __future__ import annotations
 
@@ -16,20 +26,29 @@ from ..factored.rows import SampleRows
 
 _LARGEST_FACTORISATION = 450  # core variables; beyond this conjugate gradients are cheaper
 _HESSIAN_WORK = 15_000_000  # multiplications; beyond this the Hessian is that of a sample
-_MOST_STEPS = 30
-_STIFFENING = 4.0
+_MOST_STEPS = 30  # an estimate that takes longer costs more than it saves
+_PENALTY_GROWTH = 4.0  # small enough that the last minimum is a good start for the next
+# The first penalty lets the rows outweigh P, yet leaves them all active at u = 0.
+_FIRST_PENALTY, _FIRST_WIDTH = 30, 1.5
+# The active set has settled if a mostly full step changes at most this share of it, plus 2 rows.
+_SETTLED, _SETTLED_BY_CG, _FULL_STEP = 0.25, 0.1, 0.5
+# Limits on the active rows' mean shortfall, as a share of the largest bound.
+_ROUGH, _SHARP = 0.15, 0.01  # to stop at all; a large program's solve repays a sharp estimate
+_LARGE_CORE = 1000  # variables from which a program counts as large
+_CROWDED = 0.05  # below this, more active rows are accepted, since noisy data never have few
+_TIED = 0.003  # below this, the rows still active lie on the margin, however many they are
+_ACTIVE_PER_VARIABLE, _FEW_ACTIVE = 1.5, 200  # an active set that is cheap to solve on
+_LINE_STEPS, _LINE_TOLERANCE = 20, 0.1  # a rough step needs only a rough line search
+_CG_STEPS, _CG_TOLERANCE = 50, 0.07  # likewise, as the next active set changes the Hessian
+_LEAST_PIVOT = 1e-4  # of its diagonal entry; a smaller one has too few digits in single precision
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """Core variables u at which the objective balances a smooth penalty on each row.
-
-    A row that falls short by v pulls with the force weight · clip(stiffness · v, 0, price), which
-    estimates its multiplier. Rows strictly between those limits are "on the slope".
-    """
+    """Core variables u that roughly minimise the smoothed loss at the penalty ρ."""
 
     u: Floats
-    stiffness: float
+    penalty: float
 
 
 def can_estimate(program: FactoredProgram) -> bool:
@@ -40,85 +59,86 @@ def can_estimate(program: FactoredProgram) -> bool:
     )
 
 
-def forces(program: FactoredProgram, shortfall: Floats, stiffness: float) -> tuple[Floats, int]:
-    """The rows' forces, and the number of rows on the slope."""
-    penalty = _Penalty(program, shortfall, stiffness)
-    return penalty.force, penalty.sloped.size
+def multipliers(program: FactoredProgram, shortfall: Floats, penalty: float) -> tuple[Floats, int]:
+    """The rows' estimated multipliers, and the number of active rows."""
+    loss = _SmoothedLoss(program, shortfall, penalty)
+    return loss.y, loss.active.size
 
 
 @np.errstate(all="ignore")
 def estimate(program: FactoredProgram, start: Estimate | None, deadline: float) -> Estimate:
-    """Follow the minimum by Newton steps as the stiffness rises, until few rows are on the slope.
+    """Follow the minimum by Newton steps as the penalty rises, until few rows are active.
 
     The core's own constraints are ignored.
     """
     core, rows, slacks = program.core, program.rows, program.slacks
-    reach = largest(program.at_least) or 1.0
+    bound = largest(program.at_least) or 1.0
     if start is None:
         typical_row = (float(np.sum(rows.features.sizes**2)) or 1.0) * slacks.row_weight.mean()
-        stiffness = 30 * largest(core.quadratic_diagonal()) / typical_row
-        start = Estimate(
-            np.zeros(program.core_size), min(stiffness, slacks.row_price.min() / reach / 1.5)
-        )
-    # The dearer a solver's iterations, the more a sharp estimate saves.
-    enough = 0.15 if program.core_size < 1000 else 0.01
-    unsettled = 0.25 if program.core_size <= _LARGEST_FACTORISATION else 0.1
+        penalty = _FIRST_PENALTY * largest(core.quadratic_diagonal()) / typical_row
+        penalty = min(penalty, slacks.row_price.min() / bound / _FIRST_WIDTH)
+        start = Estimate(np.zeros(program.core_size), penalty)
+    settled = _SETTLED if program.core_size <= _LARGEST_FACTORISATION else _SETTLED_BY_CG
     u, newton = start.u, _Newton(program)
-    penalty = _Penalty(program, program.at_least - rows.times(u), start.stiffness)
-    sloped, force = penalty.sloped, penalty.force
+    loss = _SmoothedLoss(program, program.at_least - rows.times(u), start.penalty)
+    active, y = loss.active, loss.y
     for _ in range(_MOST_STEPS):
         if perf_counter() > deadline:
             break
         Pu = core.quadratic_times(u)
-        step = newton.step(penalty.stiffness, sloped, rows.transposed_times(force) - Pu)
+        step = newton.step(loss.penalty, active, rows.transposed_times(y) - Pu)
         change = rows.times(step)
-        promised = float(penalty.force @ change - Pu @ step)
-        length = penalty.line_search(change, promised, float(step @ core.quadratic_times(step)))
+        decrease = float(loss.y @ change - Pu @ step)
+        length = loss.line_search(change, decrease, float(step @ core.quadratic_times(step)))
         u = u + length * step
-        penalty = _Penalty(program, penalty.shortfall - length * change, penalty.stiffness)
-        count = penalty.sloped.size
-        changed = count + sloped.size - 2 * np.count_nonzero(penalty.on_slope[sloped])
-        sloped, force = penalty.sloped, penalty.force
-        if changed <= unsettled * count + 2 and (length > 0.5 or not changed):
-            depth = penalty.shortfall[sloped].sum() / max(count, 1) / reach
-            if depth < 0.003 or (
-                depth < enough and count < max(1.5 * u.size, 200) / min(1, 20 * depth)
-            ):
+        loss = _SmoothedLoss(program, loss.shortfall - length * change, loss.penalty)
+        count = loss.active.size
+        changed = count + active.size - 2 * np.count_nonzero(loss.is_active[active])
+        active, y = loss.active, loss.y
+        if changed <= settled * count + 2 and (length > _FULL_STEP or not changed):
+            if _is_sharp(loss.shortfall[active].sum() / max(count, 1) / bound, count, u.size):
                 break
-            # The best guess for the next step is that the same rows stay on the steeper slope.
-            force[sloped] *= _STIFFENING
-            penalty = _Penalty(program, penalty.shortfall, penalty.stiffness * _STIFFENING)
-    return Estimate(u, penalty.stiffness) if np.isfinite(u).all() else start
+            # The next step assumes that the same rows stay active at the larger penalty.
+            y[active] *= _PENALTY_GROWTH
+            loss = _SmoothedLoss(program, loss.shortfall, loss.penalty * _PENALTY_GROWTH)
+    return Estimate(u, loss.penalty) if np.isfinite(u).all() else start
 
 
-class _Penalty:
-    """The rows' forces at one point."""
+def _is_sharp(shortfall: float, active: int, variables: int) -> bool:
+    """Whether to stop, given the active rows' relative mean shortfall and their number."""
+    few = max(_ACTIVE_PER_VARIABLE * variables, _FEW_ACTIVE)
+    limit = _ROUGH if variables < _LARGE_CORE else _SHARP
+    return shortfall < _TIED or (shortfall < limit and active * min(1, shortfall / _CROWDED) < few)
 
-    def __init__(self, program: FactoredProgram, shortfall: Floats, stiffness: float) -> None:
-        self.shortfall, self.stiffness = shortfall, stiffness
+
+class _SmoothedLoss:
+    """The multipliers y and the active rows at one point."""
+
+    def __init__(self, program: FactoredProgram, shortfall: Floats, penalty: float) -> None:
+        self.shortfall, self.penalty = shortfall, penalty
         self._price, self._weight = program.slacks.row_price, program.slacks.row_weight
-        self.force = stiffness * shortfall
-        np.clip(self.force, 0.0, self._price, out=self.force)
-        self.on_slope = (self.force > 0) & (self.force < self._price)
-        self.sloped = np.flatnonzero(self.on_slope)
-        self.force *= self._weight
+        self.y = penalty * shortfall
+        np.clip(self.y, 0.0, self._price, out=self.y)
+        self.is_active = (self.y > 0) & (self.y < self._price)
+        self.active = np.flatnonzero(self.is_active)
+        self.y *= self._weight
 
-    def line_search(self, change: Floats, promised: float, curvature: float) -> float:
+    def line_search(self, change: Floats, decrease: float, curvature: float) -> float:
         """The length, at most 1, at which the objective stops falling along a step."""
-        if not promised > 0:
+        if not decrease > 0:
             return 0.0
         moving = np.flatnonzero((self.shortfall > 0) | (self.shortfall > change))
-        change, weight, first = change[moving], self._weight[moving], self.force[moving]
-        pull = self.stiffness * weight * self.shortfall[moving]
-        rate, limit = self.stiffness * weight * change, self._price[moving] * weight
+        change, weight, first = change[moving], self._weight[moving], self.y[moving]
+        unclipped = self.penalty * weight * self.shortfall[moving]
+        rate, limit = self.penalty * weight * change, self._price[moving] * weight
         low, high, length = 0.0, 1.0, 1.0
-        for _ in range(20):
-            force = np.minimum(np.maximum(pull - length * rate, 0.0), limit)
-            slope = length * curvature - promised + (first - force) @ change
-            if abs(slope) < 0.1 * promised or (slope < 0 and length == 1.0):
+        for _ in range(_LINE_STEPS):
+            y = np.minimum(np.maximum(unclipped - length * rate, 0.0), limit)
+            slope = length * curvature - decrease + (first - y) @ change
+            if abs(slope) < _LINE_TOLERANCE * decrease or (slope < 0 and length == 1.0):
                 break
             low, high = (length, high) if slope < 0 else (low, length)
-            length -= float(slope / (curvature + (rate * ((force > 0) & (force < limit))) @ change))
+            length -= float(slope / (curvature + (rate * ((y > 0) & (y < limit))) @ change))
             length = length if low < length < high else (low + high) / 2
         return float(length)
 
@@ -130,26 +150,23 @@ class _Newton:
         self._core, self._rows, self._weight = program.core, program.rows, program.slacks.row_weight
         diagonal = program.core.quadratic_diagonal()
         self._free, self._curvature = diagonal == 0, largest(diagonal)
-        self._per_template = max(
-            2 * program.rows.features.shape[1],
-            _HESSIAN_WORK
-            // (len(program.rows.templates) * (1 + program.rows.features.shape[1]) ** 2),
-        )
+        width, templates = self._rows.features.shape[1], len(self._rows.templates)
+        self._per_template = max(2 * width, _HESSIAN_WORK // (templates * (1 + width) ** 2))
         self._P = (
             sparse.coo_array(program.core.P) if diagonal.size <= _LARGEST_FACTORISATION else None
         )
         self._hessian = np.empty((0, 0) if self._P is None else self._P.shape, np.float32)
 
-    def step(self, stiffness: float, sloped: Indices, descent: Floats) -> Floats:
-        """The step for the Hessian of the `sloped` rows."""
-        rows, weights = self._rows.subset(sloped), stiffness * self._weight[sloped]
-        # The ridge keeps an intercept in place while no row on the slope involves it.
-        ridge = self._free * min(stiffness, self._curvature)
+    def step(self, penalty: float, active: Indices, descent: Floats) -> Floats:
+        """The step for the Hessian of the `active` rows."""
+        rows, weights = self._rows.subset(active), penalty * self._weight[active]
+        # The ridge keeps an intercept in place while no active row involves it.
+        ridge = self._free * min(penalty, self._curvature)
         if self._P is None:
             return self._by_conjugate_gradients(rows, weights, ridge, descent)
         sample, copies = rows.thinned(self._per_template)
         gathered = rows.subset(sample).gather()
-        while True:  # single precision is twice as fast, and will do unless the data are awkward
+        while True:  # single precision is twice as fast, and will do unless ill-conditioned
             hessian = gathered.gram(weights[sample] * copies, out=self._hessian)
             hessian[self._P.row, self._P.col] += self._P.data
             hessian.flat[:: ridge.size + 1] += ridge
@@ -157,7 +174,7 @@ class _Newton:
             factor, step, failed = solve(hessian.T, descent, lower=True)
             if hessian.dtype == np.float64:
                 return np.zeros(ridge.size) if failed else np.asarray(step)
-            if not failed and (factor.diagonal() ** 2 > 1e-4 * hessian.diagonal()).all():
+            if not failed and (factor.diagonal() ** 2 > _LEAST_PIVOT * hessian.diagonal()).all():
                 return np.asarray(step, dtype=float)
             self._hessian = np.empty(hessian.shape)
 
@@ -167,10 +184,8 @@ class _Newton:
         rows = rows.on_own_samples()
 
         def times(v: Floats) -> Floats:
-            pull = rows.transposed_times(weights * rows.times(v))
-            return self._core.quadratic_times(v) + pull + ridge * v
+            from_rows = rows.transposed_times(weights * rows.times(v))
+            return self._core.quadratic_times(v) + from_rows + ridge * v
 
-        shape = ridge.size, ridge.size
-        return np.asarray(
-            cg(LinearOperator(shape, times, dtype=float), descent, rtol=0.07, maxiter=50)[0]
-        )
+        hessian = LinearOperator((ridge.size, ridge.size), times, dtype=float)
+        return np.asarray(cg(hessian, descent, rtol=_CG_TOLERANCE, maxiter=_CG_STEPS)[0])

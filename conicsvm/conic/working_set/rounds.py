@@ -10,16 +10,27 @@ from ..factored.program import FactoredProgram
 from ..factored.rows import SampleRows
 from ..program import Program
 from ..runtime.threads import one_blas_thread
-from .estimate import Estimate, can_estimate, estimate, forces
+from .estimate import Estimate, can_estimate, estimate, multipliers
 from .relaxation import Relaxation
 from .selection import Selection, shortfalls
 
 _FEW_ROWS = 400  # choosing among fewer rows than this costs more than it saves
 _SAMPLE_ROWS = 4000  # the least size of the sample on which a large program is first estimated
+_SAMPLE_PER_ACTIVE = 8  # a sample needs many more rows than bind, or it overfits
+_THINNING, _WORTH_SAMPLING = 12, 5  # each sample is at most and at least this many times smaller
+_ESTIMATE_ROUNDS = 4  # rows still misplaced after these are left to the solver's rounds
+_FEW_FACTORED_ROWS, _CHEAP_WORK = 2200, 3_000_000  # `_FEW_ROWS` and its work, for `cheap_rows`
+# A seed has more rows than should bind, because a missed row costs a whole further solve.
+_BLIND_SEED, _GUESS_SEED = 10, 1.35  # times `_active_bound`, without and with a guess
+_PER_ACTIVE, _EXTRA_ROWS = 1.25, 150  # from an estimate's active rows
+_PER_FIRST_ACTIVE, _FIRST_ACTIVE = 0.35, 500  # more on small programs, whose rows are cheap
+_PER_MERGED, _GUESS_PER_MERGED = 0.03, 0.5  # a guess places the hinge less well than an estimate
+_WIDE_SEED, _NEAR_HINGE = 1500, 0.03  # on wide data few rows bind, so count those near the hinge
+_NOISE, _RAY_NOISE = 1e-3, 1e-12  # shortfalls too small for the checker: of tol, and of a ray
 
 
 class WorkingSet:
-    """The rows likely to bind. It only grows, so at worst it ends as the whole program.
+    """The rows likely to bind. The set only grows, so at worst it ends as the whole program.
 
     `program` is the relaxation to solve next, and `start` a point near its solution, if one is
     known. `absorb` takes its answer, scans all the rows, and either grows or hands back an answer
@@ -40,10 +51,12 @@ class WorkingSet:
         self._relaxation: Relaxation | None = None
         if not isinstance(whole, FactoredProgram) or not len(whole.rows):
             return
-        self._whole, rows, batch = whole, whole.rows, _batch(whole)
+        self._whole, rows, active_bound = whole, whole.rows, _active_bound(whole)
         few = _FEW_ROWS
         if cheap_rows:
-            few = max(few, min(2200, 3_000_000 // (1 + rows.features.shape[1] ** 2)))
+            few = max(
+                few, min(_FEW_FACTORED_ROWS, _CHEAP_WORK // (1 + rows.features.shape[1] ** 2))
+            )
         if not enabled or len(rows) <= few:
             self.program = replace(whole, rows=SampleRows.of(rows.gather()))
             return
@@ -52,27 +65,28 @@ class WorkingSet:
             return
         self._selection = Selection(whole)
         if whole.guess is None:
-            self._selection.keep(rows.thinned(1 + 10 * batch // len(rows.templates))[0])
+            self._selection.keep(
+                rows.thinned(1 + _BLIND_SEED * active_bound // len(rows.templates))[0]
+            )
         else:
-            shortfall, count = shortfalls(whole, whole.guess), int(1.35 * batch)
-            if count > 1500:  # wide data, on which far fewer rows bind than there are variables
-                count = min(count, 2 * int(np.count_nonzero(np.abs(shortfall) < 0.03)) + 300)
-            self._selection.seed(shortfall, count, per_merged=0.5)
+            shortfall, count = shortfalls(whole, whole.guess), int(_GUESS_SEED * active_bound)
+            if count > _WIDE_SEED:
+                near = int(np.count_nonzero(np.abs(shortfall) < _NEAR_HINGE))
+                count = min(count, 2 * (near + _EXTRA_ROWS))
+            self._selection.seed(shortfall, count, _GUESS_PER_MERGED)
         self._relax()
 
     def _seed_by_estimate(self, deadline: float) -> None:
         rough, shortfall = rough_solution(self._whole, deadline)
         self._whole = whole = replace(self._whole, guess=rough.u)
-        force, sloped = forces(whole, shortfall, rough.stiffness)
-        sloped = min(sloped, 10 * _batch(whole))
+        y, active = multipliers(whole, shortfall, rough.penalty)
+        active = min(active, _BLIND_SEED * _active_bound(whole))
         self._selection = Selection(whole)
+        count = int(_PER_ACTIVE * active + _PER_FIRST_ACTIVE * min(active, _FIRST_ACTIVE))
         self._selection.seed(
-            shortfall,
-            int(1.25 * sloped + 0.35 * min(sloped, 500)) + 150,
-            0.03,
-            _hinge_width(whole, rough),
+            shortfall, count + _EXTRA_ROWS, _PER_MERGED, _hinge_width(whole, rough)
         )
-        self.start = self._relax().near(rough.u, np.zeros(whole.core.b.size), force)
+        self.start = self._relax().near(rough.u, np.zeros(whole.core.b.size), y)
 
     def lift(self, answer: Answer) -> Answer:
         """The answer on the whole program, whether or not rows were missing."""
@@ -88,8 +102,8 @@ class WorkingSet:
         shortfall, is_ray = self._scan(answer.claim, answer.x), answer.claim == Claim.UNBOUNDED
         if shortfall is None or answer.claim == Claim.LIMIT:
             return relaxation.lift(answer, shortfall)
-        noise = 1e-12 * largest(shortfall) if is_ray else 1e-3 * tol
-        if not self._selection.grow(shortfall, noise, _batch(self._whole)):
+        noise = _RAY_NOISE * largest(shortfall) if is_ray else _NOISE * tol
+        if not self._selection.grow(shortfall, noise, _active_bound(self._whole)):
             return relaxation.lift(answer, shortfall)
         core_y, row_y, _ = relaxation.program.split(answer.y)
         larger, u = self._relax(), answer.x[: self._whole.core_size]
@@ -116,17 +130,17 @@ def rough_solution(program: FactoredProgram, deadline: float = np.inf) -> tuple[
 
     With many rows it starts from the estimate for a sample, and looks only near that one's hinge.
     """
-    rows, size = program.rows, max(_SAMPLE_ROWS, 8 * _batch(program))
-    if len(rows) <= 5 * size:
+    rows, size = program.rows, max(_SAMPLE_ROWS, _SAMPLE_PER_ACTIVE * _active_bound(program))
+    if len(rows) <= _WORTH_SAMPLING * size:
         rough = estimate(program, None, deadline)
         return rough, shortfalls(program, rough.u)
-    rough, _ = rough_solution(_sample(program, max(size, len(rows) // 12)), deadline)
+    rough, _ = rough_solution(_sample(program, max(size, len(rows) // _THINNING)), deadline)
     selection = Selection(program)
     selection.seed(shortfalls(program, rough.u), size, 1.0, _hinge_width(program, rough))
-    for _ in range(4):
+    for _ in range(_ESTIMATE_ROUNDS):
         rough = estimate(selection.relaxation().program, rough, deadline)
         shortfall = shortfalls(program, rough.u)
-        if not selection.grow(shortfall, 0.0, size, tolerated=_batch(program) // 4):
+        if not selection.grow(shortfall, 0.0, size, tolerated=_active_bound(program) // 4):
             break
     return rough, shortfall
 
@@ -140,10 +154,11 @@ def _sample(program: FactoredProgram, size: int) -> FactoredProgram:
     return replace(sample, slacks=replace(slacks, weight=weight))
 
 
-def _batch(program: FactoredProgram) -> int:
-    """Somewhat more rows than can be expected to bind."""
+def _active_bound(program: FactoredProgram) -> int:
+    """A generous count of the rows that bind: about one per variable, and a few per sample."""
     return int(1.5 * min(program.core_size, 4 * program.rows.features.shape[0])) + 50
 
 
 def _hinge_width(program: FactoredProgram, rough: Estimate) -> Floats | float:
-    return program.slacks.row_price / rough.stiffness if len(program.slacks) else 0.0
+    """The shortfall C / ρ up to which a row is active in the estimate."""
+    return program.slacks.row_price / rough.penalty if len(program.slacks) else 0.0

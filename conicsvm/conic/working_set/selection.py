@@ -9,6 +9,10 @@ from ..factored.program import FactoredProgram
 from .relaxation import Relaxation
 
 _DROPPED, _KEPT, _MERGED = 0, 1, 2
+_PER_WRONG, _EXTRA_ROWS = 3, 100  # nearly misplaced rows are added too, to save a further round
+_COSTLY_ROWS = 1000  # from here the factorisation outweighs the rest of a round
+_GROWTH = 2  # rows added per row kept, at most: a poor point misplaces many that will not bind
+_EVEN_PART = 4  # one row in this many is shared evenly among templates, so that none is left out
 
 
 def shortfalls(program: FactoredProgram, u: Floats) -> Floats:
@@ -47,7 +51,7 @@ class Selection:
         slacks, width = self._program.slacks, np.broadcast_to(hinge_width, shortfall.shape)
         if len(slacks):
             inside = np.flatnonzero((shortfall > 0) & (slacks.of_row >= 0))
-            if slacks.any_shared:  # only the row that needs the most of a slack stands for it
+            if slacks.any_shared:  # of the rows that share a slack, merge only the worst
                 inside = inside[np.argsort(-shortfall[inside])]
                 inside = inside[np.unique(slacks.of_row[inside], return_index=True)[1]]
             self._state[inside] = _MERGED
@@ -62,7 +66,7 @@ class Selection:
 
         self._keep_nearest(distance, count, self._program.rows.counts)
 
-    def grow(self, shortfall: Floats, noise: float, batch: int, tolerated: int = 0) -> bool:
+    def grow(self, shortfall: Floats, noise: float, active_bound: int, tolerated: int = 0) -> bool:
         """Keep the rows on the wrong side of their hinge, if any, and some that nearly are."""
         state, shortfall = self._state, self._beyond_shared_slacks(shortfall)
         wrong = np.count_nonzero((shortfall > noise) & (state == _DROPPED))
@@ -76,12 +80,13 @@ class Selection:
             room[state[run] == _KEPT] = np.inf
             return room
 
-        # A template that few rows hold in place strays far, and a few more will pin it down.
         kept = np.diff(np.searchsorted(np.flatnonzero(state == _KEPT), self._program.rows.starts))
-        # With fewer rows than variables the cost grows as their cube, so spares are dear.
-        spares = 1 if 1000 < kept.sum() < self._program.core_size else 3
-        count = min(spares * int(wrong) + min(batch // 4, 100), 2 * max(int(kept.sum()), batch))
-        self._keep_nearest(distance, count, kept + batch)
+        # With fewer rows than variables, a solve costs the cube of the rows, so add fewer.
+        per_wrong = 1 if _COSTLY_ROWS < kept.sum() < self._program.core_size else _PER_WRONG
+        count = per_wrong * int(wrong) + min(active_bound // 4, _EXTRA_ROWS)
+        count = min(count, _GROWTH * max(int(kept.sum()), active_bound))
+        # A template with few kept rows can have very many violated, of which a few will do.
+        self._keep_nearest(distance, count, kept + active_bound)
         return True
 
     def _beyond_shared_slacks(self, shortfall: Floats) -> Floats:
@@ -95,11 +100,11 @@ class Selection:
     def _keep_nearest(self, distance: Callable[[slice], Floats], count: int, most: Indices) -> None:
         """Keep the `count` least distant rows: some of each template, up to its `most`."""
         rows = self._program.rows
-        quota = round(count / (4 * len(rows.templates)))
+        quota = round(count / (_EVEN_PART * len(rows.templates)))
         lengths = rows.features.lengths
         candidates, distances = [], []
         for template, run in rows.runs():
-            # A far-out sample's row moves fast with the weights, so it is nearer than it looks.
+            # Dividing by the sample's length gives the distance in the space of the weights.
             scaled = distance(run) / lengths.take(rows.sample[run])
             nearest = _least(scaled, min(count, most[template]))
             candidates.append(run.start + nearest)
