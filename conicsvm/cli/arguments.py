@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from .kinds import KINDS
+from ..estimators.kinds import KINDS
 
 _EXAMPLES = """examples:
   conicsvm compare wine

@@ -6,7 +6,6 @@ import json
 import math
 import re
 import sys
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -37,18 +36,11 @@ def number(value: float, form: str = ".6g") -> str:
 
 def aligned(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> str:
     """A table with its first `text_columns` flush left, and the numbers after them flush right."""
+    from tabulate import tabulate  # --help need not wait for it
+
     cells = [[visible(cell) for cell in row] for row in [header, *rows]]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-
-    def padded(place: int, cell: str) -> str:
-        padding = " " * (widths[place] - _width(cell))
-        return cell + padding if place < text_columns else padding + cell
-
-    return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells)
-
-
-def _width(text: str) -> int:
-    return len(text) + sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
+    sides = ["left"] * text_columns + ["right"] * (len(header) - text_columns)
+    return tabulate(cells, tablefmt="plain", colalign=sides, disable_numparse=True)
 
 
 def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -10,12 +10,11 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from ..estimators.common import class_weighted
+from ..estimators.kinds import KINDS
 from ..models.data import LabelledData
 from .console import tell
 from .data import class_values, hint_at_scales, named_class, naming_file_rows, read_data, scaler_for
-from .kinds import KINDS
 from .tables import Dataset
-from .tables.schema import model_input
 
 _UNLABELLED = -1
 _WORDS = {"true": True, "false": False, "none": None, "inf": np.inf}
@@ -66,7 +65,7 @@ def _value(text: str) -> Any:
 
 def train(estimator: Any, data: Dataset, args: Namespace) -> Any:
     """A fitted copy of the estimator, after a scaler if the options ask for one."""
-    X = model_input(data.X, data.schema)
+    X = data.schema.named(data.X)
     scaler = scaler_for(data.X) if args.standardize else None
     X = scaler.fit_transform(X) if scaler else X
     try:

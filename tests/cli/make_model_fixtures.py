@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from conicsvm.cli.main import main
-from conicsvm.cli.model_file.archive import VERSION
+from conicsvm.storage.archive import VERSION
 
 # The data file and options of each model that needs the current version.
 CASES = {

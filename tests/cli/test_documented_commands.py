@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from conicsvm.cli.kinds import KINDS
+from conicsvm.estimators.kinds import KINDS
 
 DOCS = Path(__file__).parents[2] / "docs"
 

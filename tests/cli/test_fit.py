@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import conicsvm
-from conicsvm.cli.kinds import KINDS
+from conicsvm.estimators.kinds import KINDS
 
 PREDICT_WITH_EACH = """
 import sys

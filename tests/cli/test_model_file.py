@@ -18,9 +18,9 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import conicsvm
 from conicsvm import GeometricMarginSVC, SphericalClassifier
-from conicsvm.cli.kinds import KINDS
 from conicsvm.cli.model_file import ModelFileError
-from conicsvm.cli.model_file.layouts import ESTIMATORS, RECORDS
+from conicsvm.estimators.kinds import KINDS
+from conicsvm.storage.vocabulary import ESTIMATORS, RECORDS
 
 STORED = sorted((Path(__file__).parent / "models").glob("version-*/*.model"))
 

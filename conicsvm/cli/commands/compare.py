@@ -3,11 +3,12 @@
 from argparse import Namespace
 
 from ...conic import available_backends
+from ...storage.files import write_atomically
 from ..baseline import start_from
 from ..comparison import Problem, compare, comparison_csv, comparison_table
 from ..console import as_json
 from ..data import describe, named_class, read_data, summary
-from ..files import check_outputs, write_atomically
+from ..outputs import check_outputs
 
 
 def run(args: Namespace) -> None:

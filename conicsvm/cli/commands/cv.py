@@ -14,7 +14,6 @@ from ..fit_report import fitted_facts
 from ..jobs import run_jobs
 from ..tables import Dataset
 from ..tables.errors import listing
-from ..tables.schema import model_input
 from ..training import predicted_labels, prepare, train
 
 
@@ -79,5 +78,5 @@ def _hold_out(
     estimator: Any, data: Dataset, held_out: NDArray[np.intp], args: Namespace
 ) -> tuple[NDArray[np.str_], str]:
     model = train(estimator, data.without(held_out), args)
-    predicted = predicted_labels(model, model_input(data.X[held_out], data.schema))
+    predicted = predicted_labels(model, data.schema.named(data.X[held_out]))
     return predicted, fitted_facts(model)["status"]

@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 
 from ...conic.runtime.progress import working
+from ...estimators.kinds import KINDS
 from ...estimators.plots import MarginHeatmapDisplay, RegionsDisplay
+from ...storage.archive import require_replaceable, write_model
+from ...storage.files import write_atomically
 from ..console import as_json, tell, visible
 from ..data import class_values, describe, summary
-from ..files import check_outputs, write_atomically
 from ..fit_report import fitted_facts, margins_table
-from ..kinds import KINDS
-from ..model_file import require_replaceable, write_model
-from ..pictures import picture_format, render
+from ..outputs import check_outputs, picture_format, render
 from ..tables import Dataset
-from ..tables.schema import model_input
 from ..training import predicted_labels, prepare, train
 
 
@@ -41,7 +40,7 @@ def run(args: Namespace) -> None:
     if args.plot:
         write_atomically(args.plot, render(lambda: _draw(model, data), args.plot))
 
-    right = (predicted_labels(model, model_input(data.X, data.schema)) == data.labels).sum()
+    right = (predicted_labels(model, data.schema.named(data.X)) == data.labels).sum()
     labelled = (~data.unlabelled).sum()
     facts = fitted_facts(model)
     if args.json:
@@ -59,7 +58,7 @@ def run(args: Namespace) -> None:
 
 
 def _draw(model: Any, data: Dataset) -> None:
-    X, labelled = model_input(data.X, data.schema), ~data.unlabelled
+    X, labelled = data.schema.named(data.X), ~data.unlabelled
     values = class_values(data.labels[labelled], data.classes)
     if data.X.shape[1] != 2:
         MarginHeatmapDisplay.from_estimator(model, X, values)

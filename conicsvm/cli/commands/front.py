@@ -4,11 +4,11 @@ from argparse import Namespace
 
 from ...estimators.plots import ParetoFrontDisplay
 from ...multiclass.front import ParetoFront, pareto_front
+from ...storage.files import write_atomically
 from ..baseline import start_from
 from ..console import aligned, as_csv, as_json, counted, margin_headings, number, tell
 from ..data import describe, hint_at_scales, read_data, summary
-from ..files import check_outputs, write_atomically
-from ..pictures import picture_format, render
+from ..outputs import check_outputs, picture_format, render
 
 
 def run(args: Namespace) -> None:

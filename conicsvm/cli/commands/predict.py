@@ -6,30 +6,23 @@ from typing import Any
 
 import numpy as np
 
+from ...storage.files import write_atomically
 from ..console import as_csv, as_json, counted, tell
-from ..data import read_options
-from ..files import check_outputs, write_atomically
-from ..model_file import read_model
-from ..tables import PredictionRows, read_for_prediction
-from ..tables.schema import model_input
+from ..model_file import model_and_rows
+from ..outputs import check_outputs
+from ..tables import PredictionRows
 from ..training import predicted_labels
 
 
 def run(args: Namespace) -> None:
     """Print one prediction for each row of the data, in order."""
     check_outputs([args.out], [args.model_file, args.data])
-    stored = read_model(args.model_file)
-    rows = read_for_prediction(args.data, stored.columns, read_options(args))
-    for note in rows.notes:
-        tell(note)
-    _settle_incomplete(rows, args)
-
-    model, classes = stored.estimator, stored.estimator.classes_.astype(str).tolist()
+    model, rows, X = model_and_rows(args)
+    classes = model.classes_.astype(str).tolist()
     scored = classes[1:] if len(classes) == 2 else classes
     predictions = np.full(len(rows.complete), None)
     scores = np.full((len(predictions), len(scored) if args.scores else 0), np.nan)
     if rows.complete.any():
-        X = model_input(rows.X, stored.columns)
         predictions[rows.complete] = predicted_labels(model, X)
         if args.scores:
             scores[rows.complete] = model.decision_function(X).reshape(-1, len(scored))
@@ -46,18 +39,6 @@ def run(args: Namespace) -> None:
         write_atomically(args.out, text.encode())
     else:
         sys.stdout.write(text)
-
-
-def _settle_incomplete(rows: PredictionRows, args: Namespace) -> None:
-    if rows.complete.all():
-        return
-    share = f"{(~rows.complete).sum():,} of {counted(len(rows.complete), 'row')}"
-    if not args.drop_missing:
-        raise ValueError(
-            f"{args.data}: {rows.problem}. Correct it, or add --drop-missing to leave the "
-            f"prediction empty for incomplete rows ({share})."
-        )
-    tell(f"No prediction for {share}. The first is {rows.problem}.")
 
 
 def _accuracy(rows: PredictionRows, predictions: Any) -> float | None:

@@ -3,7 +3,6 @@
 from .errors import DataFileError
 from .options import ReadOptions
 from .prediction import PredictionRows, read_for_prediction
-from .schema import Schema
 from .sources import BUNDLED_NAMES
 from .training import Dataset, read_training
 
@@ -13,7 +12,6 @@ __all__ = [
     "Dataset",
     "PredictionRows",
     "ReadOptions",
-    "Schema",
     "read_for_prediction",
     "read_training",
 ]

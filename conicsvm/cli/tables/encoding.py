@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ...storage.schema import Feature
 from .cells import is_number
 from .errors import DataFileError, quoted
-from .schema import Feature
 from .table import Column, Floats, Indices, Mask
 
 

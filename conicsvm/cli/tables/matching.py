@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ...storage.schema import Schema
 from .errors import DataFileError, listing, quoted
 from .labels import read_labels
 from .options import ReadOptions
-from .schema import Schema
 from .table import Column, Table
 
 Match = tuple[list[Column], Column | None]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...storage.schema import Feature, Schema
 from .encoding import (
     encode,
     first_fault,
@@ -17,7 +18,6 @@ from .errors import DataFileError, naming
 from .labels import Labels, read_labels
 from .matching import match_columns
 from .options import ReadOptions
-from .schema import Feature, Schema
 from .sources import Source, load
 from .table import Indices, Mask, SparseTable, Table
 

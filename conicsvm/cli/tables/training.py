@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ...storage.schema import Feature, IndexRange, Schema
 from .encoding import (
     describe_cell,
     encode,
@@ -19,7 +20,6 @@ from .errors import DataFileError, listing, naming, quoted
 from .labels import Labels, read_labels, review_labels
 from .options import ReadOptions
 from .roles import guess_label, id_evidence, refuse_unfit_label
-from .schema import Feature, IndexRange, Schema
 from .sources import Source, load
 from .table import Column, Indices, Mask, SparseTable, Table
 

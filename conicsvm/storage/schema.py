@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-_MOST_LISTED = 10**6  # unnamed features; more are sparse, and are described by their range
+_MOST_LISTED = 10**6  # more unnamed features than this are sparse, so a range describes them
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Schema:
     n_columns: int = 0
     features: tuple[Feature, ...] = ()
     indices: IndexRange | None = None
-    # What --missing said, or a mark such as -999 would be a value at prediction.
+    # The marks given with --missing. Without them, prediction would read -999 as a value.
     missing: tuple[str, ...] = ()
 
     @property
@@ -58,6 +58,10 @@ class Schema:
         if self.indices is not None:
             return tuple(f"index {index}" for index in self.indices.used())
         return tuple(name for feature in self.features for name in feature.encoded_names)
+
+    def named(self, X: Any) -> Any:
+        """X with the header's names, so that the model also checks a DataFrame's columns."""
+        return pd.DataFrame(X, columns=self.feature_names, copy=False) if self.has_header else X
 
     @classmethod
     def of_estimator(cls, estimator: Any) -> Self:
@@ -86,11 +90,6 @@ class Schema:
             indices=span and IndexRange(span["first"], span["last"], tuple(span["dropped"])),
             missing=tuple(map(str, data["missing"])),
         )
-
-
-def model_input(X: Any, schema: Schema) -> Any:
-    """X with the header's names, so that the model also checks a DataFrame's columns in Python."""
-    return pd.DataFrame(X, columns=schema.feature_names, copy=False) if schema.has_header else X
 
 
 def _feature_from_dict(data: Any) -> Feature:

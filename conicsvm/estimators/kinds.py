@@ -1,12 +1,11 @@
 """The estimators by the names that `--model` and the model file use. These names never change."""
 
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
-
-import conicsvm
 
 
 class Kind(NamedTuple):
-    """An estimator, which is imported only when it is used."""
+    """An estimator, which is imported only when it is used, so that --help starts at once."""
 
     class_name: str
     summary: str
@@ -16,7 +15,8 @@ class Kind(NamedTuple):
     @property
     def estimator_class(self) -> Any:
         """The scikit-learn estimator."""
-        return getattr(conicsvm, self.class_name)
+        module = "surfaces" if self.surface else "geometric"
+        return resolve_name(f"{__package__}.{module}:{self.class_name}")
 
 
 KINDS = {

@@ -15,17 +15,17 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ...conic import KKTReport, Status
-from ...estimators import surfaces
-from ...estimators.geometric import GeometricMarginSVC
-from ...estimators.kernels.decimals import MOST_DIGITS, PreciseExpansion
-from ...estimators.kernels.functions import Kernel, KernelExpansion
-from ...estimators.surfaces.base import SurfaceClassifier
-from ...estimators.surfaces.geometry import SphereGeometry
-from ...surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Sphere
-from ..tables import Schema
+from ..conic import KKTReport, Status
+from ..estimators import surfaces
+from ..estimators.geometric import GeometricMarginSVC
+from ..estimators.kernels.decimals import MOST_DIGITS, PreciseExpansion
+from ..estimators.kernels.functions import Kernel, KernelExpansion
+from ..estimators.surfaces.base import SurfaceClassifier
+from ..estimators.surfaces.geometry import SphereGeometry
+from ..surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Sphere
+from .schema import Schema
 
-# Sparse landmarks take no room for their width, but a prediction takes some for each feature.
+# A small file can hold sparse landmarks of any width, but predicting takes memory for each feature.
 MOST_FEATURES = 10**8
 
 _SURFACE_SHAPES: dict[type, dict[str, str]] = {

@@ -1,12 +1,13 @@
-"""Writing files so that no input is lost and no partial output is left."""
+"""The files that a command writes: checking their names first, and drawing pictures for them."""
 
+import io
 import os
-import secrets
-import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-PathLike = str | os.PathLike[str]
+from ..storage.files import PathLike
+
+_FORMATS = (".png", ".svg", ".pdf")
 
 
 def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike]) -> None:
@@ -30,23 +31,24 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike]
         taken.add(path)
 
 
-def write_atomically(destination: PathLike, content: bytes) -> None:
-    """Whatever happens, the file afterwards holds all the content or what it held before."""
-    path = Path(destination)
-    if path.exists() and not path.is_file():
-        path.write_bytes(content)  # a device or a pipe, which must not be replaced
-        return
-    path = path.resolve()
-    draft = path.with_name(f".conicsvm-{secrets.token_hex(8)}.part")
-    try:
-        with draft.open("xb") as file:
-            if path.exists():
-                shutil.copymode(path, draft)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(destination)) from error
-    finally:
-        draft.unlink(missing_ok=True)
+def picture_format(path: PathLike) -> str:
+    """The format that a file's name asks for."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in _FORMATS:
+        raise ValueError(f"The name of the picture {path} must end in {', '.join(_FORMATS)}.")
+    return suffix[1:]
+
+
+def render(draw: Callable[[], object], path: PathLike) -> bytes:
+    """The content for `path` of the figure that `draw` makes with pyplot."""
+    import matplotlib
+
+    matplotlib.use("agg")
+    from matplotlib import pyplot
+
+    content = io.BytesIO()
+    draw()
+    figure = pyplot.gcf()
+    figure.savefig(content, format=picture_format(path), dpi=150, bbox_inches="tight")
+    pyplot.close(figure)
+    return content.getvalue()

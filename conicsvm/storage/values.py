@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.preprocessing import LabelBinarizer
 
-from .layouts import ADDED_IN, ESTIMATORS, IMPLIED, RECORDS
-from .one_against_rest import assemble
+from .vocabulary import ADDED_IN, CLASSES, ESTIMATORS, IMPLIED, RECORDS
 
 Arrays = dict[str, NDArray[Any]]
 
-_KIND_OF = {layout.type: kind for kind, layout in (RECORDS | ESTIMATORS).items()}
+_KIND_OF = {stored.type: kind for kind, stored in CLASSES.items()}
 
 
 def encode(value: Any, arrays: Arrays) -> Any:
@@ -65,7 +65,7 @@ def _encode_object(kind: str, value: Any, arrays: Arrays) -> Any:
         raise ValueError("A model file holds one label for each row, not a multilabel model.")
     node["state"] = {
         name: encode(getattr(value, attribute), arrays)
-        for name, attribute in (RECORDS | ESTIMATORS)[kind].attributes.items()
+        for name, attribute in CLASSES[kind].attributes.items()
         if hasattr(value, attribute)
         and getattr(value, attribute) is not IMPLIED.get((kind, name), ...)
     }
@@ -123,18 +123,19 @@ def decode(node: Any, arrays: Arrays) -> Any:
 
 
 def _decode_object(kind: str, node: Any, arrays: Arrays) -> Any:
-    layout = (RECORDS | ESTIMATORS).get(kind)
-    if layout is None:
+    if kind not in CLASSES:
         raise ValueError(f"the kind {kind!r} is unknown")
-    stored = {name: value for (owner, name), value in IMPLIED.items() if owner == kind} | node[
-        "state"
-    ]
-    state = {layout.attributes[name]: decode(item, arrays) for name, item in stored.items()}
+    build, attributes = CLASSES[kind].type, CLASSES[kind].attributes
+    implied = {name: value for (owner, name), value in IMPLIED.items() if owner == kind}
+    stored = implied | node["state"]
+    state = {attributes[name]: decode(item, arrays) for name, item in stored.items()}
     if kind in RECORDS:
-        return layout.type(**state)
-    parameters = {name: decode(item, arrays) for name, item in node["parameters"].items()}
-    if layout.type is OneVsRestClassifier:
-        return assemble(parameters["estimator"], state["estimators_"], state["classes_"])
-    estimator = layout.type(**parameters)
+        return build(**state)
+    estimator = build(**{name: decode(item, arrays) for name, item in node["parameters"].items()})
     vars(estimator).update(state)
+    if build is OneVsRestClassifier:  # the rest of its state follows from its classes and parts
+        estimator.label_binarizer_ = LabelBinarizer(sparse_output=True).fit(estimator.classes_)
+        for name in ("n_features_in_", "feature_names_in_"):
+            if hasattr(estimator.estimators_[0], name):
+                setattr(estimator, name, getattr(estimator.estimators_[0], name))
     return estimator

@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,14 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from ..files import PathLike, write_atomically
-from ..tables import Schema
-from ..tables.schema import model_input
 from .checks import check_columns, check_model
+from .files import PathLike, write_atomically
+from .schema import Schema
 from .values import Arrays, decode, encode, needed_version
 
 FORMAT, VERSION = "conicsvm-model", 2
 _DOCUMENT = "model.json"
+_ZIP_HEADER_BYTES = 30  # before a member's name
 # Arrays are stored as they are and the document shrinks some tens of times, so an archive that
 # unpacks to more than this many times its size, and this many bytes besides, is no model.
 _MOST_EXPANSION, _SPARE_BYTES = 100, 1 << 22
@@ -26,14 +26,6 @@ _MOST_EXPANSION, _SPARE_BYTES = 100, 1 << 22
 
 class ModelFileError(ValueError):
     """The file is not a model, is damaged, or comes from a later release."""
-
-
-@dataclass(frozen=True)
-class StoredModel:
-    """A fitted estimator, and the columns of a data file that it reads."""
-
-    estimator: Any
-    columns: Schema
 
 
 def save(estimator: Any, path: PathLike) -> None:
@@ -52,7 +44,7 @@ def save(estimator: Any, path: PathLike) -> None:
 
 def load(path: PathLike) -> Any:
     """The fitted estimator in a file from `save` or `conicsvm fit`. Raises ModelFileError."""
-    return read_model(path).estimator
+    return read_model(path)[0]
 
 
 def require_replaceable(path: PathLike) -> None:
@@ -63,9 +55,9 @@ def require_replaceable(path: PathLike) -> None:
 
 
 def _starts_like_a_model(path: PathLike) -> bool:
-    # The first member's name follows a header of 30 bytes, also in a file that was cut short.
+    # The first member's name is there even in a file that was cut short.
     with open(path, "rb") as file:
-        start = file.read(30 + len(_DOCUMENT))
+        start = file.read(_ZIP_HEADER_BYTES + len(_DOCUMENT))
     return start.startswith(b"PK") and start.endswith(_DOCUMENT.encode())
 
 
@@ -92,8 +84,8 @@ def write_model(estimator: Any, columns: Schema | None, path: PathLike) -> None:
     write_atomically(path, content.getvalue())
 
 
-def read_model(path: PathLike) -> StoredModel:
-    """Read the file, check that its parts agree, and prove on one row that the model works."""
+def read_model(path: PathLike) -> tuple[Any, Schema]:
+    """The estimator and the columns that it reads, checked for agreement and tried on one row."""
     content = io.BytesIO(Path(path).read_bytes())
     foreign = ModelFileError(
         f"{path} is not a conicsvm model file. `conicsvm fit DATA --out MODEL` writes one."
@@ -143,7 +135,7 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
         return member.read(archive.getinfo(name).file_size + 1)
 
 
-def _build(document: dict[str, Any], arrays: Arrays) -> StoredModel:
+def _build(document: dict[str, Any], arrays: Arrays) -> tuple[Any, Schema]:
     estimator, stored = decode(document["model"], arrays), document["columns"]
     features = check_model(estimator)
     if stored is None:
@@ -151,5 +143,5 @@ def _build(document: dict[str, Any], arrays: Arrays) -> StoredModel:
     else:
         columns = Schema.from_dict(stored)
         check_columns(columns, features, estimator.classes_)
-    estimator.predict(model_input(np.zeros((1, features)), columns))
-    return StoredModel(estimator, columns)
+    estimator.predict(columns.named(np.zeros((1, features))))
+    return estimator, columns

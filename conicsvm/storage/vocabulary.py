@@ -11,11 +11,11 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ...conic import KKTReport
-from ...estimators.kernels.decimals import PreciseExpansion
-from ...estimators.kernels.functions import Kernel, KernelExpansion
-from ...surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Sphere
-from ..kinds import KINDS
+from ..conic import KKTReport
+from ..estimators.kernels.decimals import PreciseExpansion
+from ..estimators.kernels.functions import Kernel, KernelExpansion
+from ..estimators.kinds import KINDS
+from ..surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Sphere
 
 # The format version that brought a kind (with None), or a name in a kind's state, if it is not 1.
 ADDED_IN: dict[tuple[str, str | None], int] = {
@@ -29,7 +29,7 @@ IMPLIED = {("geometric", "accuracy_guarded"): False}
 
 
 @dataclass(frozen=True)
-class Layout:
+class StoredClass:
     """A class, and for each name in the file the attribute that holds its value."""
 
     type: Any
@@ -47,18 +47,18 @@ def _fitted(names: str, **renamed: str) -> dict[str, str]:
 
 # Built by passing the fields to the constructor.
 RECORDS = {
-    "kkt": Layout(KKTReport, _fields("primal dual gap cone tol bound")),
-    "kernel": Layout(Kernel, _fields("gamma degree coef0", name="kind")),
-    "kernel-expansion": Layout(KernelExpansion, _fields("kernel landmarks coef")),
-    "precise-expansion": Layout(
+    "kkt": StoredClass(KKTReport, _fields("primal dual gap cone tol bound")),
+    "kernel": StoredClass(Kernel, _fields("gamma degree coef0", name="kind")),
+    "kernel-expansion": StoredClass(KernelExpansion, _fields("kernel landmarks coef")),
+    "precise-expansion": StoredClass(
         PreciseExpansion,
         _fields("kernel landmarks coef decimal_coef decimal_offset digits resolution"),
     ),
-    "polyhedra": Layout(Polyhedra, _fields("origin coef offset")),
-    "conic-functions": Layout(ConicFunctions, _fields("vertices coef slopes depths")),
-    "sphere": Layout(Sphere, _fields("origin curvature linear constant band lift")),
-    "quadric": Layout(Quadric, _fields("origin root diagonal linear constant")),
-    "cone": Layout(Cone, _fields("apex direction slope")),
+    "polyhedra": StoredClass(Polyhedra, _fields("origin coef offset")),
+    "conic-functions": StoredClass(ConicFunctions, _fields("vertices coef slopes depths")),
+    "sphere": StoredClass(Sphere, _fields("origin curvature linear constant band lift")),
+    "quadric": StoredClass(Quadric, _fields("origin root diagonal linear constant")),
+    "cone": StoredClass(Cone, _fields("apex direction slope")),
 }
 
 _REPORT = "classes objective history status kkt"
@@ -74,11 +74,12 @@ _SURFACE = _fitted(
 
 # Built from their public parameters, and then given their fitted state.
 ESTIMATORS = {
-    "standardize": Layout(StandardScaler, _fitted("mean var scale n_samples_seen")),
-    "pipeline": Layout(Pipeline, {}),
-    "one-against-rest": Layout(OneVsRestClassifier, _fields("classes estimators", "_")),
+    "standardize": StoredClass(StandardScaler, _fitted("mean var scale n_samples_seen")),
+    "pipeline": StoredClass(Pipeline, {}),
+    "one-against-rest": StoredClass(OneVsRestClassifier, _fields("classes estimators", "_")),
     **{
-        name: Layout(kind.estimator_class, _SURFACE if kind.surface else _GEOMETRIC)
+        name: StoredClass(kind.estimator_class, _SURFACE if kind.surface else _GEOMETRIC)
         for name, kind in KINDS.items()
     },
 }
+CLASSES = RECORDS | ESTIMATORS
