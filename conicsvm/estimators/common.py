@@ -17,29 +17,25 @@ from ..models.data import LabelledData
 
 ClassWeight: TypeAlias = Mapping[Any, float] | str | None
 
+# `as_matrix` tests finiteness, and names the row and column at fault.
+_ARRAY_RULES = {"accept_sparse": "csr", "ensure_all_finite": False}
 
-def training_input(
-    estimator: Any, X: Any, y: ArrayLike, *, accept_sparse: bool = True
-) -> tuple[Matrix, NDArray[Any]]:
+
+def training_input(estimator: Any, X: Any, y: ArrayLike) -> tuple[Matrix, NDArray[Any]]:
     """X and y for `fit`, recording the features' count and names on the estimator.
 
     A numeric X keeps its type and is not copied; a sparse one becomes a CSR array.
     """
-    X, labels = validate_data(estimator, X, y, **_array_rules(accept_sparse))
+    X, labels = validate_data(estimator, X, y, **_ARRAY_RULES)
     if not isinstance(labels[0], str):  # text is never a measurement, and is slow to sort
         check_classification_targets(labels)
     return as_matrix(X), labels
 
 
-def prediction_input(estimator: Any, X: Any, *, accept_sparse: bool = True) -> Matrix:
+def prediction_input(estimator: Any, X: Any) -> Matrix:
     """X for a fitted estimator, with the features that it was fitted on."""
     check_is_fitted(estimator)
-    return as_matrix(validate_data(estimator, X, reset=False, **_array_rules(accept_sparse)))
-
-
-def _array_rules(accept_sparse: bool) -> dict[str, Any]:
-    # `as_matrix` tests finiteness, and names the row and column at fault.
-    return {"accept_sparse": "csr" if accept_sparse else False, "ensure_all_finite": False}
+    return as_matrix(validate_data(estimator, X, reset=False, **_ARRAY_RULES))
 
 
 def class_weighted(data: LabelledData, class_weight: ClassWeight) -> LabelledData:

@@ -50,9 +50,9 @@ _MARGINS = {"margins_": "p", "baseline_margins_": "p", "levels_": "p", "history_
 def check_model(model: Any) -> int:
     """The number of features of a fitted classifier. Raises ValueError if it is not sound."""
     if isinstance(model, Pipeline):
-        counts = {_check_transformer(step) for _, step in model.steps[:-1]} - {None}
         features = check_model(model[-1])
-        _require(counts <= {features}, "the steps have different numbers of features")
+        widths = {width for _, step in model.steps[:-1] for width in _check_transformer(step)}
+        _require(widths <= {features}, "the steps have different numbers of features")
         return features
     if isinstance(model, OneVsRestClassifier):
         return _check_parts(model)
@@ -86,14 +86,12 @@ def check_columns(columns: Schema, features: int, classes: NDArray[Any]) -> None
     _require(set(classes.astype(str)) <= set(columns.classes), "the columns name other classes")
 
 
-def _check_transformer(step: Any) -> int | None:
-    """The number of features of a step before the classifier, or None if it does nothing."""
+def _check_transformer(step: Any) -> set[int]:
+    """The numbers of features of the scalers in a step before the classifier."""
     if step is None or step == "passthrough":
-        return None
+        return set()
     if isinstance(step, Pipeline):
-        counts = {_check_transformer(each) for _, each in step.steps} - {None}
-        _require(len(counts) <= 1, "the steps have different numbers of features")
-        return next(iter(counts), None)
+        return {width for _, each in step.steps for width in _check_transformer(each)}
     _require(isinstance(step, StandardScaler), "a step before the classifier is no scaler")
     sizes = {"n": _feature_count(step)}
     needed = {"mean_": step.with_mean, "var_": step.with_std, "scale_": step.with_std}
@@ -101,7 +99,7 @@ def _check_transformer(step: Any) -> int | None:
     shapes["n_samples_seen_"] = "n" if np.ndim(step.n_samples_seen_) else ""
     _check_numbers(step, shapes, sizes)
     _require(step.scale_ is None or (step.scale_ > 0).all(), "a scale is not positive")
-    return sizes["n"]
+    return {sizes["n"]}
 
 
 def _check_parts(model: Any) -> int:

@@ -3,48 +3,32 @@
 Each model takes `Samples` and is solved with `solve(model, backend=...)`.
 """
 
-from ..conic.runtime.memory import TooLargeError
-from .cones import ConeC, MarginCone
-from .conic_functions import HardConicFunctions, SoftConicFunctions
-from .descent import Search
-from .ellipsoids import EllipsoidE, LiftedQuadric
-from .errors import DegenerateSurfaceWarning, IllPosedError, NoSurfaceError
-from .minimum_volume import MinimumVolumeEllipsoid
-from .model import SurfaceModel, SurfaceResult
-from .polyhedra import MarginPolyhedra, PolyhedronP
-from .samples import Samples
-from .semisupervised import SemiSupervisedPolyhedron, SemiSupervisedSphere
-from .shapes import Cone, ConicFunctions, Polyhedra, Quadric, Sphere, Surface
-from .spheres import MarginSphere, SphereS1, SphereS2, SphereS3
-
-__all__ = [
-    "Cone",
-    "ConeC",
-    "ConicFunctions",
-    "DegenerateSurfaceWarning",
-    "EllipsoidE",
-    "HardConicFunctions",
-    "IllPosedError",
-    "LiftedQuadric",
-    "MarginCone",
-    "MarginPolyhedra",
-    "MarginSphere",
-    "MinimumVolumeEllipsoid",
-    "NoSurfaceError",
-    "Polyhedra",
-    "PolyhedronP",
-    "Quadric",
-    "Samples",
-    "Search",
-    "SemiSupervisedPolyhedron",
-    "SemiSupervisedSphere",
-    "SoftConicFunctions",
-    "Sphere",
-    "SphereS1",
-    "SphereS2",
-    "SphereS3",
-    "Surface",
-    "SurfaceModel",
-    "SurfaceResult",
-    "TooLargeError",
-]
+from ..conic.runtime.memory import TooLargeError as TooLargeError
+from .cones import ConeC as ConeC
+from .cones import MarginCone as MarginCone
+from .conic_functions import HardConicFunctions as HardConicFunctions
+from .conic_functions import SoftConicFunctions as SoftConicFunctions
+from .descent import Search as Search
+from .ellipsoids import EllipsoidE as EllipsoidE
+from .ellipsoids import LiftedQuadric as LiftedQuadric
+from .errors import DegenerateSurfaceWarning as DegenerateSurfaceWarning
+from .errors import IllPosedError as IllPosedError
+from .errors import NoSurfaceError as NoSurfaceError
+from .minimum_volume import MinimumVolumeEllipsoid as MinimumVolumeEllipsoid
+from .model import SurfaceModel as SurfaceModel
+from .model import SurfaceResult as SurfaceResult
+from .polyhedra import MarginPolyhedra as MarginPolyhedra
+from .polyhedra import PolyhedronP as PolyhedronP
+from .samples import Samples as Samples
+from .semisupervised import SemiSupervisedPolyhedron as SemiSupervisedPolyhedron
+from .semisupervised import SemiSupervisedSphere as SemiSupervisedSphere
+from .shapes import Cone as Cone
+from .shapes import ConicFunctions as ConicFunctions
+from .shapes import Polyhedra as Polyhedra
+from .shapes import Quadric as Quadric
+from .shapes import Sphere as Sphere
+from .shapes import Surface as Surface
+from .spheres import MarginSphere as MarginSphere
+from .spheres import SphereS1 as SphereS1
+from .spheres import SphereS2 as SphereS2
+from .spheres import SphereS3 as SphereS3

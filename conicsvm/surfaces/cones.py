@@ -14,16 +14,18 @@ from ..conic import Solution, Solver
 from ..conic.arrays import Floats
 from ..models.coordinates import Coordinates
 from .clusters import unit_rows
-from .descent import Move, Search, Start, descend
-from .errors import require_positive, require_positive_or_none
-from .hinges import HingeProgram, objective_factor, run
+from .descent import ONE_START, Move, Search, Start, descend
+from .hinges import SMALL_OBJECTIVE, HingeProgram, objective_factor, run
 from .model import SurfaceModel, SurfaceResult
 from .polyhedra import best_hyperplane
 from .regions import Region
+from .scales import TIE
 from .shapes import Cone
 
-_ONE_START = Search()
-_USEFUL = 0.9  # of the errors of the best constant classifier
+# A cone with this share of a constant classifier's errors has failed, so other apexes are tried.
+_NEARLY_CONSTANT = 0.9
+_FAR_FEWER = 0.25  # a bisector with this share of the cone's errors calls for a flat cone
+_MOST_ON_SURFACE = 0.25  # with a larger share of the samples on it, a cone classifies by rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,7 @@ class _ConeModel(SurfaceModel[Cone]):
     _: KW_ONLY
     apex: ArrayLike | str = "auto"
     region: Any = None
-    search: Search = _ONE_START
+    search: Search = ONE_START
 
     _margin: ClassVar[float]
 
@@ -110,9 +112,6 @@ class MarginCone(_ConeModel):
 
     _margin = 1.0
 
-    def __post_init__(self) -> None:
-        require_positive_or_none(C=self.C)
-
     def _solve(self, solver: Solver) -> SurfaceResult[Cone]:
         if self.region is not None:
             return self._descend(solver)
@@ -122,9 +121,11 @@ class MarginCone(_ConeModel):
         if not self._automatic or solver.exhausted or not errors:
             return first
         apexes: list[Floats] = []
-        if errors >= _USEFUL * min(samples.count(samples.inside), samples.count(samples.outside)):
+        if errors >= _NEARLY_CONSTANT * min(
+            samples.count(samples.inside), samples.count(samples.outside)
+        ):
             apexes += list(self._outlying_apexes())
-        if samples.uneven or self._bisector_errors() < errors / 4:
+        if samples.uneven or self._bisector_errors() < _FAR_FEWER * errors:
             apexes.append(self._flat_apex(solver))
         if not apexes:
             return first
@@ -191,14 +192,11 @@ class ConeC(_ConeModel):
 
     _margin = 0.0
 
-    def __post_init__(self) -> None:
-        require_positive(gamma=self.gamma)
-
     def _solve(self, solver: Solver) -> SurfaceResult[Cone]:
         result, samples = self._descend(solver), self.samples
         on_surface = np.abs(result.surface.level(samples.X)) <= solver.tol * samples.spread
         # About one sample per unknown lies on the surface at any optimum.
-        if on_surface.sum() <= max(2 * samples.X.shape[1] + 2, len(samples.X) / 4):
+        if on_surface.sum() <= max(2 * samples.X.shape[1] + 2, _MOST_ON_SURFACE * len(samples.X)):
             return result
         return result.with_caveat(
             f"z_C is trivial here: {on_surface.sum()} samples lie on the cone itself, where they "
@@ -210,7 +208,7 @@ class ConeC(_ConeModel):
         mixes = self.search.generator().normal(size=(self.search.n_init, len(samples.X)))
         directions = mixes @ (samples.tame.X - apex)
         difference = samples.tame.centroid(samples.inside) - samples.tame.centroid(samples.outside)
-        if np.linalg.norm(difference) > 1e-9 * samples.spread:
+        if np.linalg.norm(difference) > TIE * samples.spread:
             directions[0] = difference
         return [Cone(apex, direction, 0.0) for direction in unit_rows(directions)]
 
@@ -225,7 +223,7 @@ class ConeC(_ConeModel):
         price = coordinates.scale / self.gamma
         factor = objective_factor(price)
         program.hinges(samples.signs, samples.weights, price * factor, margin=0.0)
-        program.minimize(s * factor, unit=1e-2 * min(price, 1.0) * factor)
+        program.minimize(s * factor, unit=SMALL_OBJECTIVE * min(price, 1.0) * factor)
         program.suggest(program.theta, np.append(tangent, near.slope))
         solution = run(solver, program)
         found = _cone(solution, program, coordinates)
@@ -244,8 +242,5 @@ def _program(coordinates: Coordinates) -> HingeProgram:
 
 def _cone(solution: Solution, program: HingeProgram, coordinates: Coordinates) -> Cone:
     theta = solution.value(program.theta)
-    return Cone(
-        coordinates.origin,
-        coordinates.restore(theta[:-1]),
-        max(float(theta[-1]), 0.0) / coordinates.scale,
-    )
+    slope = max(float(theta[-1]), 0.0) / coordinates.scale
+    return Cone(coordinates.origin, coordinates.restore(theta[:-1]), slope)

@@ -12,18 +12,13 @@ from ..models.coordinates import Coordinates
 from ..models.result import worst
 from ..models.sequence import Round, iterate
 from .clusters import k_means
-from .errors import (
-    IllPosedError,
-    NoSurfaceError,
-    require_counts,
-    require_positive_or_none,
-)
+from .errors import IllPosedError, NoSurfaceError
 from .hinges import HingeProgram, run
 from .model import SurfaceModel, SurfaceResult
 from .samples import Samples
 from .shapes import ConicFunctions
 
-_CLUSTERING_TRIES = 3
+_CLUSTERING_TRIES = 3  # the clusters are final here, so one unlucky run must not decide them
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +34,9 @@ class SoftConicFunctions(SurfaceModel[ConicFunctions]):
     C: float | None = None
     seed: int | None = 0
 
-    def __post_init__(self) -> None:
-        require_counts(n_functions=self.n_functions)
-        require_positive_or_none(C=self.C)
-
     def _solve(self, solver: Solver) -> SurfaceResult[ConicFunctions]:
         samples, C = self.samples, self.samples.price(self.C)
-        points, weights = samples.levelled[samples.inside], samples.weights[samples.inside]
+        points, weights = samples.for_clustering[samples.inside], samples.weights[samples.inside]
         random = np.random.default_rng(self.seed)
         cluster = np.full(len(samples.X), -1)
         cluster[samples.inside] = k_means(
@@ -82,7 +73,7 @@ class HardConicFunctions(SurfaceModel[ConicFunctions]):
             try:
                 parts.append(_cover(solver, left))
             except NoSurfaceError as error:
-                if not parts or error.outcome is None:
+                if not parts:
                     raise
                 return Round(error.outcome)
             left = left.subset(left.outside | (parts[-1].surface.level(left.X) > 0))

@@ -14,8 +14,8 @@ from tqdm import tqdm
 from ..conic import Solver, Status
 from ..conic.solver import OUT_OF_BUDGET
 from ..models.sequence import Round, iterate, on_workers
-from .errors import NoSurfaceError, require_counts, require_positive
-from .model import Shape, SurfaceResult
+from .errors import NoSurfaceError, require_in_range
+from .model import Shape, SurfaceResult, no_surface
 
 
 @dataclass(frozen=True)
@@ -36,48 +36,46 @@ class Search:
     progress: bool = False
 
     def __post_init__(self) -> None:
-        require_counts(n_init=self.n_init, max_rounds=self.max_rounds)
-        require_positive(or_zero=True, min_decrease=self.min_decrease)
+        require_in_range(**vars(self))
 
     def generator(self) -> np.random.Generator:
         """A fresh source of the starts' random choices."""
         return np.random.default_rng(self.seed)
 
 
+ONE_START = Search()
+
+
 @dataclass(frozen=True, eq=False)
 class Move(Generic[Shape]):
-    """What a step found, and the `state` for the next, which would find the same if `settled`."""
+    """A step's result and the next step's `state`. If `settled`, that step would repeat it."""
 
     result: SurfaceResult[Shape]
     state: Any
     settled: bool = False
 
 
-Improver: TypeAlias = Callable[[Solver, Any], Move[Shape]]
+DescentStep: TypeAlias = Callable[[Solver, Any], Move[Shape]]
 
 
 @dataclass(frozen=True, eq=False)
 class Start(Generic[Shape]):
-    """A first state, and the step to repeat. The steps in `warm_up` are each run to rest first."""
+    """A first state, and the step to repeat. Each `warm_up` step is run to convergence first."""
 
     state: Any
-    step: Improver[Shape]
-    warm_up: tuple[Improver[Shape], ...] = ()
+    step: DescentStep[Shape]
+    warm_up: tuple[DescentStep[Shape], ...] = ()
 
 
 def descend(starts: Sequence[Start[Shape]], solver: Solver, search: Search) -> SurfaceResult[Shape]:
     """The best surface reached from any start."""
     # The first start runs here, whatever the budget, so that there is a point to return.
     jobs = [partial(_follow, start, search) for start in starts]
-    ends_so_far = chain(
-        (job(solver) for job in jobs[:1]), on_workers(jobs[1:], solver, search.n_jobs)
-    )
-    ends = list(
-        tqdm(ends_so_far, total=len(starts), unit="start") if search.progress else ends_so_far
-    )
+    runs = chain((job(solver) for job in jobs[:1]), on_workers(jobs[1:], solver, search.n_jobs))
+    ends = list(tqdm(runs, total=len(starts), unit="start") if search.progress else runs)
     found = [end for end in ends if end.point is not None]
     if not found:
-        raise NoSurfaceError("No start gave a surface.", ends[0])
+        raise no_surface(ends[0])
     # Objectives within the tolerance are a tie, which rounding must not decide.
     least = min(end.objective for end in found)
     tied = [end for end in found if end.objective <= least + solver.tol * abs(least)]
@@ -95,15 +93,13 @@ def _follow(start: Start[Shape], search: Search, solver: Solver) -> SurfaceResul
     return _repeat(start.step, state, solver, search).result
 
 
-def _repeat(step: Improver[Shape], first: Any, solver: Solver, search: Search) -> Move[Shape]:
-    """Repeat a step while it pays. A round that fails or climbs leaves the last good surface."""
+def _repeat(step: DescentStep[Shape], first: Any, solver: Solver, search: Search) -> Move[Shape]:
+    """Repeat a step while the objective falls. A failed or worse round keeps the last surface."""
 
     def take_round(solver: Solver, current: Move[Shape] | None) -> Round[Move[Shape] | None]:
         try:
             move = step(solver, current.state if current else first)
         except NoSurfaceError as error:
-            if error.outcome is None:
-                raise
             return Round(error.outcome)
         result = move.result
         decrease = current.result.objective - result.objective if current else np.inf
@@ -117,7 +113,5 @@ def _repeat(step: Improver[Shape], first: Any, solver: Solver, search: Search) -
     if not (moves := [move for move in path.states if move]):
         return Move(SurfaceResult.at(path.outcome, None, np.nan), first)
     history = np.array([move.result.objective for move in moves])
-    status, reason = path.outcome.status, path.outcome.reason
-    return replace(
-        moves[-1], result=replace(moves[-1].result, status=status, reason=reason, history=history)
-    )
+    last, status, reason = moves[-1], path.outcome.status, path.outcome.reason
+    return replace(last, result=replace(last.result, status=status, reason=reason, history=history))

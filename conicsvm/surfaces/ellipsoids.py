@@ -13,20 +13,20 @@ from ..conic import Features, Solver, Status
 from ..conic.arrays import Floats, Mask
 from ..conic.cones import triangle
 from ..conic.runtime.memory import require_memory
+from ..conic.solver import OUT_OF_BUDGET
 from ..models.coordinates import Coordinates
-from .descent import Move, Search, Start, descend
-from .errors import require_positive
+from .descent import ONE_START, Move, Search, Start, descend
 from .hinges import HingeProgram, objective_factor, run
 from .model import SurfaceModel, SurfaceResult
 from .polyhedra import best_hyperplane
 from .regions import Region
 from .samples import Samples
+from .scales import TIE
 from .shapes import Quadric
 from .sphere_prices import least_area, margin_parameters
 
-_ONE_START = Search()
-_CLEARANCE = 1 + 1e-9  # a margin that rounding in f cannot bring below 1
-_SLIP = 100  # tolerances by which a sum over the samples may exceed the checked objective
+_CLEARANCE = 1 + TIE  # a margin that rounding in f cannot bring below 1
+_ALLOWED_EXCESS = 100  # in units of tol: the recomputed objective adds up every row's residual
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class LiftedQuadric(SurfaceModel[Quadric]):
         price = C
         if samples.uneven and self.center is None:
             # The multipliers sum to at most twice the optimum, which a hyperplane's objective
-            # bounds. A price above that changes nothing, but it can drown the size term.
+            # bounds. A higher price changes nothing, but can lose the regulariser in rounding.
             plane = best_hyperplane(samples, solver, C)
             price = min(C, 4 * plane.objective / samples.weights.min())
         # An extreme sample of X− is mostly so far outside that its row only spoils the scaling.
@@ -63,8 +63,7 @@ class LiftedQuadric(SurfaceModel[Quadric]):
             if result.status.verified and result.surface.level(samples.X[far]).min() >= 1:
                 return result
             if solver.exhausted:
-                reason = "The time or the iterations ran out. Raise time_limit or max_iter."
-                return replace(result, status=Status.LIMIT, reason=reason)
+                return replace(result, status=Status.LIMIT, reason=OUT_OF_BUDGET)
         return self._best_quadric(solver, np.ones_like(far), C, mu, price)
 
     def _best_quadric(
@@ -95,9 +94,9 @@ class LiftedQuadric(SurfaceModel[Quadric]):
         checked = solution.objective / (area * objective_factor(price * area))
         if self.samples.extreme[rows].any() and result.status.verified:
             # A wild row's terms are huge and cancel, so a tiny residual there can be a real loss.
-            lost = objective(quadric, samples) / checked - 1
-            if lost > _SLIP * solver.tol:
-                reason = f"Rounding at wild cells adds {lost:.1e} to the objective. Correct them."
+            excess = objective(quadric, samples) / checked - 1
+            if excess > _ALLOWED_EXCESS * solver.tol:
+                reason = f"Rounding at wild cells adds {excess:.1e} to the objective. Correct them."
                 return replace(result, status=Status.INACCURATE, reason=reason)
         return result
 
@@ -129,10 +128,7 @@ class EllipsoidE(SurfaceModel[Quadric]):
     region: Any = None
     min_eigenvalue: float = 0.0
     diagonal: bool = False
-    search: Search = _ONE_START
-
-    def __post_init__(self) -> None:
-        require_positive(or_zero=True, min_eigenvalue=self.min_eigenvalue)
+    search: Search = ONE_START
 
     def _solve(self, solver: Solver) -> SurfaceResult[Quadric]:
         if not self.diagonal:
@@ -226,17 +222,13 @@ class _QuadricProgram(HingeProgram):
         coordinates = self._coordinates
         matrix, weights = self._matrix.value(x) / self.shrink, self.theta.value(x)[self.entries :]
         zeros = np.zeros(coordinates.origin.size)
-        linear, constant = (
-            coordinates.restore(weights) if weights.size else zeros,
-            self.bias.value(x),
-        )
+        linear = coordinates.restore(weights) if weights.size else zeros
         if self._diagonal:
+            root = np.zeros((0, zeros.size))
             diagonal = coordinates.restore(np.sqrt(np.maximum(matrix, 0.0))) ** 2
-            return Quadric(
-                coordinates.origin, np.zeros((0, zeros.size)), diagonal, linear, float(constant)
-            )
-        root = coordinates.restore(_root(np.atleast_2d(matrix)))
-        return Quadric(coordinates.origin, root, zeros, linear, float(constant))
+        else:
+            root, diagonal = coordinates.restore(_root(np.atleast_2d(matrix))), zeros
+        return Quadric(coordinates.origin, root, diagonal, linear, float(self.bias.value(x)))
 
 
 def _root(matrix: Floats) -> Floats:

@@ -6,6 +6,11 @@ import numpy as np
 
 from ..conic import Outcome
 
+_COUNTS = {"n_planes", "n_polyhedra", "n_functions", "n_init", "max_rounds"}
+_NON_NEGATIVE = {"min_decrease", "min_eigenvalue", "radius_penalty"}
+_POSITIVE = {"C", "C_unlabelled", "curvature_penalty", "thickness", "gamma"}
+_MAY_BE_NONE = {"C", "C_unlabelled", "curvature_penalty", "thickness", "radius_penalty"}
+
 
 class IllPosedError(ValueError):
     """The model is unbounded, infeasible or trivial for these data and parameters.
@@ -21,32 +26,24 @@ class IllPosedError(ValueError):
 class NoSurfaceError(ValueError):
     """The solver gave no point. `outcome` says how it ended."""
 
-    def __init__(self, message: str, outcome: Outcome | None = None) -> None:
-        super().__init__(message)
-        self.outcome = outcome
+    outcome: Outcome
 
 
 class DegenerateSurfaceWarning(UserWarning):
     """The fit is an optimum, but it has no margin or puts every sample on one side."""
 
 
-def require_positive(*, or_zero: bool = False, **values: object) -> None:
-    """Each value is a finite number above 0."""
+def require_in_range(**values: object) -> None:
+    """Refuse a parameter that is outside its range, which is the same in every model."""
     for name, value in values.items():
         number = float(value) if isinstance(value, Real) else np.nan
-        if not (0 < number < np.inf or (or_zero and number == 0)):
-            least = "at least 0" if or_zero else "above 0"
-            raise ValueError(f"{name} must be a finite number {least}, but it is {value!r}.")
-
-
-def require_positive_or_none(**values: object) -> None:
-    """Each value is a finite number above 0, or None for its default."""
-    given = {name: value for name, value in values.items() if value is not None}
-    require_positive(or_zero=False, **given)
-
-
-def require_counts(**values: object) -> None:
-    """Each value is an integer of at least 1."""
-    for name, value in values.items():
-        if not (isinstance(value, Integral) and int(value) >= 1):
-            raise ValueError(f"{name} must be an integer of at least 1, but it is {value!r}.")
+        if name in _COUNTS and not (isinstance(value, Integral) and number >= 1):
+            wanted = "an integer of at least 1"
+        elif name in _NON_NEGATIVE and not 0 <= number < np.inf:
+            wanted = "a finite number at least 0"
+        elif name in _POSITIVE and not 0 < number < np.inf:
+            wanted = "a finite number above 0"
+        else:
+            continue
+        if value is not None or name not in _MAY_BE_NONE:
+            raise ValueError(f"{name} must be {wanted}, but it is {value!r}.")

@@ -9,7 +9,9 @@ import numpy as np
 from ..conic import Affine, Assembler, Outcome, Status, check_solution
 from ..conic.arrays import Floats, Mask
 from .errors import IllPosedError
+from .hinges import SMALL_OBJECTIVE
 from .samples import Samples
+from .scales import TIE
 from .shapes import Sphere
 
 _WIDEST_RANGE = 1e18  # a program refuses entries that are much larger
@@ -62,7 +64,7 @@ class Distances:
                 (least, np.inf),
             )
         inner = self._first(C * self._beyond < (1 + penalty) / 2)
-        outer = self._first(C * self._within >= (1 - penalty) / 2 * (1 - 1e-9))
+        outer = self._first(C * self._within >= (1 - penalty) / 2 * (1 - TIE))
         if inner > outer:
             inner = outer = self._first(self._within - self._beyond >= -penalty / C)
         return self._check_hinges(inner, outer, C, penalty, tol), self._sphere(inner, outer)
@@ -114,17 +116,19 @@ class Distances:
         model.require_nonneg(errors + (radii[side] - d) * signs)
         model.require_nonneg(errors)
         model.require_nonneg(Affine.concatenate([radii[:1], radii[1:] - radii[:1]]))
-        model.minimize(radii @ costs + errors @ prices, unit=1e-2)
+        model.minimize(radii @ costs + errors @ prices, unit=SMALL_OBJECTIVE)
 
-        # A sample in error pulls with its whole price. One on the surface takes up what is left.
+        # A violated row's multiplier is its price. Rows on the surface make up the balance.
         excess = signs * (d - at[side])
         least, spare = (np.bincount(side, prices * rows, 2) for rows in (excess > 0, excess == 0))
         push = -costs[1] if inner < outer else max(-costs[1], least[0] - penalty, least[1])
         totals = np.clip([penalty + push, push], least, least + spare)
-        pulls = np.where(excess == 0, (totals - least)[side], prices * (excess > 0))
+        multipliers = np.where(excess == 0, (totals - least)[side], prices * (excess > 0))
         bounds = [penalty + totals[1] - totals[0], totals[1] + costs[1]]
         x = np.append(at, np.maximum(excess, 0.0))
-        return _judged(model, x, np.concatenate([pulls, prices - pulls, bounds]), tol)
+        return _checked_outcome(
+            model, x, np.concatenate([multipliers, prices - multipliers, bounds]), tol
+        )
 
     def _check_squares(self, r: float, C: float, tol: float) -> Outcome:
         """Judge r as an optimum of the QP of z_S2, in which r ≥ 0 holds by itself."""
@@ -135,10 +139,10 @@ class Distances:
         model.require_nonneg(errors + (radius - d) * signs)
         model.minimize(squares=Affine.concatenate([radius, errors * np.sqrt(C * weights)]))
         excess = np.maximum(signs * (d - r / unit), 0.0)
-        return _judged(model, np.append(r / unit, excess), 2 * C * weights * excess, tol)
+        return _checked_outcome(model, np.append(r / unit, excess), 2 * C * weights * excess, tol)
 
 
-def _judged(model: Assembler, x: Floats, y: Floats, tol: float) -> Outcome:
+def _checked_outcome(model: Assembler, x: Floats, y: Floats, tol: float) -> Outcome:
     """The checker's verdict on the point x with the multipliers y."""
     program = model.build()
     kkt = check_solution(program, x, y, program.b - program.times(x), tol)

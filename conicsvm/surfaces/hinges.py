@@ -9,6 +9,9 @@ from ..conic import Affine, Assembler, Solution, Solver, Status
 from ..conic.arrays import Floats
 from .model import no_surface
 
+# The `unit` of an objective whose optimum may be 0: a hundredth of its terms, which are of size 1.
+SMALL_OBJECTIVE = 1e-2
+
 
 class HingeProgram(Assembler):
     """A program over one function f(z) = θ · z + bias of the samples' lifted features z."""

@@ -11,7 +11,7 @@ from ..conic.arrays import Floats
 from ..conic.runtime.memory import require_memory
 from ..models.coordinates import Coordinates
 from .ellipsoids import require_room_for_matrix
-from .errors import IllPosedError, require_positive_or_none
+from .errors import IllPosedError
 from .hinges import run
 from .model import SurfaceModel, SurfaceResult
 from .shapes import Quadric
@@ -28,9 +28,6 @@ class MinimumVolumeEllipsoid(SurfaceModel[Quadric]):
 
     _: KW_ONLY
     thickness: float | None = None
-
-    def __post_init__(self) -> None:
-        require_positive_or_none(thickness=self.thickness)
 
     def _solve(self, solver: Solver) -> SurfaceResult[Quadric]:
         inside = self.samples.subset(self.samples.inside)

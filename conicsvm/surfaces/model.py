@@ -11,7 +11,7 @@ import numpy as np
 
 from ..conic import Outcome, Solver
 from ..models.result import ModelResult
-from .errors import NoSurfaceError
+from .errors import NoSurfaceError, require_in_range
 from .samples import Samples
 from .shapes import Surface
 
@@ -61,8 +61,9 @@ class SurfaceResult(ModelResult[Shape]):
 
 def no_surface(outcome: Outcome) -> NoSurfaceError:
     """The error for an outcome that has no point."""
-    message = f"There is no surface: the status is {outcome.status}. {outcome.reason}"
-    return NoSurfaceError(message, outcome)
+    error = NoSurfaceError(f"There is no surface: the status is {outcome.status}. {outcome.reason}")
+    error.outcome = outcome
+    return error
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,9 @@ class SurfaceModel(ABC, Generic[Shape]):
     samples: Samples
 
     takes_unlabelled: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        require_in_range(**vars(self))
 
     @abstractmethod
     def _solve(self, solver: Solver) -> SurfaceResult[Shape]: ...
@@ -84,8 +88,6 @@ class SurfaceModel(ABC, Generic[Shape]):
         try:
             result = self._solve(solver)
         except NoSurfaceError as error:
-            if error.outcome is None:
-                raise
             return SurfaceResult.at(error.outcome, None, np.nan)
         if result.caveats or not result.status.verified:
             return result

@@ -1,4 +1,4 @@
-"""One round for any model made of planes: fix which plane answers for each sample, then solve."""
+"""One round for any model made of planes: fix which plane classifies each sample, then solve."""
 
 from __future__ import annotations
 
@@ -77,10 +77,8 @@ class PlaneStep:
         # An unused plane holds everything, and a polyhedron with no used plane holds nothing.
         coef = np.zeros((*self.shape, coordinates.origin.size))
         offset = np.where(used.any(axis=1, keepdims=True), -1.0, np.ones(self.shape))
-        coef[used], offset[used] = (
-            coordinates.restore(solution.value(model.weights)),
-            solution.value(bias),
-        )
+        coef[used] = coordinates.restore(solution.value(model.weights))
+        offset[used] = solution.value(bias)
         surface = Polyhedra(coordinates.origin, coef, offset)
         levels = surface.plane_levels(samples.X)
         result = SurfaceResult.at(solution, surface, self._objective(surface, levels))
@@ -95,8 +93,8 @@ class PlaneStep:
         loss = self.samples.loss(levels.max(axis=2).min(axis=1))
         if self.C is None:
             return loss
-        crowding = self.samples.unlabelled_loss(levels[:, 0])
-        return float(np.sum(surface.coef**2) / 2 + self.C * loss + self.C_unlabelled * crowding)
+        unlabelled = self.samples.unlabelled_loss(levels[:, 0])
+        return float(np.sum(surface.coef**2) / 2 + self.C * loss + self.C_unlabelled * unlabelled)
 
     def _used_planes(self, assignment: Assignment) -> Mask:
         """The planes that keep something out. Any other would have no bound on its intercept."""
@@ -136,10 +134,8 @@ class PlaneStep:
         for members in _equal_rows(walls):
             hinge(outside[members], score[occupied, walls[members[0]]], -1.0, price)
         if self.C and self.C_unlabelled:
-            unlabelled, cost = (
-                np.flatnonzero(samples.unlabelled),
-                price * self.C_unlabelled / self.C,
-            )
+            unlabelled = np.flatnonzero(samples.unlabelled)
+            cost = price * self.C_unlabelled / self.C
             for plane in np.flatnonzero(used[0]):
                 beyond = assignment.beyond[:, plane]
                 hinge(unlabelled[beyond], score[0, [plane]], -1.0, cost)

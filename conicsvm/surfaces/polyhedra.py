@@ -11,13 +11,12 @@ from ..conic.arrays import Floats, Indices
 from ..models.coordinates import Coordinates
 from .clusters import k_means, random_sectors, unit_rows
 from .descent import Search, Start, descend
-from .errors import require_counts, require_positive_or_none
 from .model import SurfaceModel, SurfaceResult
 from .planes import Assignment, PlaneStep
 from .samples import Samples
 from .shapes import Polyhedra
 
-_RESTARTS = Search(n_init=3)
+_RESTARTS = Search(n_init=3)  # one start often ends at a poor local optimum
 # Tight clusterings lead to surfaces that classify better, so they come first. After them a longer
 # search needs variety: single runs of k-means alternate with random sectors.
 _TIGHT_STARTS, _TIGHT_TRIES = 3, 5
@@ -37,15 +36,11 @@ class MarginPolyhedra(SurfaceModel[Polyhedra]):
     C: float | None = None
     search: Search = _RESTARTS
 
-    def __post_init__(self) -> None:
-        require_counts(n_planes=self.n_planes, n_polyhedra=self.n_polyhedra)
-        require_positive_or_none(C=self.C)
-
     def _solve(self, solver: Solver) -> SurfaceResult[Polyhedra]:
         samples, C = self.samples, self.samples.price(self.C)
         coordinates = Coordinates.rigid(samples.X, samples.tame.centroid())
         step = PlaneStep(samples, coordinates, (self.n_polyhedra, self.n_planes), C)
-        return replace(_search(step, samples.levelled, solver, self.search), parameters={"C": C})
+        return replace(_search(step, solver, self.search), parameters={"C": C})
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +54,6 @@ class PolyhedronP(SurfaceModel[Polyhedra]):
     n_planes: int = 2
     search: Search = _RESTARTS
 
-    def __post_init__(self) -> None:
-        require_counts(n_planes=self.n_planes)
-
     def _solve(self, solver: Solver) -> SurfaceResult[Polyhedra]:
         samples, origin = self.samples, self.samples.tame.centroid()
         sizes = samples.count(samples.inside), samples.count(samples.outside)
@@ -69,7 +61,7 @@ class PolyhedronP(SurfaceModel[Polyhedra]):
         step = PlaneStep(
             averaged, Coordinates.whitened(samples.X, origin), (1, self.n_planes), None
         )
-        return _search(step, samples.levelled, solver, self.search)
+        return _search(step, solver, self.search)
 
 
 def best_hyperplane(samples: Samples, solver: Solver, C: float | None) -> SurfaceResult[Polyhedra]:
@@ -77,11 +69,11 @@ def best_hyperplane(samples: Samples, solver: Solver, C: float | None) -> Surfac
     return MarginPolyhedra(samples, n_planes=1, C=C).solve_with(solver)
 
 
-def _search(step: PlaneStep, Z: Floats, solver: Solver, search: Search) -> SurfaceResult[Polyhedra]:
+def _search(step: PlaneStep, solver: Solver, search: Search) -> SurfaceResult[Polyhedra]:
     random = search.generator()
     convex = step.shape == (1, 1)
     drawn = [
-        _first_assignment(step.samples, Z, step.shape, random, _clustering_tries(index))
+        _first_assignment(step.samples, step.shape, random, _clustering_tries(index))
         for index in range(1 if convex else search.n_init)
     ]
     distinct = {assignment.key: assignment for assignment in drawn}.values()
@@ -94,11 +86,7 @@ def _clustering_tries(start: int) -> int:
 
 
 def _first_assignment(
-    samples: Samples,
-    Z: Floats,
-    shape: tuple[int, int],
-    random: np.random.Generator,
-    tries: int,
+    samples: Samples, shape: tuple[int, int], random: np.random.Generator, tries: int
 ) -> Assignment:
     """Split X+ into groups, and X− by its direction from each; at random if `tries` is 0."""
 
@@ -109,6 +97,7 @@ def _first_assignment(
             return k_means(points, weights, count, random, tries)
         return random_sectors(points - points.mean(axis=0), count, random)
 
+    Z = samples.for_clustering
     inside, inside_weights = Z[samples.inside], samples.weights[samples.inside]
     outside, outside_weights = Z[samples.outside], samples.weights[samples.outside]
     homes = split(inside, inside_weights, shape[0])

@@ -13,6 +13,8 @@ from .errors import IllPosedError, NoSurfaceError
 from .hinges import run
 from .samples import Samples
 
+_ZERO = 1e-9  # a sum of unit normals this short is rounding error
+
 
 @dataclass(frozen=True, eq=False)
 class Region:
@@ -54,7 +56,8 @@ class Region:
         lengths[lengths == 0] = 1.0
         normals = A / lengths[:, None]
         # It is bounded if the normals span the space and a positive mix of them all is zero.
-        if np.linalg.matrix_rank(normals) < size or nnls(normals.T, -normals.sum(axis=0))[1] > 1e-9:
+        shortest_mix = nnls(normals.T, -normals.sum(axis=0))[1]
+        if np.linalg.matrix_rank(normals) < size or shortest_mix > _ZERO:
             raise IllPosedError(
                 "The polytope Ax ≤ b is unbounded, and a centre or apex that may run to infinity "
                 "drives the loss to 0 on any data. Bound it on every side."
@@ -81,6 +84,6 @@ class Region:
         try:
             return point + distance * run(solver, model).value(move)
         except NoSurfaceError as error:
-            if error.outcome and error.outcome.status == Status.INFEASIBLE:
+            if error.outcome.status == Status.INFEASIBLE:
                 raise IllPosedError("The polytope Ax ≤ b is empty.") from None
             raise

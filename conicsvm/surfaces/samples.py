@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 from ..conic.arrays import Floats, Mask, dense
 from ..conic.runtime.memory import require_memory
 from ..models.data import LabelledData
-from .scales import tamed, telling_length
+from .scales import TIE, informative_spread, without_wild_cells
 
 _WORKING_COPIES = 6  # of X: sorted, centred, lifted, and the solver's rows
-_WIDE = 10.0  # times σ: a column that would decide every distance by itself
-_EXTREME = 1e3  # deviations; squared, that is the reciprocal of the default tolerance
-_UNEVEN = 4.0  # times σ²: a mean variance that is mostly not about the classes
+_WIDE = 10.0  # a column that deviates by this many σ would decide every distance by itself
+_EXTREME = 1e3  # the square of a cell this many deviations out is 1/tol at the default tolerance
+_UNEVEN = 4.0  # a mean variance of this many σ² comes mostly from uninformative values
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +93,7 @@ class Samples:
 
         The loss is always that of the samples as given.
         """
-        X = tamed(self.X, self.signs, self.weights)
-        return Samples(X, self.signs, self.weights)
+        return replace(self, X=without_wild_cells(self.X, self.signs, self.weights))
 
     @cached_property
     def extreme(self) -> Mask:
@@ -105,11 +104,11 @@ class Samples:
     @cached_property
     def spread(self) -> float:
         """σ: the deviation of the features that tell the classes apart; 1 for standardised data."""
-        return telling_length(self.tame.X, self.signs, self.weights, self.tame.variances)
+        return informative_spread(self.tame.X, self.signs, self.weights, self.tame.variances)
 
     @cached_property
-    def levelled(self) -> Floats:
-        """The tame rows, centred and in units of σ, with wide columns shrunk: for clustering."""
+    def for_clustering(self) -> Floats:
+        """The tame rows, centred and in units of σ, with wide columns shrunk."""
         deviations = np.sqrt(self.tame.variances)
         units = np.where(deviations > _WIDE * self.spread, deviations, self.spread)
         return np.asarray((self.tame.X - self.tame.centroid()) / units)
@@ -146,7 +145,7 @@ class Samples:
             np.sum(tame.subset(rows).variances[varying] / tame.variances[varying])
             for rows in (self.inside, self.outside)
         )
-        return bool(inside <= outside * (1 + 1e-9))
+        return bool(inside <= outside * (1 + TIE))
 
     def flipped(self) -> Samples:
         """The same samples with the other class inside."""

@@ -1,4 +1,7 @@
-"""The sizes that defaults follow. Neither a wild cell nor a column's unit may decide them."""
+"""The sizes that defaults follow. Neither an outlier nor a column's unit may decide them.
+
+A "wild" cell is one value far from the rest of its column, such as 9999 for "missing".
+"""
 
 from __future__ import annotations
 
@@ -6,15 +9,15 @@ import numpy as np
 
 from ..conic.arrays import Floats, Mask
 
-# In typical deviations, each about two thirds of a normal σ. The tails of real measurements end
-# sooner, and codes for "missing", such as 9999, lie farther out.
+# A wild cell lies this many median deviations out; the tails of real measurements end sooner.
 _WILD = 50.0
-_ROUNDING = 64 * np.finfo(float).eps  # relative differences that are no information
-_ENOUGH_ROWS = 400  # of a class; they place a median to a sixteenth of σ
+TIE = 1e-9  # sums that differ by this share are equal, so that rounding decides no comparison
+_ROUNDING = 64 * np.finfo(float).eps  # values this close, relative to their size, are equal
+_ENOUGH_ROWS = 400  # this many rows of a class give its median to within σ/16
 _CHANCE = 1.63  # Kolmogorov's statistic exceeds this once in a hundred times by chance
 
 
-def tamed(X: Floats, signs: Floats, weights: Floats) -> Floats:
+def without_wild_cells(X: Floats, signs: Floats, weights: Floats) -> Floats:
     """X, with each cell that is wildly far from both classes' medians moved to a median.
 
     Each class has its own median, so that a small class far away is not taken for wild. X itself
@@ -26,8 +29,8 @@ def tamed(X: Floats, signs: Floats, weights: Floats) -> Floats:
     deviations = np.abs(some - middle)
     moved = deviations > _ROUNDING * np.abs(middle)
     typical = _medians(deviations, shares, moved)
-    # The few cells that differ in a mostly constant column may all be wild, so the other columns
-    # have a say.
+    # The few cells that differ in a mostly constant column may all be wild, so its typical
+    # deviation is capped by that of the other columns.
     varying, mostly_constant = moved.any(axis=0), weights[rows] @ moved < shares.sum() / 2
     if not varying.any():
         return X
@@ -43,13 +46,15 @@ def tamed(X: Floats, signs: Floats, weights: Floats) -> Floats:
         _medians(some[:, columns], shares, signs[rows, None] == sign) for sign in (1, -1)
     )
     wild = (np.abs(cells - inside) > reach) & (np.abs(cells - outside) > reach)
-    homes = np.select([signs[:, None] > 0, signs[:, None] < 0], [inside, outside], middle[columns])
+    medians = np.select(
+        [signs[:, None] > 0, signs[:, None] < 0], [inside, outside], middle[columns]
+    )
     tame = X.copy()
-    tame[:, columns] = np.where(wild, homes, cells)
+    tame[:, columns] = np.where(wild, medians, cells)
     return tame if wild.any() else X
 
 
-def telling_length(X: Floats, signs: Floats, weights: Floats, variances: Floats) -> float:
+def informative_spread(X: Floats, signs: Floats, weights: Floats, variances: Floats) -> float:
     """σ, with 1/σ² the mean of 1/variance over the columns, weighted by what each tells of y.
 
     A classifier that puts a_j on the standardised column j has ‖w‖² = Σ a_j²/variance_j, so
@@ -60,15 +65,15 @@ def telling_length(X: Floats, signs: Floats, weights: Floats, variances: Floats)
     if not varying.any():
         return float(np.sqrt(variances.max())) or 1.0
     variances = variances[varying]
-    if np.ptp(variances) <= 1e-9 * variances.max():  # standardised: the weights make no difference
+    if np.ptp(variances) <= TIE * variances.max():  # standardised: the weights make no difference
         return float(np.sqrt(variances.mean()))
     rows = _some_rows(signs) & (signs != 0)
     signs, weights = signs[rows], weights[rows]
     shares = weights / np.where(signs > 0, weights[signs > 0].sum(), -weights[signs < 0].sum())
     distances = _kolmogorov_distances(X[rows][:, varying], shares)
     beyond_chance = np.maximum(distances - _CHANCE * np.linalg.norm(shares), 0.0)
-    tells = (beyond_chance if beyond_chance.any() else distances + _ROUNDING) ** 2
-    return float(np.average(1 / variances, weights=tells) ** -0.5)
+    relevance = (beyond_chance if beyond_chance.any() else distances + _ROUNDING) ** 2
+    return float(np.average(1 / variances, weights=relevance) ** -0.5)
 
 
 def _some_rows(signs: Floats) -> Mask:
@@ -88,7 +93,7 @@ def _medians(values: Floats, weights: Floats, counted: Mask | np.bool_) -> Float
         return np.asarray(ordered[(counted.sum(axis=0) - 1) // 2, columns])
     order = np.argsort(values, axis=0)
     totals = np.cumsum((weights * counted)[order, columns], axis=0)
-    halfway = np.argmax(totals >= totals[-1] * (0.5 - 1e-9), axis=0)
+    halfway = np.argmax(totals >= totals[-1] * (0.5 - TIE), axis=0)
     return np.asarray(values[order[halfway, columns], columns])
 
 

@@ -1,7 +1,7 @@
 """Surfaces that also keep unlabelled samples out of their margin.
 
 An unlabelled term (margin − |f|)₊ is the lesser of two hinges, one for each side. Each round
-fixes the sides from the last surface and solves the supervised program, so it cannot climb.
+fixes the sides from the last surface and solves the supervised program, so no round is worse.
 """
 
 from __future__ import annotations
@@ -16,8 +16,7 @@ from ..conic import Solver
 from ..conic.arrays import Floats, Mask
 from ..models.coordinates import Coordinates
 from . import sphere_prices as prices
-from .descent import Improver, Move, Search, Start, descend
-from .errors import require_counts, require_positive_or_none
+from .descent import ONE_START, DescentStep, Move, Search, Start, descend
 from .model import Shape, SurfaceModel, SurfaceResult
 from .planes import Assignment, PlaneStep
 from .polyhedra import MarginPolyhedra
@@ -25,24 +24,21 @@ from .samples import Samples
 from .shapes import Polyhedra, Sphere
 from .spheres import SphereProgram, s3_objective
 
-_ONE_START = Search()
-_WARM_UP = (0.01, 0.1)  # shares of C2: the labels lead while the first sides are still guesses
-_SUPERVISED_STARTS = 3
+_WARM_UP = (0.01, 0.1)  # C2 rises through these shares, since the first sides are only guesses
+_SUPERVISED_STARTS = 3  # every start derives from the supervised surface, so it must be a good one
+_TILT = 0.5  # random tilts are this share of the levels' deviation, so the levels still dominate
 
 
 @dataclass(frozen=True, eq=False)
-class _SemiSupervised(SurfaceModel[Shape]):
+class _SemiSupervisedModel(SurfaceModel[Shape]):
     """`C` is the paper's C1 and `C_unlabelled` its C2, for which None is C1 · p/k."""
 
     _: KW_ONLY
     C: float | None = None
     C_unlabelled: float | None = None
-    search: Search = _ONE_START
+    search: Search = ONE_START
 
     takes_unlabelled = True
-
-    def __post_init__(self) -> None:
-        require_positive_or_none(C=self.C, C_unlabelled=self.C_unlabelled)
 
     @property
     def _labelled(self) -> Samples:
@@ -54,7 +50,7 @@ class _SemiSupervised(SurfaceModel[Shape]):
         C: float,
         supervised: SurfaceResult[Shape],
         levels: Floats,
-        step_for: Callable[[float], Improver[Shape]],
+        step_for: Callable[[float], DescentStep[Shape]],
         state_for: Callable[[Mask], object],
     ) -> SurfaceResult[Shape]:
         """Descend from the sides that the supervised `levels` give, and from other cuts of them."""
@@ -75,13 +71,13 @@ class _SemiSupervised(SurfaceModel[Shape]):
         X = self.samples.X[self.samples.unlabelled]
         for share in (np.arange(count) + 0.5) / count:
             tilt = (X - X[0]) @ random.normal(size=(X.shape[1], *levels.shape[1:]))
-            tilted = levels + 0.5 * tilt * levels.std(axis=0) / (tilt.std() or 1.0)
+            tilted = levels + _TILT * tilt * levels.std(axis=0) / (tilt.std() or 1.0)
             ranks = tilted.argsort(axis=0).argsort(axis=0)
             yield ranks >= int(share * (len(X) + 1))
 
 
 @dataclass(frozen=True, eq=False)
-class SemiSupervisedPolyhedron(_SemiSupervised[Polyhedra]):
+class SemiSupervisedPolyhedron(_SemiSupervisedModel[Polyhedra]):
     """(3.2): minimise ½ Σ‖w_j‖² + C1 Σ (1 + y_i g(x_i))₊ + C2 Σ_j Σ_u (1 − |w_jᵀx_u + b_j|)₊.
 
     g is the largest of the `n_planes` planes. One plane is the TSVM, with f = −g, and may have
@@ -95,7 +91,6 @@ class SemiSupervisedPolyhedron(_SemiSupervised[Polyhedra]):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_counts(n_planes=self.n_planes)
         if self.balance and self.n_planes > 1:
             raise ValueError("The balance constraint is linear only for n_planes=1.")
 
@@ -133,7 +128,7 @@ class SemiSupervisedPolyhedron(_SemiSupervised[Polyhedra]):
 
 
 @dataclass(frozen=True, eq=False)
-class SemiSupervisedSphere(_SemiSupervised[Sphere]):
+class SemiSupervisedSphere(_SemiSupervisedModel[Sphere]):
     """Minimise λr − q + C1 Σ (y_i e_i + q)₊ + C2 Σ_u (q − |e_u|)₊, e = ‖x − x0‖² − r, 0 ≤ q ≤ r.
 
     `radius_penalty` is λ. At 0 this is the printed model, which is unbounded whenever a hyperplane

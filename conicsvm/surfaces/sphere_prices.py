@@ -4,13 +4,15 @@ import numpy as np
 
 from ..conic import Solver
 from ..models.coordinates import Coordinates
-from .errors import IllPosedError, require_positive, require_positive_or_none
+from .errors import IllPosedError
 from .hinges import HingeProgram, run
 from .polyhedra import best_hyperplane
 from .samples import Samples
 
-_ROOM = 0.95  # keeps a default C clear of the value at which the program is unbounded
+_SAFETY = 0.95  # keeps a default C clear of the value at which the program is unbounded
 _RADIUS_PENALTY = 0.01  # lets the centre lie about a hundred margins away
+_SEMISUPERVISED_SHARE = 0.2  # see `margin_price`: a narrow margin fits between unlabelled samples
+_EMPTY_RANGE = 1e-4  # the ends of a range of C come from two LPs, and agree only this closely
 
 
 def margin_parameters(samples: Samples, C: float | None, mu: float | None) -> tuple[float, float]:
@@ -19,7 +21,6 @@ def margin_parameters(samples: Samples, C: float | None, mu: float | None) -> tu
     μ = None is the number of features n. With C = None too, lengths are measured in the data's
     spread σ, so that C = 1/σ² and μ = nσ².
     """
-    require_positive_or_none(C=C, curvature_penalty=mu)
     length = samples.spread if C is None else 1.0
     return samples.price(C), float(mu or samples.X.shape[1] * length**2)
 
@@ -50,14 +51,13 @@ def semisupervised_parameters(
     penalty = _RADIUS_PENALTY if penalty is None else penalty
     require_radius_penalty(penalty)
     if C is None and penalty:
-        C = max(margin_price(labelled, solver, penalty, 0.2), flat_price)
+        C = max(margin_price(labelled, solver, penalty, _SEMISUPERVISED_SHARE), flat_price)
     return C or 1.0, penalty
 
 
-def require_radius_penalty(penalty: float) -> None:
-    """0 ≤ λ < 1."""
-    require_positive(or_zero=True, radius_penalty=penalty)
-    if penalty >= 1:
+def require_radius_penalty(penalty: float | None) -> None:
+    """Refuse λ ≥ 1."""
+    if penalty is None or penalty >= 1:
         raise ValueError(f"radius_penalty must be below 1 to leave a margin, not {penalty!r}.")
 
 
@@ -104,7 +104,7 @@ def free_range(samples: Samples, solver: Solver, penalty: float) -> tuple[float,
 def no_margin(C: float, least: float, most: float) -> str:
     """The caveat for q = 0."""
     found = f"z_S3 has no margin (q = 0) at C = {C:g}."
-    if most <= least * (1 + 1e-4):
+    if most <= least * (1 + _EMPTY_RANGE):
         return f"{found} It needs C ≥ {least:.6g}, and may have none there; use the margin version."
     return f"{found} Use C between {least:.6g} and {most:.6g}, or the margin version."
 
@@ -117,7 +117,7 @@ def margin_price(samples: Samples, solver: Solver, penalty: float, share: float)
     """
     most = 1 / least_price(samples, penalty)
     least = least_loss(samples, solver, curved=True)
-    return 1 / min(least + share * (most - least), _ROOM * most)
+    return 1 / min(least + share * (most - least), _SAFETY * most)
 
 
 def least_loss(samples: Samples, solver: Solver, *, curved: bool) -> float:

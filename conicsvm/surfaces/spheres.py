@@ -15,12 +15,14 @@ from ..conic import Affine, Outcome, Solver
 from ..conic.arrays import Floats
 from ..models.coordinates import Coordinates
 from . import sphere_prices as prices
-from .errors import require_positive_or_none
 from .fixed_spheres import Distances
-from .hinges import HingeProgram, run
+from .hinges import SMALL_OBJECTIVE, HingeProgram, run
 from .model import SurfaceModel, SurfaceResult
 from .samples import Samples
 from .shapes import Sphere
+
+_FLAT = 1e-2  # backends are asked for this share of tol, so a smaller curvature is their rounding
+_MARGIN_SHARE = 0.3  # see `margin_price`: a clear margin that still leaves most samples outside it
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +32,6 @@ class _SphereModel(SurfaceModel[Sphere]):
     _: KW_ONLY
     C: float | None = None
     center: ArrayLike | str | None = None
-
-    def __post_init__(self) -> None:
-        require_positive_or_none(C=self.C)
 
     def _origin(self) -> Floats:
         return self.samples.point("inside" if self.center is None else self.center, "center")
@@ -70,7 +69,7 @@ class MarginSphere(_SphereModel):
         bias = float(solution.value(program.bias))
         sphere = Sphere(coordinates.origin, max(float(theta[0]), 0) / area, linear, bias, 1.0)
         # An interior-point method leaves κ just above 0 where the optimum is a hyperplane.
-        if theta[0] <= 1e-2 * solver.tol * np.linalg.norm(theta):
+        if theta[0] <= _FLAT * solver.tol * np.linalg.norm(theta):
             sphere = replace(sphere, curvature=0.0)
         size_term = (mu * sphere.curvature**2 + linear @ linear) / 2
         objective = size_term + C * samples.loss(sphere.level(samples.X))
@@ -133,24 +132,24 @@ class SphereS3(_SphereModel):
     def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:
         samples, origin, penalty = self.samples, self._origin(), self.radius_penalty
         prices.require_radius_penalty(penalty)
-        C = self.C or (prices.margin_price(samples, solver, penalty, 0.3) if penalty else 1.0)
+        C = self.C or (
+            prices.margin_price(samples, solver, penalty, _MARGIN_SHARE) if penalty else 1.0
+        )
         if self.center is None:
             prices.require_bounded(samples, solver, C, penalty)
             program = SphereProgram(Coordinates.rigid(samples.X, origin), with_margin=True)
             program.charge(samples.signs, samples.weights, C, penalty)
             outcome, sphere = program.solve(solver)
         else:
-            distances = Distances.of(samples, origin)
-            outcome, sphere = distances.solve_s3(C, penalty, solver.tol)
+            fixed = Distances.of(samples, origin)
+            outcome, sphere = fixed.solve_s3(C, penalty, solver.tol)
         objective = s3_objective(sphere, samples, C, penalty)
         result = SurfaceResult.at(outcome, sphere, objective, parameters={"C": C})
         if sphere.band or not result.status.verified:
             return result
-        if self.center is None:
-            return result.with_caveat(
-                prices.no_margin(C, *prices.free_range(samples, solver, penalty))
-            )
-        return result.with_caveat(prices.no_margin(C, *distances.margin_range(penalty)))
+        free = self.center is None
+        span = prices.free_range(samples, solver, penalty) if free else fixed.margin_range(penalty)
+        return result.with_caveat(prices.no_margin(C, *span))
 
 
 def s3_objective(
@@ -177,7 +176,9 @@ class SphereProgram(HingeProgram):
         """Minimise λr − q + C Σ weight · (y e + q)₊."""
         self.hinges(signs, weights, C, self._band, known=self._squared_norms)
         squares = self.theta * (np.sqrt(radius_penalty) / 2) if radius_penalty else None
-        self.minimize(self.bias * -radius_penalty - self._band, squares=squares, unit=1e-2)
+        self.minimize(
+            self.bias * -radius_penalty - self._band, squares=squares, unit=SMALL_OBJECTIVE
+        )
 
     def charge_squares(self, signs: Floats, weights: Floats, C: float) -> None:
         """Minimise ρ² + C Σ weight · (y e)₊² with ρ ≥ r. Squared slacks need plain rows."""

@@ -82,3 +82,7 @@ def test_a_model_from_python(cli, blobs, named):
     features = pd.DataFrame(X[:, ::-1], columns=["height", "width"]) if named else X
     conicsvm.save(conicsvm.GeometricMarginSVC().fit(features, labels), "m")
     assert cli("predict m data.csv").out.split()[1:] == labels.tolist()
+
+
+def test_a_file_with_no_complete_row_gets_empty_predictions(predict):
+    assert predict("width,height\n3,?\n?,1\n", "--drop-missing") == ["prediction", '""', '""']

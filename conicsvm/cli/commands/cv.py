@@ -68,8 +68,7 @@ def _folds(data: Dataset, facts: dict[str, Any], args: Namespace) -> list[NDArra
         tell(f"Some folds test no row of the small classes {listing(rare)}.")
     labelled = np.flatnonzero(~data.unlabelled)
     splitter = StratifiedKFold(args.folds, shuffle=True, random_state=args.seed)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # the small classes again, without names
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the small classes again
         y = class_values(data.labels[labelled], data.classes)
         return [labelled[held_out] for _, held_out in splitter.split(labelled, y)]
 

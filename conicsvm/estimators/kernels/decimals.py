@@ -16,17 +16,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.utils import gen_batches
 
 from ...conic.arrays import Floats, Matrix, dense
-from .functions import Embedding, Kernel, KernelExpansion, not_a_kernel
+from .functions import BLOCK_ROWS, Embedding, Kernel, KernelExpansion, not_a_kernel
 
 Decimals: TypeAlias = NDArray[Any]
 
-MOST_DIGITS = 1000
+MOST_DIGITS = 1000  # bounds the time of a prediction, also from a damaged model file
 _GUARD_DIGITS = 20  # beyond the resolution, so that each column is right to a float's last digit
 _MOST_PRODUCTS = 1e8  # some tens of seconds; a factorisation that needs more is given up
-_PRODUCTS_PER_VALUE = 50  # what an exponential costs
-_BLOCK_ROWS = 256
+_PRODUCTS_PER_VALUE = 50  # an exponential takes about as long as this many products
 
 _decimals: Callable[[NDArray[Any]], Decimals] = np.frompyfunc(Decimal, 1, 1)
 
@@ -50,8 +50,7 @@ class PreciseExpansion(KernelExpansion):
         scores = np.empty((X.shape[0], len(self.coef)))
         with localcontext(Context(self.digits)):
             coef, offset = _decimals(self.decimal_coef), _decimals(self.decimal_offset)
-            for start in range(0, X.shape[0], _BLOCK_ROWS):
-                block = slice(start, start + _BLOCK_ROWS)
+            for block in gen_batches(X.shape[0], BLOCK_ROWS):
                 points = _decimals(_stacked(self.landmarks, X[block]))
                 landmarks, rows = np.split(points, [coef.shape[1]])
                 values = np.array([_values(self.kernel, rows, each) for each in landmarks])

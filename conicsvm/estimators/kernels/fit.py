@@ -20,10 +20,10 @@ from ...multiclass.widening.methods import Method
 from .decimals import PreciseExpansion, precise_embedding
 from .functions import FINEST_RANK_TOLERANCE, Embedding, Kernel, KernelExpansion, float_embedding
 
-_MOST_REFINEMENTS = 6
-_ROOM = 0.03  # a refinement aims this far below what is needed, since the multipliers will change
+_MOST_REFINEMENTS = 6  # each is a whole fit, so their number bounds the time
+_SAFETY = 0.03  # a refinement aims at this share of the allowed error, as multipliers change
 _BLIND_STEP = 1e-16  # how much finer to look when there is no classifier to say what is needed
-_CHECKED_ROWS = 256
+_CHECKED_ROWS = 256  # a sample shows rounding in the scores, at a fraction of a prediction's cost
 # The square of a float's precision: no two rows differ by less, relative to their squared length.
 _SMALLEST_SPREAD = 1e-32
 
@@ -63,11 +63,13 @@ class KernelProblem:
                 expansion = embedding.expand(result.classifier.coef)
                 latest = KernelFit(embedding.features, data, result, expansion)
                 lost = _lost_bound(embedding, data, result, self.C, method.name == "functional")
-                doubt = float(np.nan_to_num(np.maximum(lost, self._drift(latest)), nan=np.inf))
+                error = float(
+                    np.nan_to_num(np.maximum(lost, self._score_error(latest)), nan=np.inf)
+                )
                 fit = None if refusal else latest
-                if doubt <= solver.tol:
+                if error <= solver.tol:
                     break
-                needed = embedding.error() * max(solver.tol / doubt * _ROOM, _BLIND_STEP**4)
+                needed = embedding.error() * max(solver.tol / error * _SAFETY, _BLIND_STEP**4)
             elif isinstance(refusal, NotSeparableError):
                 if self._settles(embedding, refusal):
                     break
@@ -81,9 +83,9 @@ class KernelProblem:
                 break
         if fit is None:
             raise refusal or NoClassifierError(f"The status is {result.status}. {result.reason}")
-        if doubt > solver.tol and fit.result.status == Status.OPTIMAL:
+        if error > solver.tol and fit.result.status == Status.OPTIMAL:
             reason = (
-                f"Rounding in the kernel's values could change the result by {doubt:.1g} of its "
+                f"Rounding in the kernel's values could change the result by {error:.1g} of its "
                 "size. Standardise X, lower C, or choose a gamma that suits the data's spread."
             )
             status = Status.LIMIT if solver.exhausted else Status.INACCURATE
@@ -119,14 +121,14 @@ class KernelProblem:
             interrupted=lambda: solver.exhausted,
         )
 
-    def _drift(self, fit: KernelFit) -> float:
+    def _score_error(self, fit: KernelFit) -> float:
         """How far the predicted scores are from those that were checked, in units of σ."""
         rows = slice(None, None, 1 + self.X.shape[0] // _CHECKED_ROWS)
         checked = fit.features[rows] @ fit.result.classifier.coef.T
         assert fit.result.point is not None
         sigma = fit.result.point.sigma
         sigma = sigma[np.isfinite(sigma) & (sigma > 0)]
-        # A score far from every boundary may lose as many digits as it has to spare.
+        # A large score is far from every boundary, so its error is measured against its own size.
         sizes = np.abs(checked).max(axis=1, keepdims=True) + (sigma.min() if sigma.size else 1.0)
         return float((np.abs(fit.expansion.scores(self.X[rows]) - checked) / sizes).max())
 

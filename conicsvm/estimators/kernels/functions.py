@@ -14,18 +14,24 @@ from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
-from sklearn.utils import check_random_state
+from sklearn.metrics.pairwise import polynomial_kernel
+from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils.extmath import row_norms
 
 from ...conic.arrays import Floats, Indices, Matrix, dense
 from ...conic.runtime import memory
 
 KernelFunction = Callable[[Matrix, Matrix], Any]
 
-_CHUNK_ENTRIES = 1 << 20
+_CHUNK_ENTRIES = 1 << 20  # a block of 8 MB keeps the memory of a prediction small
+BLOCK_ROWS = 256  # fewer rows would spend their time on each block's set-up
 _EPSILON = float(np.finfo(float).eps)
-# Of the largest k(x, x). The first serves most fits; below the second a pivot is rounding error.
+# Pivots, relative to the largest k(x, x). Most fits need none below the first value, and one below
+# the second is rounding error.
 _RANK_TOLERANCE, FINEST_RANK_TOLERANCE = 1e-12, 16 * _EPSILON
 _LARGEST_EXPONENT = 40.0  # exp(−40) is lost beside 1
+_LARGEST_MISFIT = 1e-5  # of the largest k(x, x); far above the rounding error of a true factor
+_SUGGESTED_LANDMARKS = 1000  # a Nyström approximation that is quick and usually accurate
 _GRAM_COPIES = 4  # the Gram matrix, its factor, and the solver's two of that size
 
 
@@ -70,7 +76,7 @@ class Kernel:
             np.exp(values, out=values)
         else:
             with np.errstate(over="ignore"):
-                values = (self.gamma * dense(X @ Z.T) + self.coef0) ** self.degree
+                values = polynomial_kernel(X, Z, self.degree, self.gamma, self.coef0)
         if not np.isfinite(values).all():
             raise ValueError("The kernel gave NaN or infinity. Scale X, or lower gamma or degree.")
         return values
@@ -79,14 +85,13 @@ class Kernel:
         """A bound on a named kernel's values over the rows of X."""
         if self.kind == "rbf":
             return 1.0
-        longest = _squared_lengths(X.astype(float, copy=False)).max()
+        longest = row_norms(X.astype(float, copy=False), squared=True).max()
         return float((self.gamma * longest + abs(self.coef0)) ** self.degree)
 
     def blocks(self, X: Matrix, Z: Matrix) -> Iterator[tuple[slice, Floats]]:
         """The same matrix, a few rows at a time."""
-        step = max(_CHUNK_ENTRIES // max(Z.shape[0], 1 if sparse.issparse(X) else X.shape[1]), 256)
-        for start in range(0, X.shape[0], step):
-            rows = slice(start, start + step)
+        width = max(Z.shape[0], 1 if sparse.issparse(X) else X.shape[1])
+        for rows in gen_batches(X.shape[0], max(_CHUNK_ENTRIES // width, BLOCK_ROWS)):
             yield rows, self(X[rows], Z)
 
 
@@ -143,7 +148,7 @@ def float_embedding(
     del gram
     largest = diagonal.max()
     rounding = _EPSILON * largest * (2 + (kernel.degree if kernel.kind == "poly" else 0))
-    left = diagonal - _squared_lengths(features)
+    left = diagonal - row_norms(features, squared=True)
     left[pivots] = 0.0
     # A negative remainder, or a misfit that the dropped lengths cannot explain, is rounding too.
     rounding = max(rounding, -left.min(), noise - left.max())
@@ -197,7 +202,9 @@ def require_memory(samples: int, n_components: int | None) -> None:
         raise ValueError(f"n_components must be a positive integer or None, not {n_components!r}.")
     side = min(n_components or samples, samples)
     what = "An exact kernel" if n_components is None else f"n_components={n_components}"
-    fitting = int(min(1000, memory.installed_bytes() / 4 / (8 * samples)))
+    fitting = int(
+        min(_SUGGESTED_LANDMARKS, memory.installed_bytes() / _GRAM_COPIES / (8 * samples))
+    )
     memory.require_memory(
         side * (samples + (_GRAM_COPIES - 1) * side),
         f"{what} on {samples:,} rows",
@@ -216,41 +223,40 @@ def _factor(gram: Floats, tolerance: float) -> tuple[Floats, Indices, float]:
     )
     factor = np.empty((size, rank))
     factor[order - 1] = np.tril(packed[:, :rank])
-    # On any other matrix the factorisation stops early, and says nothing.
+    # On an indefinite matrix LAPACK stops early with no error, so a few products test the factor.
     error = np.abs(factor @ (factor.T @ probe) - expected).max()
-    if not (rank and error <= 1e-5 * np.sqrt(size) * largest):
+    if not (rank and error <= _LARGEST_MISFIT * np.sqrt(size) * largest):
         raise not_a_kernel()
     return factor, order[:rank] - 1, float(error / np.sqrt(size))
 
 
-def _squared_lengths(X: Matrix) -> Floats:
-    return np.asarray((X * X).sum(axis=1) if sparse.issparse(X) else np.einsum("ij,ij->i", X, X))
-
-
 def _squared_distances(X: Matrix, Z: Matrix, reach: float) -> Floats:
-    """‖x − z‖² for each pair of rows, with an error that is a rounding error beside `reach`."""
+    """‖x − z‖² for each pair of rows, with an error that is a rounding error beside `reach`.
+
+    `rbf_kernel` alone expands the square, which loses every digit far from the origin.
+    """
     near_X, near_Z = X, Z
     if not sparse.issparse(X) and not sparse.issparse(Z):
-        centre = Z.mean(axis=0)  # far from the origin the expanded square would cancel
+        centre = Z.mean(axis=0)
         near_X, near_Z = X - centre, Z - centre
-    lengths = _squared_lengths(near_X)
+    lengths = row_norms(near_X, squared=True)
     distances = dense(near_X @ (-2 * near_Z.T))
     distances += lengths[:, None]
-    distances += _squared_lengths(near_Z)
-    # It still cancels between neighbours that are far from the centre, so those are subtracted.
+    distances += row_norms(near_Z, squared=True)
+    # Neighbours that are far from the centre still lose digits, so they are subtracted directly.
     for row in np.flatnonzero(lengths > reach):
         close = np.flatnonzero(distances[row] < reach + np.sqrt(_EPSILON) * lengths[row])
-        distances[row, close] = _squared_lengths(Z[close] - X[np.full(close.size, row)])
-    return np.maximum(distances, 0.0, out=distances)
+        distances[row, close] = row_norms(Z[close] - X[np.full(close.size, row)], squared=True)
+    return np.asarray(np.maximum(distances, 0.0, out=distances))
 
 
 def _variance(X: Matrix, weights: Floats) -> float:
     origin = 0.0 if sparse.issparse(X) else float(X[0, 0])
     step = X.shape[0] if sparse.issparse(X) else 1 + _CHUNK_ENTRIES // X.shape[1]
     total = squares = 0.0
-    for start in range(0, X.shape[0], step):
-        block = X[start : start + step].astype(float) - origin
-        total += weights[start : start + step] @ block.sum(axis=1)
-        squares += weights[start : start + step] @ (block * block).sum(axis=1)
+    for rows in gen_batches(X.shape[0], step):
+        block = X[rows].astype(float) - origin
+        total += weights[rows] @ block.sum(axis=1)
+        squares += weights[rows] @ (block * block).sum(axis=1)
     entries = weights.sum() * X.shape[1]
     return float(squares / entries - (total / entries) ** 2)

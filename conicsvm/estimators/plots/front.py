@@ -7,7 +7,7 @@ import numpy as np
 from ...multiclass.front import FrontPoint, ParetoFront
 from .canvas import BLUE, GREEN, GREY, INK, RED, Display, pair_names
 
-_MOST_NAMED = 45  # pairs
+_MOST_NAMED = 45  # the names of more pairs than this would overlap
 
 
 class ParetoFrontDisplay(Display):

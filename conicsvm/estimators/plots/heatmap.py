@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from ...conic.arrays import Floats
 from .canvas import GREY, INK, Display, as_text, geometric_model
 
-_MOST_ANNOTATED = 12  # classes
+_MOST_ANNOTATED = 12  # with more classes than this, a number does not fit in its cell
 
 
 class MarginHeatmapDisplay(Display):

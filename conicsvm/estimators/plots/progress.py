@@ -9,7 +9,7 @@ from ...conic.arrays import Floats
 from ...multiclass import Result
 from .canvas import GREY, Display, colours, geometric_model, pair_names
 
-_MOST_NAMED = 6
+_MOST_NAMED = 6  # there are this many colours that everyone can tell apart
 
 
 class ProgressDisplay(Display):

@@ -1,5 +1,6 @@
 """The regions of a classifier on two features."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,9 +12,10 @@ from ..geometric import GeometricMarginSVC
 from .canvas import GREY, INK, Display, as_text, colours, final_model
 
 _MARKERS = "os^DvP<X>p"
-_PADDING = 0.08
+_PADDING = 0.08  # this share of the data's range keeps the outermost markers clear of the frame
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class RegionsDisplay(Display):
     """Each class's region, its samples, and the margin bands, which are paler.
 
@@ -22,22 +24,15 @@ class RegionsDisplay(Display):
     are drawn as unlabelled.
     """
 
-    def __init__(
-        self,
-        *,
-        xx: Floats,
-        yy: Floats,
-        scores: Floats,
-        classes: NDArray[Any],
-        X: Floats,
-        y: NDArray[Any],
-        levels: Floats | None = None,
-        support: Indices | None = None,
-        feature_names: tuple[str, str] = ("", ""),
-    ) -> None:
-        self.xx, self.yy, self.scores, self.classes = xx, yy, scores, classes
-        self.X, self.y, self.levels, self.support = X, y, levels, support
-        self.feature_names = feature_names
+    xx: Floats
+    yy: Floats
+    scores: Floats
+    classes: NDArray[Any]
+    X: Floats
+    y: NDArray[Any]
+    levels: Floats | None = None
+    support: Indices | None = None
+    feature_names: tuple[str, str] = ("", "")
 
     @classmethod
     def from_estimator(

@@ -7,17 +7,17 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, ClassVar, Generic, Self
+from typing import Any, ClassVar, Generic, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from ...conic import Solver
+from ...conic import Backend, Solver
 from ...conic.arrays import Floats, Mask, Matrix, dense
 from ...conic.runtime.progress import working
 from ...models.data import LabelledData, as_weights, require_class_count
@@ -38,6 +38,8 @@ _CHUNK_ENTRIES = 1 << 20  # prediction centres X, so it takes a large X in parts
 _SHARED_DOC = """
     Common parameters, where the class has them
     -------------------------------------------
+    C : the price of the loss. Unless said above, None is 1/σ², where σ is `Samples.spread`; that
+        is 1 for standardised data.
     inside : the label of the enclosed class. None takes the class with the smaller total variance
         after standardising. With more than two classes it must be None.
     class_weight : None, "balanced" or {label: weight}. Weights multiply each sample's loss,
@@ -62,13 +64,20 @@ _SHARED_DOC = """
     """
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  # type: ignore[misc]
     """A classifier that encloses one of two classes in a surface, or parts each from the rest."""
 
+    C: float | None = None
+    backend: str | Backend = "auto"
+    tol: float = 1e-6
+    time_limit: float | None = None
+
     # For each formulation, those parameters that it takes and another one does not.
     _formulations: ClassVar[Mapping[str, tuple[str, ...]]] = {}
-    # Not a parameter of the two models in which a heavier class need not get more room.
-    class_weight: ClassWeight = None
+    # The cone and the semisupervised sphere have no such parameter, because more weight need not
+    # give a class more room there.
+    class_weight = cast(ClassWeight, None)
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -120,9 +129,8 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
         With more than two classes there is a column for each, positive on its side of its surface.
         """
         X = prediction_input(self, X)
-        step = 1 + _CHUNK_ENTRIES // X.shape[1]
-        parts = (dense(X[start : start + step]) for start in range(0, X.shape[0], step))
-        return np.concatenate([self._scores(part) for part in parts])
+        batches = gen_batches(X.shape[0], 1 + _CHUNK_ENTRIES // X.shape[1])
+        return np.concatenate([self._scores(dense(X[rows])) for rows in batches])
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class on whose side of the surface a point lies; of several, the top scorer."""
@@ -193,12 +201,6 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
         check_is_fitted(self)
         return self.surface_
 
-    def _store(self, arguments: dict[str, Any]) -> None:
-        """Keep a constructor's arguments as they are."""
-        for name, value in arguments.items():
-            if name != "self":
-                setattr(self, name, value)
-
     def _training_input(self, X: Any, y: ArrayLike) -> tuple[Matrix, NDArray[Any], Mask]:
         X, labels = training_input(self, X, y)
         return X, labels, np.ones(len(labels), dtype=bool)
@@ -217,27 +219,32 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
             return int(self.random_state)
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
-    def _search(self) -> Search:
-        return Search(
-            self.n_init,
-            self.max_rounds,
-            seed=self._seed(),
-            n_jobs=self.n_jobs,
-            progress=self.verbose,
-        )
-
     def _check_formulation(self) -> None:
         """Refuse an unknown formulation, and a parameter that the chosen one would ignore."""
         if not (known := self._formulations):
             return
         if not isinstance(self.formulation, str) or self.formulation not in known:
             raise ValueError(f"formulation must be one of {list(known)}, not {self.formulation!r}.")
-        defaults = inspect.signature(type(self).__init__).parameters
-        for name in sorted(set().union(*known.values()) - set(known[self.formulation])):
-            if name in defaults and not np.array_equal(
-                np.asarray(getattr(self, name), dtype=object), defaults[name].default
-            ):
+        ignored = set().union(*known.values()) - set(known[self.formulation])
+        for name in sorted(ignored):
+            given = np.asarray(getattr(self, name), dtype=object)
+            if not np.array_equal(given, getattr(type(self), name)):
                 takers = [formulation for formulation in known if name in known[formulation]]
                 raise ValueError(
                     f"formulation={self.formulation!r} has no {name}; it belongs to {takers}."
                 )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LocalSearchClassifier(SurfaceClassifier[Shape]):
+    """A classifier whose surface is the best that a descent from several starts finds."""
+
+    n_init: int = 1
+    max_rounds: int = 100
+    random_state: Any = 0
+    n_jobs: int | None = None
+    verbose: bool = False
+
+    def _search(self) -> Search:
+        running: dict[str, Any] = {"n_jobs": self.n_jobs, "progress": self.verbose}
+        return Search(self.n_init, self.max_rounds, seed=self._seed(), **running)

@@ -1,33 +1,19 @@
 """Classifiers whose surface is a sphere, an ellipsoid or a cone."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
-from ...conic import Backend
+from ... import surfaces
 from ...conic.arrays import Floats
-from ...surfaces import (
-    Cone,
-    ConeC,
-    EllipsoidE,
-    LiftedQuadric,
-    MarginCone,
-    MarginSphere,
-    MinimumVolumeEllipsoid,
-    Quadric,
-    Samples,
-    Search,
-    Sphere,
-    SphereS1,
-    SphereS2,
-    SphereS3,
-    SurfaceModel,
-)
+from ...surfaces import Cone, Quadric, Samples, Sphere, SurfaceModel
 from ..common import ClassWeight
-from .base import SurfaceClassifier
-from .geometry import SphereGeometry
+from .base import LocalSearchClassifier, SurfaceClassifier
+from .geometry import FromSurface, SphereGeometry
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SphericalClassifier(SphereGeometry):
     """Enclose one class in a sphere. Every formulation is solved to its global optimum.
 
@@ -52,31 +38,23 @@ class SphericalClassifier(SphereGeometry):
         "S3": ("radius_penalty",),
     }
 
-    def __init__(
-        self,
-        *,
-        formulation: str = "margin",
-        C: float | None = None,
-        center: ArrayLike | str | None = None,
-        curvature_penalty: float | None = None,
-        radius_penalty: float = 0.0,
-        inside: Any = None,
-        class_weight: ClassWeight = None,
-        backend: str | Backend = "auto",
-        tol: float = 1e-6,
-        time_limit: float | None = None,
-    ) -> None:
-        self._store(locals())
+    formulation: str = "margin"
+    center: ArrayLike | str | None = None
+    curvature_penalty: float | None = None
+    radius_penalty: float = 0.0
+    inside: Any = None
+    class_weight: ClassWeight = None
 
     def _model(self, samples: Samples) -> SurfaceModel[Sphere]:
-        shared = {"C": self.C, "center": self.center}
+        shared: dict[str, Any] = {"samples": samples, "C": self.C, "center": self.center}
         if self.formulation == "margin":
-            return MarginSphere(samples, **shared, curvature_penalty=self.curvature_penalty)
+            return surfaces.MarginSphere(**shared, curvature_penalty=self.curvature_penalty)
         if self.formulation == "S3":
-            return SphereS3(samples, **shared, radius_penalty=self.radius_penalty)
-        return (SphereS1 if self.formulation == "S1" else SphereS2)(samples, **shared)
+            return surfaces.SphereS3(**shared, radius_penalty=self.radius_penalty)
+        return (surfaces.SphereS1 if self.formulation == "S1" else surfaces.SphereS2)(**shared)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class EllipsoidalClassifier(SurfaceClassifier[Quadric]):
     """Enclose one class in an ellipsoid, or in a paraboloid or cylinder where Q is singular.
 
@@ -101,54 +79,36 @@ class EllipsoidalClassifier(SurfaceClassifier[Quadric]):
         "min_volume": ("thickness",),
     }
 
-    def __init__(
-        self,
-        *,
-        formulation: str = "margin",
-        C: float | None = None,
-        diagonal: bool = False,
-        center: ArrayLike | str | None = None,
-        center_region: Any = None,
-        curvature_penalty: float | None = None,
-        min_eigenvalue: float = 0.0,
-        thickness: float | None = None,
-        max_rounds: int = 100,
-        inside: Any = None,
-        class_weight: ClassWeight = None,
-        backend: str | Backend = "auto",
-        tol: float = 1e-6,
-        time_limit: float | None = None,
-    ) -> None:
-        self._store(locals())
+    formulation: str = "margin"
+    diagonal: bool = False
+    center: ArrayLike | str | None = None
+    center_region: Any = None
+    curvature_penalty: float | None = None
+    min_eigenvalue: float = 0.0
+    thickness: float | None = None
+    max_rounds: int = 100
+    inside: Any = None
+    class_weight: ClassWeight = None
 
-    @property
-    def matrix_(self) -> Floats:
-        """Q."""
-        return self._surface.matrix
-
-    @property
-    def center_(self) -> Floats | None:
-        """x0, or None if the surface is a paraboloid or a plane."""
-        return self._surface.center
-
-    @property
-    def semi_axes_(self) -> Floats | None:
-        """The lengths of the semi-axes, longest first, or None if there is no centre."""
-        return self._surface.semi_axes
+    matrix_ = FromSurface[Floats]("Q.")
+    center_ = FromSurface[Floats | None]("x0, or None if the surface is a paraboloid or a plane.")
+    semi_axes_ = FromSurface[Floats | None](
+        "The lengths of the semi-axes, longest first, or None if there is no centre."
+    )
 
     def _model(self, samples: Samples) -> SurfaceModel[Quadric]:
         if self.formulation == "min_volume":
-            return MinimumVolumeEllipsoid(samples, thickness=self.thickness)
+            return surfaces.MinimumVolumeEllipsoid(samples, thickness=self.thickness)
         if self.formulation == "E":
-            return EllipsoidE(
+            return surfaces.EllipsoidE(
                 samples,
                 center="inside" if self.center is None else self.center,
                 region=self.center_region,
                 min_eigenvalue=self.min_eigenvalue,
                 diagonal=self.diagonal,
-                search=Search(max_rounds=self.max_rounds),
+                search=surfaces.Search(max_rounds=self.max_rounds),
             )
-        return LiftedQuadric(
+        return surfaces.LiftedQuadric(
             samples,
             C=self.C,
             curvature_penalty=self.curvature_penalty,
@@ -157,13 +117,13 @@ class EllipsoidalClassifier(SurfaceClassifier[Quadric]):
         )
 
 
-class ConicalClassifier(SurfaceClassifier[Cone]):
+@dataclass(eq=False, repr=False, kw_only=True)
+class ConicalClassifier(LocalSearchClassifier[Cone]):
     """Enclose one class in a revolution cone, f(x) = s‖x − x0‖ − vᵀ(x − x0) ≤ 0.
 
     With y = +1 inside, the formulations minimise:
 
     - "margin": ½(‖v‖² + s²) + C Σ (1 + y_i f(x_i))₊ over s ≥ 0, which is one QP for a fixed apex.
-      C = None is 1/σ²; see `Samples.spread`.
     - "C": z_C = γs + Σ (y_i f(x_i))₊ over ‖v‖ = 1 and 0 ≤ s ≤ 1, by successive LPs. γ is `gamma`.
 
     `apex` is x0: a point, or "outside" or "inside" for that class's centroid. "auto" is "outside",
@@ -175,43 +135,18 @@ class ConicalClassifier(SurfaceClassifier[Cone]):
 
     _formulations: ClassVar = {"margin": ("C",), "C": ("gamma", "n_init")}
 
-    def __init__(
-        self,
-        *,
-        formulation: str = "margin",
-        C: float | None = None,
-        gamma: float = 1.0,
-        apex: ArrayLike | str = "auto",
-        apex_region: Any = None,
-        inside: Any = None,
-        n_init: int = 1,
-        max_rounds: int = 100,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-        backend: str | Backend = "auto",
-        tol: float = 1e-6,
-        time_limit: float | None = None,
-    ) -> None:
-        self._store(locals())
+    formulation: str = "margin"
+    gamma: float = 1.0
+    apex: ArrayLike | str = "auto"
+    apex_region: Any = None
+    inside: Any = None
 
-    @property
-    def apex_(self) -> Floats:
-        """x0."""
-        return self._surface.apex
-
-    @property
-    def axis_(self) -> Floats:
-        """The unit vector along the axis."""
-        return self._surface.axis
-
-    @property
-    def aperture_(self) -> float:
-        """The aperture coefficient s/‖v‖: the cosine of the half-angle."""
-        return self._surface.aperture
+    apex_ = FromSurface[Floats]("x0.")
+    axis_ = FromSurface[Floats]("The unit vector along the axis.")
+    aperture_ = FromSurface[float]("The aperture coefficient s/‖v‖: the cosine of the half-angle.")
 
     def _model(self, samples: Samples) -> SurfaceModel[Cone]:
         shared = {"apex": self.apex, "region": self.apex_region, "search": self._search()}
         if self.formulation == "C":
-            return ConeC(samples, **shared, gamma=self.gamma)
-        return MarginCone(samples, **shared, C=self.C)
+            return surfaces.ConeC(samples, **shared, gamma=self.gamma)
+        return surfaces.MarginCone(samples, **shared, C=self.C)

@@ -1,25 +1,18 @@
 """Classifiers whose surface is piecewise linear."""
 
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from ...conic import Backend
+from ... import surfaces
 from ...conic.arrays import Floats
-from ...surfaces import (
-    ConicFunctions,
-    HardConicFunctions,
-    MarginPolyhedra,
-    Polyhedra,
-    PolyhedronP,
-    Samples,
-    SoftConicFunctions,
-    SurfaceModel,
-)
+from ...surfaces import ConicFunctions, Polyhedra, Samples, SurfaceModel
 from ..common import ClassWeight
-from .base import SurfaceClassifier
-from .geometry import PolyhedronGeometry
+from .base import LocalSearchClassifier, SurfaceClassifier
+from .geometry import FromSurface, PolyhedronGeometry
 
 
-class PolyhedralClassifier(PolyhedronGeometry):
+@dataclass(eq=False, repr=False, kw_only=True)
+class PolyhedralClassifier(LocalSearchClassifier[Polyhedra], PolyhedronGeometry):
     """Enclose one class in a polyhedron g(x) = max_j (w_jᵀx + b_j) ≤ 0, by a local search.
 
     With y = +1 inside, the formulations minimise:
@@ -27,92 +20,56 @@ class PolyhedralClassifier(PolyhedronGeometry):
     - "margin": ½ Σ_j ‖w_j‖² + C Σ_i (1 + y_i g(x_i))₊, by successive QPs.
     - "P": z_P, the mean of (1 + y_i g(x_i))₊ inside plus its mean outside, by successive LPs.
 
-    `n_planes` is the paper's h. C = None is 1/σ² (see `Samples.spread`), which is 1 for
-    standardised data. The planes are `coef_` and `intercept_`, with `margins_`.
+    `n_planes` is the paper's h. The planes are `coef_` and `intercept_`, with `margins_`.
     """
 
     _formulations: ClassVar = {"margin": ("C",), "P": ()}
 
-    def __init__(
-        self,
-        n_planes: int = 2,
-        *,
-        formulation: str = "margin",
-        C: float | None = None,
-        inside: Any = None,
-        n_init: int = 3,
-        max_rounds: int = 100,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-        class_weight: ClassWeight = None,
-        backend: str | Backend = "auto",
-        tol: float = 1e-6,
-        time_limit: float | None = None,
-    ) -> None:
-        self._store(locals())
+    n_planes: int = field(default=2, kw_only=False)
+    formulation: str = "margin"
+    inside: Any = None
+    n_init: int = 3
+    class_weight: ClassWeight = None
 
     def _model(self, samples: Samples) -> SurfaceModel[Polyhedra]:
         if self.formulation == "P":
-            return PolyhedronP(samples, n_planes=self.n_planes, search=self._search())
-        return MarginPolyhedra(samples, n_planes=self.n_planes, C=self.C, search=self._search())
+            return surfaces.PolyhedronP(samples, n_planes=self.n_planes, search=self._search())
+        return surfaces.MarginPolyhedra(
+            samples, n_planes=self.n_planes, C=self.C, search=self._search()
+        )
 
 
-class MaxMinClassifier(SurfaceClassifier[Polyhedra]):
+@dataclass(eq=False, repr=False, kw_only=True)
+class MaxMinClassifier(LocalSearchClassifier[Polyhedra]):
     """Enclose one class in a union of polyhedra, g(x) = min_k max_j (w_kjᵀx + b_kj) ≤ 0.
 
     With y = +1 inside, a local search by successive QPs minimises
 
         ½ Σ_kj ‖w_kj‖² + C Σ_i (1 + y_i g(x_i))₊.
-
-    C = None is 1/σ² (see `Samples.spread`), which is 1 for standardised data.
     """
 
-    def __init__(
-        self,
-        n_polyhedra: int = 2,
-        n_planes: int = 2,
-        *,
-        C: float | None = None,
-        inside: Any = None,
-        n_init: int = 3,
-        max_rounds: int = 100,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-        class_weight: ClassWeight = None,
-        backend: str | Backend = "auto",
-        tol: float = 1e-6,
-        time_limit: float | None = None,
-    ) -> None:
-        self._store(locals())
+    n_polyhedra: int = field(default=2, kw_only=False)
+    n_planes: int = field(default=2, kw_only=False)
+    inside: Any = None
+    n_init: int = 3
+    class_weight: ClassWeight = None
 
-    @property
-    def coef_(self) -> Floats:
-        """The outward normals w: polyhedra × planes × features."""
-        return self._surface.coef
-
-    @property
-    def intercept_(self) -> Floats:
-        """b: polyhedra × planes."""
-        return self._surface.intercept
-
-    @property
-    def margins_(self) -> Floats:
-        """1/‖w‖: polyhedra × planes."""
-        return self._surface.margins
+    coef_ = FromSurface[Floats]("The outward normals w: polyhedra × planes × features.")
+    intercept_ = FromSurface[Floats]("b: polyhedra × planes.")
+    margins_ = FromSurface[Floats]("1/‖w‖: polyhedra × planes.")
 
     def _model(self, samples: Samples) -> SurfaceModel[Polyhedra]:
         shape = {"n_polyhedra": self.n_polyhedra, "n_planes": self.n_planes}
-        return MarginPolyhedra(samples, **shape, C=self.C, search=self._search())
+        return surfaces.MarginPolyhedra(samples, **shape, C=self.C, search=self._search())
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class PolyhedralConicClassifier(SurfaceClassifier[ConicFunctions]):
     """Cover one class with the sets g_k(x) = w_kᵀ(x − a_k) + ξ_k‖x − a_k‖₁ − γ_k ≤ 0, ξ_k ≥ 0.
 
     - "margin": a_k is the centre of one of `n_functions` k-means clusters of the inside class.
       g_k minimises ½(‖w‖² + ξ²) + C Σ_i (1 + y_i g(x_i))₊ over that cluster (y = +1) and the other
-      class (y = −1). C = None is 1/σ²; see `Samples.spread`.
+      class (y = −1).
     - "hard": each LP minimises the mean of (1 + g)₊ over the inside samples not yet covered, with
       g ≥ 1 on the other class and γ ≥ 1, until all are covered. It memorises noisy data.
 
@@ -121,44 +78,20 @@ class PolyhedralConicClassifier(SurfaceClassifier[ConicFunctions]):
 
     _formulations: ClassVar = {"margin": ("C", "n_functions"), "hard": ()}
 
-    def __init__(
-        self,
-        n_functions: int = 2,
-        *,
-        formulation: str = "margin",
-        C: float | None = None,
-        inside: Any = None,
-        random_state: Any = 0,
-        class_weight: ClassWeight = None,
-        backend: str | Backend = "auto",
-        tol: float = 1e-6,
-        time_limit: float | None = None,
-    ) -> None:
-        self._store(locals())
+    n_functions: int = field(default=2, kw_only=False)
+    formulation: str = "margin"
+    inside: Any = None
+    random_state: Any = 0
+    class_weight: ClassWeight = None
 
-    @property
-    def vertices_(self) -> Floats:
-        """a_k, one row per function."""
-        return self._surface.vertices
-
-    @property
-    def coef_(self) -> Floats:
-        """w_k, one row per function."""
-        return self._surface.coef
-
-    @property
-    def slopes_(self) -> Floats:
-        """ξ_k."""
-        return self._surface.slopes
-
-    @property
-    def depths_(self) -> Floats:
-        """γ_k."""
-        return self._surface.depths
+    vertices_ = FromSurface[Floats]("a_k, one row per function.")
+    coef_ = FromSurface[Floats]("w_k, one row per function.")
+    slopes_ = FromSurface[Floats]("ξ_k.")
+    depths_ = FromSurface[Floats]("γ_k.")
 
     def _model(self, samples: Samples) -> SurfaceModel[ConicFunctions]:
         if self.formulation == "hard":
-            return HardConicFunctions(samples)
-        return SoftConicFunctions(
+            return surfaces.HardConicFunctions(samples)
+        return surfaces.SoftConicFunctions(
             samples, n_functions=self.n_functions, C=self.C, seed=self._seed()
         )

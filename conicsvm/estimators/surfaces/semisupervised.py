@@ -1,30 +1,26 @@
 """Classifiers that also learn from samples labelled −1, which means "unlabelled"."""
 
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import column_or_1d
 
-from ...conic import Backend
+from ... import surfaces
 from ...conic.arrays import Floats, Mask, Matrix
-from ...surfaces import (
-    Polyhedra,
-    Samples,
-    SemiSupervisedPolyhedron,
-    SemiSupervisedSphere,
-    Sphere,
-    SurfaceModel,
-)
-from ...surfaces.errors import require_positive_or_none
+from ...surfaces import Polyhedra, Samples, Sphere, SurfaceModel
 from ...surfaces.model import Shape
 from ..common import ClassWeight, training_input
-from .base import SurfaceClassifier
+from .base import LocalSearchClassifier
 from .geometry import PolyhedronGeometry, SphereGeometry
 
 
-class _SemiSupervised(SurfaceClassifier[Shape]):
+@dataclass(eq=False, repr=False, kw_only=True)
+class _SemiSupervisedClassifier(LocalSearchClassifier[Shape]):
     """Reads −1 as "unlabelled", as scikit-learn's own semisupervised estimators do."""
+
+    C_unlabelled: float | None = None
 
     def _training_input(self, X: Any, y: ArrayLike) -> tuple[Matrix, NDArray[Any], Mask]:
         if y is None:
@@ -44,11 +40,12 @@ class _SemiSupervised(SurfaceClassifier[Shape]):
             )
         return X, labels, labelled
 
-    def _prices(self) -> dict[str, Any]:
+    def _settings(self) -> dict[str, Any]:
         return {"C": self.C, "C_unlabelled": self.C_unlabelled, "search": self._search()}
 
 
-class TransductiveSVC(_SemiSupervised[Polyhedra]):
+@dataclass(eq=False, repr=False, kw_only=True)
+class TransductiveSVC(_SemiSupervisedClassifier[Polyhedra]):
     """A hyperplane f(x) = wᵀx + b that keeps clear of the unlabelled samples (y = −1) too.
 
     With y = +1 for `classes_[1]`, a local search by successive QPs minimises
@@ -57,27 +54,11 @@ class TransductiveSVC(_SemiSupervised[Polyhedra]):
 
     With `balance`, the mean of f over the unlabelled samples lies between the mean of the labels
     and the supervised plane's value; without it the optimum may put nearly all of them in one
-    class. C = None is 1/σ² (see `Samples.spread`), and C_unlabelled = None is C times the number of
-    labelled over unlabelled samples.
+    class. C_unlabelled = None is C times the number of labelled over unlabelled samples.
     """
 
-    def __init__(
-        self,
-        *,
-        C: float | None = None,
-        C_unlabelled: float | None = None,
-        balance: bool = True,
-        n_init: int = 1,
-        max_rounds: int = 100,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-        class_weight: ClassWeight = None,
-        backend: str | Backend = "auto",
-        tol: float = 1e-6,
-        time_limit: float | None = None,
-    ) -> None:
-        self._store(locals())
+    balance: bool = True
+    class_weight: ClassWeight = None
 
     @property
     def coef_(self) -> Floats:
@@ -98,10 +79,13 @@ class TransductiveSVC(_SemiSupervised[Polyhedra]):
         return True  # a half-space is the same model from either side
 
     def _model(self, samples: Samples) -> SurfaceModel[Polyhedra]:
-        return SemiSupervisedPolyhedron(samples, **self._prices(), n_planes=1, balance=self.balance)
+        return surfaces.SemiSupervisedPolyhedron(
+            samples, **self._settings(), n_planes=1, balance=self.balance
+        )
 
 
-class SemiSupervisedPolyhedralClassifier(_SemiSupervised[Polyhedra], PolyhedronGeometry):
+@dataclass(eq=False, repr=False, kw_only=True)
+class SemiSupervisedPolyhedralClassifier(_SemiSupervisedClassifier[Polyhedra], PolyhedronGeometry):
     """A polyhedron whose planes keep clear of the unlabelled samples (y = −1) too.
 
     With g(x) = max_j (w_jᵀx + b_j) and y = +1 inside, a local search by successive QPs minimises
@@ -110,34 +94,22 @@ class SemiSupervisedPolyhedralClassifier(_SemiSupervised[Polyhedra], PolyhedronG
         ½ Σ_j ‖w_j‖² + C Σ_labelled (1 + y_i g(x_i))₊
                      + C_unlabelled Σ_j Σ_unlabelled (1 − |w_jᵀx_u + b_j|)₊.
 
-    C = None is 1/σ² (see `Samples.spread`), and C_unlabelled = None is C times the number
-    of labelled over unlabelled samples. The planes are `coef_` and `intercept_`, with `margins_`.
+    C_unlabelled = None is C times the number of labelled over unlabelled samples. The planes are
+    `coef_` and `intercept_`, with `margins_`.
     """
 
-    def __init__(
-        self,
-        n_planes: int = 2,
-        *,
-        C: float | None = None,
-        C_unlabelled: float | None = None,
-        inside: Any = None,
-        n_init: int = 1,
-        max_rounds: int = 100,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-        class_weight: ClassWeight = None,
-        backend: str | Backend = "auto",
-        tol: float = 1e-6,
-        time_limit: float | None = None,
-    ) -> None:
-        self._store(locals())
+    n_planes: int = field(default=2, kw_only=False)
+    inside: Any = None
+    class_weight: ClassWeight = None
 
     def _model(self, samples: Samples) -> SurfaceModel[Polyhedra]:
-        return SemiSupervisedPolyhedron(samples, **self._prices(), n_planes=self.n_planes)
+        return surfaces.SemiSupervisedPolyhedron(
+            samples, **self._settings(), n_planes=self.n_planes
+        )
 
 
-class SemiSupervisedSphericalClassifier(_SemiSupervised[Sphere], SphereGeometry):
+@dataclass(eq=False, repr=False, kw_only=True)
+class SemiSupervisedSphericalClassifier(_SemiSupervisedClassifier[Sphere], SphereGeometry):
     """A sphere whose margin keeps clear of the unlabelled samples (y = −1) too.
 
     With e = ‖x − x0‖² − r, y = +1 inside and 0 ≤ q ≤ r, a local search minimises
@@ -155,26 +127,12 @@ class SemiSupervisedSphericalClassifier(_SemiSupervised[Sphere], SphereGeometry)
 
     _formulations: ClassVar = {"margin": ("radius_penalty",), "S3": ()}
 
-    def __init__(
-        self,
-        *,
-        formulation: str = "margin",
-        C: float | None = None,
-        C_unlabelled: float | None = None,
-        radius_penalty: float | None = None,
-        inside: Any = None,
-        n_init: int = 1,
-        max_rounds: int = 100,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-        backend: str | Backend = "auto",
-        tol: float = 1e-6,
-        time_limit: float | None = None,
-    ) -> None:
-        self._store(locals())
+    formulation: str = "margin"
+    radius_penalty: float | None = None
+    inside: Any = None
 
     def _model(self, samples: Samples) -> SurfaceModel[Sphere]:
-        require_positive_or_none(radius_penalty=self.radius_penalty)
+        if self.radius_penalty == 0:
+            raise ValueError("radius_penalty must be above 0. For 0, use formulation='S3'.")
         penalty = self.radius_penalty if self.formulation == "margin" else 0.0
-        return SemiSupervisedSphere(samples, **self._prices(), radius_penalty=penalty)
+        return surfaces.SemiSupervisedSphere(samples, **self._settings(), radius_penalty=penalty)
