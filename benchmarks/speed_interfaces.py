@@ -17,7 +17,7 @@ from timing import capped, peak_megabytes, side_by_side, timed
 
 import conicsvm
 from conicsvm import AllTogether, EpsilonConstraint, GeometricMarginSVC, imb, pareto_front, solve
-from conicsvm.conic import get_backend
+from conicsvm.conic import Solver, get_backend
 
 SURFACES = [
     "PolyhedralClassifier",
@@ -109,7 +109,7 @@ def surfaces(X, y):
         labels = partly if name.startswith(("Semi", "Trans")) else y
         (seconds,) = side_by_side(partial(estimator.fit, X, labels), budget=1.0)
         stopwatch = _Stopwatch()
-        with patch("conicsvm.estimators.surfaces.base.solve", partial(solve, working_set=False)):
+        with patch("conicsvm.estimators.surfaces.base.Solver", partial(Solver, working_set=False)):
             clone(estimator).set_params(backend=stopwatch).fit(X, labels)
         yield {
             "table": "surfaces",

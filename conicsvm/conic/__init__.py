@@ -1,4 +1,4 @@
-"""Cone programs: assembling them, solving them on any backend, and checking the answer."""
+"""ConeKind programs: assembling them, solving them on any backend, and checking the answer."""
 
 from .backend import Answer, Backend, BackendError, Claim, Settings
 from .checking.certificates import check_infeasibility, check_ray

@@ -1,4 +1,4 @@
-"""The product cone K. A new kind is a subclass of `Cone`, a line in `KINDS` and a field below."""
+"""The product cone K. A new kind is a `ConeKind`, a line in `KINDS` and a field below."""
 
 import operator
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Indices, Mask
-from .cone import Cone
+from .cone import ConeKind
 from .nonnegative import Nonnegative
 from .second_order import SecondOrder
 from .semidefinite import Semidefinite
@@ -17,7 +17,7 @@ from .semidefinite import triangle as triangle
 from .zero import Zero
 
 # In the order of their rows, with the linear kinds first.
-KINDS: Mapping[str, type[Cone]] = {
+KINDS: Mapping[str, type[ConeKind]] = {
     "zero": Zero,
     "nonneg": Nonnegative,
     "soc": SecondOrder,
@@ -56,7 +56,7 @@ class Cones:
         return cls(**fields)
 
     @cached_property
-    def parts(self) -> Mapping[str, Cone]:
+    def parts(self) -> Mapping[str, ConeKind]:
         """The kinds that are present, in the order of their rows."""
         parts, row = {}, 0
         for kind, cone in KINDS.items():

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats, Indices
 
 
-class Cone(ABC):
+class ConeKind(ABC):
     """A program's cones of one kind, which take consecutive `rows` and are treated at once.
 
     Cone i has the dimension `dimensions[i]`, as a solver states it, and `sizes[i]` rows. A linear

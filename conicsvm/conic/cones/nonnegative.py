@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..arrays import Floats
-from .cone import Cone
+from .cone import ConeKind
 
 
-class Nonnegative(Cone):
+class Nonnegative(ConeKind):
     is_linear = True
 
     def project(self, vector: Floats, out: Floats) -> None:

@@ -6,10 +6,10 @@ from math import prod
 import numpy as np
 
 from ..arrays import Floats, Indices
-from .cone import Cone
+from .cone import ConeKind
 
 
-class SecondOrder(Cone):
+class SecondOrder(ConeKind):
     @staticmethod
     def dimensions_of(shape: tuple[int, ...]) -> tuple[int, ...]:
         return shape[-1:] * prod(shape[:-1])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats, Indices
-from .cone import Cone
+from .cone import ConeKind
 
 
 def triangle(side: int) -> tuple[Indices, Indices, Floats]:
@@ -12,7 +12,7 @@ def triangle(side: int) -> tuple[Indices, Indices, Floats]:
     return rows, columns, np.where(rows == columns, 1.0, np.sqrt(2.0))
 
 
-class Semidefinite(Cone):
+class Semidefinite(ConeKind):
     @staticmethod
     def row_counts(dimensions: tuple[int, ...]) -> tuple[int, ...]:
         return tuple(side * (side + 1) // 2 for side in dimensions)

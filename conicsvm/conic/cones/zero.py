@@ -1,10 +1,10 @@
 """The cone {0}, for equalities. Its dual is the whole space."""
 
 from ..arrays import Floats
-from .cone import Cone
+from .cone import ConeKind
 
 
-class Zero(Cone):
+class Zero(ConeKind):
     is_linear = True
 
     def project(self, vector: Floats, out: Floats) -> None:
