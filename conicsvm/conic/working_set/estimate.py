@@ -30,7 +30,7 @@ _MOST_STEPS = 30  # an estimate that takes longer costs more than it saves
 _PENALTY_GROWTH = 4.0  # small enough that the last minimum is a good start for the next
 # The first penalty lets the rows outweigh P, yet leaves them all active at u = 0.
 _FIRST_PENALTY, _FIRST_WIDTH = 30, 1.5
-# The active set has settled if a mostly full step changes at most this share of it.
+# The active set has settled if a mostly full step changes at most this share of it, plus 2 rows.
 _SETTLED, _SETTLED_BY_CG, _FULL_STEP = 0.25, 0.1, 0.5
 # Limits on the active rows' mean shortfall, as a share of the largest bound.
 _ROUGH, _SHARP = 0.15, 0.01  # to stop at all; a large program's solve repays a sharp estimate
@@ -95,7 +95,7 @@ def estimate(program: FactoredProgram, start: Estimate | None, deadline: float) 
         count = loss.active.size
         changed = count + active.size - 2 * np.count_nonzero(loss.is_active[active])
         active, y = loss.active, loss.y
-        if changed <= settled * count and length > _FULL_STEP:
+        if changed <= settled * count + 2 and (length > _FULL_STEP or not changed):
             if _is_sharp(loss.shortfall[active].sum() / max(count, 1) / bound, count, u.size):
                 break
             # The next step assumes that the same rows stay active at the larger penalty.
