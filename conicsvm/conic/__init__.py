@@ -16,6 +16,7 @@ from .registry import available_backends, get_backend
 from .runtime.memory import TooLargeError
 from .solution import KKTReport, Outcome, Solution, Status
 from .solver import Solver, solve
+from .solving.tracking import Objective
 
 __all__ = [
     "Affine",
@@ -31,6 +32,7 @@ __all__ = [
     "FactoredProgram",
     "Features",
     "KKTReport",
+    "Objective",
     "Outcome",
     "Program",
     "Settings",

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from .arrays import Floats
+from .factored.program import FactoredProgram
 from .program import Program
 
 
@@ -40,6 +41,12 @@ class Answer:
     def of_error(error: BaseException) -> "Answer":
         """The answer of a solver that raised this error."""
         return Answer(Claim.FAILED, message=f"{type(error).__name__}: {error}")
+
+    @property
+    def gap(self) -> float:
+        """sᵀy."""
+        assert self.s is not None and self.y is not None
+        return float(self.s @ self.y)
 
     def converted(self, change: Callable[..., tuple[Floats, Floats, Floats]]) -> "Answer":
         """The answer with (x, y, s) in other units."""
@@ -86,6 +93,35 @@ class Backend(Protocol):
 
     def solve(self, program: Program, settings: Settings) -> Answer:
         """Solve the program given by `program.A`, `.b`, `.c`, `.cones` and `.P`."""
+        ...
+
+
+class Stepper(Protocol):
+    """An interior-point run that its caller drives."""
+
+    @property
+    def point(self) -> Answer:
+        """The current iterate, with s and y inside their cones."""
+        ...
+
+    def step(self, c: Floats, held_gap: float) -> Claim:
+        """Step towards the optimum for the costs c, but to no smaller gap than `held_gap`.
+
+        Returns SOLVED in place of a step if the iterate is there already, STALLED if no step can be
+        taken, and otherwise LIMIT.
+        """
+        ...
+
+
+@runtime_checkable
+class StepwiseBackend(Backend, Protocol):
+    """A backend that can also be driven one iteration at a time."""
+
+    def stepper(self, program: FactoredProgram, settings: Settings, gap: float) -> Stepper:
+        """A run from `settings.start`, in which NaN marks the entries to be chosen.
+
+        They are put on the central path: at the other entries' gap, or else at `gap`.
+        """
         ...
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from copy import copy
 from dataclasses import replace
 from numbers import Integral
@@ -13,16 +13,19 @@ from typing import Any, Protocol, TypeVar, overload
 
 import numpy as np
 
-from .backend import Answer, Backend, BackendError, Claim, Settings
+from .backend import Answer, Backend, BackendError, Claim, Settings, StepwiseBackend
+from .checking.verdict import judge
 from .factored.program import FactoredProgram
 from .program import Program
 from .registry import automatic_choices, get_backend, require_cones
+from .runtime.memory import TooLargeError
 from .runtime.progress import working
 from .runtime.threads import one_blas_thread
 from .solution import Attempt, KKTReport, Outcome, Solution, Status, Timings
 from .solving.calls import call
+from .solving.strategy import ACCURACIES, Strategy
 from .solving.strategy import OUT_OF_BUDGET as OUT_OF_BUDGET
-from .solving.strategy import Strategy
+from .solving.tracking import Steering, track
 from .working_set.rounds import WorkingSet
 
 Result = TypeVar("Result", bound=Outcome, covariant=True)
@@ -155,27 +158,58 @@ class Solver:
         It stops early, with the status that the point then deserves, once a checked dual bound
         shows that the optimum is at least `stop_at_bound`.
         """
-        started = perf_counter()
-        side = program.core_size if isinstance(program, FactoredProgram) else program.c.size
-        with one_blas_thread() if side < _THREADED_SIDE else nullcontext():
+        with self._running_on(program):
             solution = self._run(program, stop_at_bound)
             if solution.status == Status.UNBOUNDED:
                 # A ray proves nothing until some point is known to be feasible.
                 feasible = self._run(program.without_objective(), np.inf)
                 solution = solution if feasible.status == Status.OPTIMAL else feasible
+        return self._finished(program, solution)
+
+    def steer(self, program: FactoredProgram, steering: Steering) -> Solution | None:
+        """Solve a program in one run from its guess, while `steering` changes its objective.
+
+        The answer is checked for the last objective. None if the backend cannot be steered.
+        """
+        backend = self._backend or get_backend("native")
+        if not isinstance(backend, StepwiseBackend) or self.exhausted:
+            return None
+        with self._running_on(program):
+            solution = self._track(backend, program, self._rows_of(program, backend), steering)
+        return solution and self._finished(program, solution)
+
+    @contextmanager
+    def _running_on(self, program: Program) -> Iterator[None]:
+        started = perf_counter()
+        side = program.core_size if isinstance(program, FactoredProgram) else program.c.size
+        with one_blas_thread() if side < _THREADED_SIDE else nullcontext():
+            yield
         self._running += perf_counter() - started
+
+    def _finished(self, program: Program, solution: Solution) -> Solution:
         if isinstance(program, FactoredProgram):
             solution = replace(solution, first_rows=program.first_rows)
         return self.with_record(solution)
+
+    def _rows_of(self, program: Program, backend: Backend) -> WorkingSet:
+        cheap_rows = "factored" in backend.capabilities
+        return WorkingSet(
+            program, enabled=self._working_set, cheap_rows=cheap_rows, deadline=self._deadline
+        )
 
     def _run(self, program: Program, stop_at_bound: float) -> Solution:
         if self._backend:
             require_cones(self._backend, program)
         backends = [self._backend] if self._backend else automatic_choices(program)
-        cheap_rows = "factored" in backends[0].capabilities
-        rows = WorkingSet(
-            program, enabled=self._working_set, cheap_rows=cheap_rows, deadline=self._deadline
-        )
+        rows = self._rows_of(program, backends[0])
+        if TRACK(program) and isinstance(backends[0], StepwiseBackend) and not self.exhausted:
+            solution = self._track(backends[0], program, rows, None)
+            if solution and (
+                solution.status.verified
+                or solution.kkt.proves_at_least(stop_at_bound)
+                or solution.status == Status.LIMIT
+            ):
+                return solution
         strategy = Strategy(
             program,
             rows,
@@ -190,6 +224,25 @@ class Solver:
         self._checking += strategy.checking_seconds
         return solution
 
+    def _track(
+        self,
+        backend: StepwiseBackend,
+        program: FactoredProgram,
+        rows: WorkingSet,
+        steering: Steering | None,
+    ) -> Solution | None:
+        """One run from the program's guess, checked and recorded. None if it does not fit."""
+        started, settings = perf_counter(), self._settings_now(self.tol * ACCURACIES[0], None)
+        try:
+            answer, c = track(backend, program, rows, steering, settings, lambda: self.exhausted)
+        except TooLargeError:
+            return None
+        lifted, ended = rows.lift(answer), perf_counter()
+        solution = judge(program.with_costs(c) if steering else program, lifted, self.tol)
+        self._checking += perf_counter() - ended
+        self._record(backend, rows.program, answer, ended - started, solution.kkt)
+        return solution
+
     def _call(self, backend: Backend, given: Program, start: Answer | None, aim: float) -> Answer:
         """One call for the accuracy `aim`, charged to the budget and added to the record."""
         started = perf_counter()
@@ -197,16 +250,27 @@ class Solver:
             return Answer(Claim.LIMIT, message="no iterations left")
         if self._attempts and self.exhausted and "time_limit" not in backend.capabilities:
             return Answer(Claim.LIMIT, message="no time left")
-        seconds_left = max(self._deadline - started, _LEAST_SECONDS)
-        settings = replace(
+        answer = call(backend, given, self._settings_now(aim, start))
+        self._record(backend, given, answer, perf_counter() - started, KKTReport.rejected(self.tol))
+        return answer
+
+    def _settings_now(self, aim: float, start: Answer | None) -> Settings:
+        seconds_left = max(self._deadline - perf_counter(), _LEAST_SECONDS)
+        return replace(
             self._settings,
             accuracy=max(aim, _BEST_ACCURACY),
             time_limit=seconds_left if seconds_left < np.inf else None,
             max_iter=int(self._iterations_left) if self._iterations_left < np.inf else None,
             start=start,
         )
-        answer = call(backend, given, settings)
+
+    def _record(
+        self, backend: Backend, given: Program, answer: Answer, seconds: float, kkt: KKTReport
+    ) -> None:
         self._iterations_left -= answer.iterations
-        facts = answer.message, given.b.size, answer.iterations, perf_counter() - started
-        self._attempts.append(Attempt(backend.name, *facts, KKTReport.rejected(self.tol)))
-        return answer
+        facts = answer.message, given.b.size, answer.iterations, seconds
+        self._attempts.append(Attempt(backend.name, *facts, kkt))
+
+
+def TRACK(program):
+    return False

@@ -102,7 +102,7 @@ class BensonSteps:
         assembler.require_nonneg(gain)
         heaviest = self.weights.max() or 1.0
         if self._bound is None:
-            sigma, loss = formulation.relative_sigma(magnified), assembler.variable(count)
+            sigma, loss = formulation.relative_sigma(1 / magnified)[0], assembler.variable(count)
             assembler.require_nonneg(loss)
             room, cost = sigma - gain + loss, self._penalty * heaviest * loss - self.weights * gain
         else:

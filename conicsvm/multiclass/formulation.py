@@ -71,16 +71,17 @@ class Formulation:
         if self.data.fit_intercept:
             self.assembler.suggest(self._bias, inverse @ (bias[:-1] - bias[-1]))
 
-    def relative_sigma(self, magnified: Floats | float = 1.0) -> Affine:
-        """Variables σ with mean 1, which fixes the scale that margins leave free.
+    def relative_sigma(
+        self, expected: Floats | float = 1.0, least: float = _LEAST_SIGMA
+    ) -> tuple[Affine, Constraint]:
+        """Variables σ with mean 1, which fixes the scale that margins leave free, and their floors.
 
-        `magnified` is how much larger the σ units are than the nearby classifier's σ.
+        Each is at least the share `least` of its `expected` value.
         """
         sigma = self.assembler.variable(len(self.sigma_units))
         self.assembler.require_zero(sigma.sum() / sigma.size - 1)
-        self.assembler.require_nonneg(sigma - _LEAST_SIGMA / magnified)
-        self.assembler.suggest(sigma, 1 / magnified)
-        return sigma
+        self.assembler.suggest(sigma, expected)
+        return sigma, self.assembler.require_nonneg(sigma - least * expected)
 
     def separate(
         self,

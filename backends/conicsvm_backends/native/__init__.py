@@ -3,6 +3,7 @@
 from conicsvm.conic import Answer, BackendError, FactoredProgram, Program, Settings
 
 from .interior_point import InteriorPoint
+from .long_steps import LongSteps
 
 
 class NativeBackend:
@@ -14,6 +15,13 @@ class NativeBackend:
     )
 
     def solve(self, program: Program, settings: Settings) -> Answer:
-        if settings.options:
-            raise BackendError(f"The native backend has no options: {', '.join(settings.options)}.")
-        return InteriorPoint(FactoredProgram.of(program), settings).solve()
+        return InteriorPoint(FactoredProgram.of(program), _without_options(settings)).solve()
+
+    def stepper(self, program: FactoredProgram, settings: Settings, gap: float) -> LongSteps:
+        return LongSteps(program, _without_options(settings), gap)
+
+
+def _without_options(settings: Settings) -> Settings:
+    if settings.options:
+        raise BackendError(f"The native backend has no options: {', '.join(settings.options)}.")
+    return settings

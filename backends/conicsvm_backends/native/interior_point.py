@@ -17,7 +17,7 @@ from conicsvm.conic import Answer, Claim, FactoredProgram, Settings
 
 from .iterate import Evaluator, Iterate
 from .newton import fastest_system, stabler_system
-from .predictor_corrector import PredictorCorrector
+from .predictor_corrector import NewtonDirections, PredictorCorrector
 from .scaling import ProductCone, Scaling
 from .starts import cold_start, warm_start
 
@@ -100,10 +100,10 @@ class InteriorPoint:
             self._newton.factor(scaling)
         except np.linalg.LinAlgError:
             return None
-        accuracy = self._settings.accuracy
-        return PredictorCorrector(
-            self._program, self._newton, scaling, at, accuracy, embedded=self._embedded
+        directions = NewtonDirections(
+            self._program, self._newton, scaling, at, embedded=self._embedded
         )
+        return PredictorCorrector(directions, scaling, at, self._settings.accuracy)
 
 
 class _BestIterates:

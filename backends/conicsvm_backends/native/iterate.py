@@ -18,7 +18,8 @@ class Iterate:
     """(x, y, s, κ) at τ = 1, with the residuals of its dual, primal and gap equations.
 
     `errors` holds its relative error as a solution, and as each certificate that it could be.
-    `dual_scale` is what a dual residual is measured against.
+    `dual_scale` is what a dual residual is measured against. `residual` is the part of its error as
+    a solution that is not the gap, and `worth` what the residuals could change the objective by.
     """
 
     x: Floats
@@ -32,6 +33,8 @@ class Iterate:
     objective: float
     gap: float
     dual_scale: float
+    residual: float
+    worth: float
     errors: dict[Claim, float]
 
 
@@ -51,12 +54,15 @@ class Evaluator:
         self._unit = max(unit, 1e-300)
         self._gap_weight = 1.0 if program.core.P is None or program.cones.soc else _QP_GAP_WEIGHT
 
-    def evaluate(self, x: Floats, y: Floats, s: Floats, kappa: float) -> Iterate:
-        """The iterate at this point."""
+    def evaluate(
+        self, x: Floats, y: Floats, s: Floats, kappa: float, c: Floats | None = None
+    ) -> Iterate:
+        """The iterate at this point, for the program's costs or for c."""
         program = self._program
+        c = program.c if c is None else c
         Px, Ax, Aty = program.quadratic_times(x), program.times(x), program.transposed_times(y)
-        r_x, r_y = Px + Aty + program.c, Ax + s - program.b
-        xPx, cx, by, gap = float(x @ Px), float(program.c @ x), float(program.b @ y), float(s @ y)
+        r_x, r_y = Px + Aty + c, Ax + s - program.b
+        xPx, cx, by, gap = float(x @ Px), float(c @ x), float(program.b @ y), float(s @ y)
 
         size = max(abs(xPx / 2 + cx), abs(xPx / 2 + by), self._unit)
         gradient = max(self._c_size, largest(Px)) or 1.0
@@ -67,10 +73,25 @@ class Evaluator:
         weighted_gap = self._gap_weight * gap + _RESIDUAL_WEIGHT * objective_error
         errors = {Claim.SOLVED: max(residual, weighted_gap / size)}
         if by < 0:
-            residual = largest(Aty / self._column_sizes)
-            errors[Claim.INFEASIBLE] = _INFEASIBLE_WEIGHT * residual * self._b_size / -by
+            defect = largest(Aty / self._column_sizes)
+            errors[Claim.INFEASIBLE] = _INFEASIBLE_WEIGHT * defect * self._b_size / -by
         if cx < 0:
-            residual = max(largest((Ax + s) / self._row_sizes), largest(Px))
-            errors[Claim.UNBOUNDED] = _UNBOUNDED_WEIGHT * residual * self._c_size / -cx
+            defect = max(largest((Ax + s) / self._row_sizes), largest(Px))
+            errors[Claim.UNBOUNDED] = _UNBOUNDED_WEIGHT * defect * self._c_size / -cx
         r_tau, objective = kappa + cx + by + xPx, xPx / 2 + cx
-        return Iterate(x, y, s, kappa, Px, r_x, r_y, r_tau, objective, gap, dual_scale, errors)
+        return Iterate(
+            x,
+            y,
+            s,
+            kappa,
+            Px,
+            r_x,
+            r_y,
+            r_tau,
+            objective,
+            gap,
+            dual_scale,
+            residual,
+            objective_error,
+            errors,
+        )

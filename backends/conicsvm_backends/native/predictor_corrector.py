@@ -40,11 +40,10 @@ class Direction:
     kappa: float
 
 
-class PredictorCorrector:
-    """The `direction` from an iterate, and the `length` that keeps it inside the cones.
+class NewtonDirections:
+    """Directions from an iterate. `newton` must be factored for `scaling`.
 
-    `newton` must be factored for `scaling`. Unless the method is `embedded`, τ stays at 1. The step
-    is `accurate` if it solves its equations well enough to make progress.
+    Unless the method is `embedded`, τ stays at 1.
     """
 
     def __init__(
@@ -53,11 +52,10 @@ class PredictorCorrector:
         newton: NewtonSystem,
         scaling: Scaling,
         at: Iterate,
-        accuracy: float,
         *,
         embedded: bool,
     ) -> None:
-        self._program, self._newton, self._scaling, self._at = program, newton, scaling, at
+        self._program, self._newton, self._at = program, newton, at
         self._zero, self._embedded = scaling.cone.zero, embedded
         if embedded:
             # The response to a change in τ, found as an offset from the iterate to keep its digits.
@@ -66,29 +64,10 @@ class PredictorCorrector:
             self._tau_gradient = program.c + 2 * at.Px
             self._tau_pivot = 2 * at.kappa - at.r_tau - self._tau_row(dx, dy)
 
-        affine = self._direction(1.0, at.s, at.kappa)
-        centring = (1 - self._length(affine)) ** 3
-        target = centring * (at.gap + at.kappa) / (scaling.cone.degree + 1)
-        shift = at.s + scaling.correction(affine.s, affine.y, target)
-        kappa_shift = at.kappa + affine.tau * affine.kappa - target
-        self.direction, self.accurate = self._direction(1 - centring, shift, kappa_shift), True
-        if min(at.errors.values()) <= _REFINE_BELOW:
-            self.direction, self.accurate = self._refined(self.direction, 1 - centring, accuracy)
-        fraction = max(_LEAST_FRACTION, min(1 - centring, _MOST_FRACTION))
-        fraction = _SOC_FRACTION if scaling.second_order else fraction
-        self.length = self._length(self.direction, fraction)
-
-    def end(self) -> tuple[Floats, Floats, Floats, float]:
-        """x, y, s and κ after the step, divided by the new τ."""
-        at, change, length = self._at, self.direction, self.length
-        tau = 1 + length * change.tau
-        x, y, s = at.x + length * change.x, at.y + length * change.y, at.s + length * change.s
-        return x / tau, y / tau, s / tau, (at.kappa + length * change.kappa) / tau
-
     def _tau_row(self, dx: Floats, dy: Floats) -> float:
         return float(self._tau_gradient @ dx + self._program.b @ dy)
 
-    def _direction(self, reduction: float, shift: Floats, kappa_shift: float) -> Direction:
+    def towards(self, reduction: float, shift: Floats, kappa_shift: float = 0.0) -> Direction:
         """The Newton direction that cuts the residuals by `reduction`, with ds + H dy = −shift."""
         at, tau = self._at, 0.0
         r_y = reduction * at.r_y
@@ -102,9 +81,7 @@ class PredictorCorrector:
         ds[self._zero] = 0.0
         return Direction(dx, dy, ds, tau, -kappa_shift - at.kappa * tau)
 
-    def _refined(
-        self, step: Direction, reduction: float, accuracy: float
-    ) -> tuple[Direction, bool]:
+    def refined(self, step: Direction, reduction: float, accuracy: float) -> tuple[Direction, bool]:
         """Remove the rounding error that an ill-conditioned factor leaves in the equations."""
         program, at, zero = self._program, self._at, self._zero
         harmless_x = _HARMLESS * max(largest(at.r_x), accuracy / _HARMLESS * at.dual_scale)
@@ -126,6 +103,38 @@ class PredictorCorrector:
             A_dx[zero] = 0.0
             step = replace(step, x=step.x + dx, y=step.y + dy, s=step.s - A_dx)
         return best, least <= _USABLE
+
+
+class PredictorCorrector:
+    """The `direction` from an iterate, and the `length` that keeps it inside the cones.
+
+    The step is `accurate` if it solves its equations well enough to make progress.
+    """
+
+    def __init__(
+        self, directions: NewtonDirections, scaling: Scaling, at: Iterate, accuracy: float
+    ) -> None:
+        self._scaling, self._at = scaling, at
+        affine = directions.towards(1.0, at.s, at.kappa)
+        centring = (1 - self._length(affine)) ** 3
+        target = centring * (at.gap + at.kappa) / (scaling.cone.degree + 1)
+        shift = at.s + scaling.correction(affine.s, affine.y, target)
+        kappa_shift = at.kappa + affine.tau * affine.kappa - target
+        self.direction, self.accurate = directions.towards(1 - centring, shift, kappa_shift), True
+        if min(at.errors.values()) <= _REFINE_BELOW:
+            self.direction, self.accurate = directions.refined(
+                self.direction, 1 - centring, accuracy
+            )
+        fraction = max(_LEAST_FRACTION, min(1 - centring, _MOST_FRACTION))
+        fraction = _SOC_FRACTION if scaling.second_order else fraction
+        self.length = self._length(self.direction, fraction)
+
+    def end(self) -> tuple[Floats, Floats, Floats, float]:
+        """x, y, s and κ after the step, divided by the new τ."""
+        at, change, length = self._at, self.direction, self.length
+        tau = 1 + length * change.tau
+        x, y, s = at.x + length * change.x, at.y + length * change.y, at.s + length * change.s
+        return x / tau, y / tau, s / tau, (at.kappa + length * change.kappa) / tau
 
     def _length(self, step: Direction, fraction: float = 1.0) -> float:
         """The length, at most 1, that goes `fraction` of the way to the cones' boundary."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -171,6 +172,12 @@ class FactoredProgram(Program):
         weights = np.outer(column_maxima(templates.mix), self.rows.features.sizes).ravel()
         u = np.concatenate([weights, column_maxima(templates.fast_offset)])
         return np.concatenate([np.maximum(u, self.core.column_sizes()), np.ones(len(self.slacks))])
+
+    def with_costs(self, c: Floats) -> FactoredProgram:
+        """The same program with other costs of the core variables."""
+        core = copy(self.core)
+        core.c = c
+        return replace(self, core=core)
 
     def without_objective(self) -> FactoredProgram:
         free = replace(self.slacks, price=np.zeros(len(self.slacks)))

@@ -25,7 +25,7 @@ from ..working_set.rounds import WorkingSet
 from .fill import sparse_factor_fits
 
 # Solvers measure residuals over whole vectors, so they are asked for these shares of `tol`.
-_ACCURACIES = (1e-2, 1e-4, 1e-6)
+ACCURACIES = (1e-2, 1e-4, 1e-6)
 OUT_OF_BUDGET = "The time or the iterations ran out. Raise time_limit or max_iter."
 
 
@@ -66,7 +66,7 @@ class Strategy:
     def _tighten(self, backend: Backend, equilibrated: bool) -> Iterator[Solution]:
         """One backend's solutions, as it is asked for more and more accuracy."""
         answer = None
-        for share in _ACCURACIES:
+        for share in ACCURACIES:
             ask = partial(self._ask, backend, equilibrated, self.tol * share)
             answer, solution = self._grow(ask, answer)
             yield solution

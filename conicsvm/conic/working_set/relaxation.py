@@ -112,6 +112,45 @@ class Relaxation:
             Claim.SOLVED, x, program.join(core_y, y, bounds), program.b - program.times(x)
         )
 
+    def likely_multipliers(self, rows: Indices, y: Floats) -> Floats:
+        """What the whole's `rows` would get if they were violated, judging by our multipliers y.
+
+        That is the cost of a soft row's slack, and for a hard row all that its template has now.
+        """
+        core_y, row_y, _ = self.program.split(y)
+        slacks, slack = self.whole.slacks, self.whole.slacks.of_row[rows]
+        template = np.searchsorted(self.whole.rows.starts, rows, side="right") - 1
+        likely = self.program.rows.template_totals(row_y)[template]
+        soft = slack[slack >= 0]
+        price = slacks.price[soft] + np.append(core_y, 0.0)[slacks.budget[soft]]
+        likely[slack >= 0] = price * slacks.weight[soft]
+        return likely
+
+    def carried_over(self, smaller: "Relaxation", point: Answer) -> Answer:
+        """A point of a relaxation that keeps fewer rows, as one of ours, with NaN for the rest."""
+        assert point.x is not None and point.y is not None and point.s is not None
+        old, new = smaller.program, self.program
+        old_rows = np.argsort(smaller._order)[: smaller._kept.size]
+        new_rows = np.argsort(self._order)[np.searchsorted(self._kept, smaller._kept)]
+        soft = old.slacks.of_row[old_rows] >= 0
+        old_slacks, new_slacks = (
+            old.slacks.of_row[old_rows[soft]],
+            new.slacks.of_row[new_rows[soft]],
+        )
+
+        def of_slacks(values: Floats) -> Floats:
+            moved = np.full(len(new.slacks), np.nan)
+            moved[new_slacks] = values[old_slacks]
+            return moved
+
+        def of_rows(vector: Floats) -> Floats:
+            (core, rows, bounds), moved = old.split(vector), np.full(len(new.rows), np.nan)
+            moved[new_rows] = rows[old_rows]
+            return new.join(core, moved, of_slacks(bounds))
+
+        x = np.append(point.x[: old.core_size], of_slacks(point.x[old.core_size :]))
+        return replace(point, x=x, y=of_rows(point.y), s=of_rows(point.s))
+
     def on_all_rows(self, values: Floats) -> Floats:
         """Multipliers of our rows, with those of merged rows shared out among their members."""
         unsorted, spread = np.empty(values.size), np.zeros(len(self.whole.rows))

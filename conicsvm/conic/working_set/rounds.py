@@ -27,6 +27,8 @@ _PER_FIRST_ACTIVE, _FIRST_ACTIVE = 0.35, 500  # more on small programs, whose ro
 _PER_MERGED, _GUESS_PER_MERGED = 0.03, 0.5  # a guess places the hinge less well than an estimate
 _WIDE_SEED, _NEAR_HINGE = 1500, 0.03  # on wide data few rows bind, so count those near the hinge
 _NOISE, _RAY_NOISE = 1e-3, 1e-12  # shortfalls too small for the checker: of tol, and of a ray
+_ITERATE_NOISE = 1e-10
+_RESELECTED, _PER_MISPLACED, _RESELECTED_PER_MERGED = 1.35, 0.0, 0.3
 
 
 class WorkingSet:
@@ -87,6 +89,44 @@ class WorkingSet:
             shortfall, count + _EXTRA_ROWS, _PER_MERGED, _hinge_width(whole, rough)
         )
         self.start = self._relax().near(rough.u, np.zeros(whole.core.b.size), y)
+
+    @property
+    def factored(self) -> FactoredProgram:
+        """`program`, for a whole that has sample rows."""
+        assert isinstance(self.program, FactoredProgram)
+        return self.program
+
+    def unknown_point(self) -> Answer:
+        """A point of `program` of which only the core variables are known: the whole's guess."""
+        program = self.factored
+        x, unknown = np.full(program.c.size, np.nan), np.full(program.b.size, np.nan)
+        x[: program.core_size] = self._whole.guess
+        return Answer(Claim.LIMIT, x, unknown, unknown)
+
+    def reselect(self, iterates: list[Answer], tolerated: float) -> Answer | None:
+        """Select rows around the last iterate, if those misplaced there cost more than `tolerated`.
+
+        Returns the point to go on from: the last iterate whose gap is as large as that cost, since
+        a later one has no room to take up the new rows.
+        """
+        old, latest = self._relaxation, iterates[-1]
+        if old is None or latest.x is None or latest.y is None:
+            return None
+        whole = self._whole
+        shortfall = shortfalls(whole, latest.x[: whole.core_size])
+        wrong = self._selection.misplaced(shortfall, _ITERATE_NOISE)
+        cost = float(np.abs(shortfall[wrong]) @ old.likely_multipliers(wrong, latest.y))
+        if not wrong.size or cost < tolerated:
+            return None
+        count = int(
+            _RESELECTED * _active_bound(whole)
+            + _PER_MISPLACED * min(wrong.size, len(old.program.rows))
+        )
+        self._selection.seed(shortfall, count, _RESELECTED_PER_MERGED)
+        if wrong.size < count:
+            self._selection.keep(wrong)
+        resumed = next((each for each in reversed(iterates) if each.gap >= cost), iterates[0])
+        return self._relax().carried_over(old, resumed)
 
     def lift(self, answer: Answer) -> Answer:
         """The answer on the whole program, whether or not rows were missing."""

@@ -12,6 +12,7 @@ _DROPPED, _KEPT, _MERGED = 0, 1, 2
 _PER_WRONG, _EXTRA_ROWS = 3, 100  # nearly misplaced rows are added too, to save a further round
 _COSTLY_ROWS = 1000  # from here the factorisation outweighs the rest of a round
 _GROWTH = 2  # rows added per row kept, at most: a poor point misplaces many that will not bind
+_MOST_FOR_MERGED = 3
 _EVEN_PART = 4  # one row in this many is shared evenly among templates, so that none is left out
 
 
@@ -54,26 +55,37 @@ class Selection:
             if slacks.any_shared:  # of the rows that share a slack, merge only the worst
                 inside = inside[np.argsort(-shortfall[inside])]
                 inside = inside[np.unique(slacks.of_row[inside], return_index=True)[1]]
-            self._state[inside] = _MERGED
-            count += int(per_merged * inside.size)
+            self._state[self._state == _MERGED] = _DROPPED
+            self._state[inside[self._state[inside] != _KEPT]] = _MERGED
+            count += int(min(per_merged * inside.size, _MOST_FOR_MERGED * count))
         shortfall = self._beyond_shared_slacks(shortfall)
 
         def distance(run: slice) -> Floats:
             if not len(slacks):
                 return -shortfall[run]
             beyond = np.maximum(-shortfall[run], shortfall[run] - width[run])
-            return np.where(self._state[run] == _MERGED, beyond, -shortfall[run])
+            soft = self._program.slacks.of_row[run] >= 0
+            return np.where(
+                soft if not slacks.any_shared else self._state[run] == _MERGED,
+                beyond,
+                -shortfall[run],
+            )
 
         self._keep_nearest(distance, count, self._program.rows.counts)
 
+    def misplaced(self, shortfall: Floats, noise: float) -> Indices:
+        """The dropped rows that need a slack, and the merged rows that need none."""
+        state, shortfall = self._state, self._beyond_shared_slacks(shortfall)
+        wrong = (shortfall > noise) & (state == _DROPPED)
+        if len(self._program.slacks):
+            wrong |= (shortfall < -noise) & (state == _MERGED)
+        return np.flatnonzero(wrong)
+
     def grow(self, shortfall: Floats, noise: float, active_bound: int, tolerated: int = 0) -> bool:
         """Keep the rows on the wrong side of their hinge, if any, and some that nearly are."""
-        state, shortfall = self._state, self._beyond_shared_slacks(shortfall)
-        wrong = np.count_nonzero((shortfall > noise) & (state == _DROPPED))
-        if len(self._program.slacks):
-            wrong += np.count_nonzero((shortfall < -noise) & (state == _MERGED))
-        if wrong <= tolerated:
+        if (wrong := self.misplaced(shortfall, noise).size) <= tolerated:
             return False
+        state, shortfall = self._state, self._beyond_shared_slacks(shortfall)
 
         def distance(run: slice) -> Floats:
             room = np.where(state[run] == _MERGED, shortfall[run], -shortfall[run])

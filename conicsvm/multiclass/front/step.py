@@ -15,7 +15,8 @@ from ..formulation import Formulation
 from ..margins import MeasuredClassifier
 from ..result import Result
 from ..training_set import TrainingSet
-from ..widening.imb import GAIN_TOLERANCE, trusted_ratio, widen
+from ..widening.imb import widen
+from ..widening.pareto_test import GAIN_TOLERANCE, trusted_ratio
 
 _REWARD = 1e-3  # small enough that the chosen pair still gains first
 _RELAXATION = 1e-6  # leaves an interior where the start has a pair at its ideal margin

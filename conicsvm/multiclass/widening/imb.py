@@ -1,9 +1,4 @@
-"""IMB, the iterative method based on Benson's: steps until no margin can widen for free.
-
-A step's dual bound δ proves that Σ (σ_pq − θ_pq‖v_pq‖) ≤ δ for every classifier whose margins are
-at least the current ones θ, where each pair is measured against its current σ and the mean σ is 1.
-So δ bounds the margins' relative gains, for rivals whose pairs are about as large as the current.
-"""
+"""IMB, the iterative method based on Benson's: steps until no margin can widen for free."""
 
 from dataclasses import replace
 from functools import partial
@@ -23,17 +18,12 @@ from ..pairs import PerPair
 from ..result import Result
 from ..starts import measure_start, unless_widenable
 from ..training_set import TrainingSet
+from .one_run import OneRun
+from .pareto_test import SOLVER_NOISE, gain_tolerance, trusted_ratio
 
 MOST_STEPS = 50
-GAIN_TOLERANCE = 1e-4  # of a pair's σ
-# The pairs' tolerances add up only this far, or one pair among many could hide a large gain.
-_POOLED_PAIRS = 10
 # A step's own classifier is taken if the margins gain this much, however little its objective does.
 _CLEAR_GAIN = 1e-3
-_SOLVER_NOISE = 1e-6  # a smaller relative gain is no progress
-# A test of Pareto optimality is taken to hold for norms ‖w^p − w^q‖ that differ from those which it
-# assumed by this factor, and by more if its bound has digits to spare.
-_TRUSTED_RATIO = 10.0
 
 
 def imb(
@@ -76,7 +66,15 @@ def imb(
         start, budgets = start or base, base.budgets if budgets is None else budgets
     first = measure_start(data, start, budgets)
     return solver.with_record(
-        widen(solver, data, first, omega, sigma_bound=sigma_bound, max_steps=max_steps)
+        widen(
+            solver,
+            data,
+            first,
+            omega,
+            step_by_step=True,
+            sigma_bound=sigma_bound,
+            max_steps=max_steps,
+        )
     )
 
 
@@ -88,11 +86,13 @@ def widen(
     *,
     baseline: Floats | None = None,
     restriction: Restriction | None = None,
+    step_by_step: bool = False,
     sigma_bound: float | None = None,
     max_steps: int = MOST_STEPS,
 ) -> Result:
-    """IMB from a measured start, on a solver that may have run other programs.
+    """A Pareto optimal classifier from a measured start, on a solver that may have run others.
 
+    Unless it is to go `step_by_step`, it tries one run first, and IMB finishes what that leaves.
     An indistinct pair need keep only its margin in `baseline`, if that is given.
     """
     floors = first.margins if baseline is None else first.held_margins(baseline)
@@ -100,21 +100,27 @@ def widen(
     counted, points = omega > 0, [first]
     # The weights say who gains first. Beside a heavy pair the gain of a light one is lost in the
     # tolerance, so equal weights have the last word.
-    preferences = [omega] if np.unique(omega[counted]).size > 1 else []
-    for stage in [*preferences, counted.astype(float)]:
+    stages = [omega] if np.unique(omega[counted]).size > 1 else []
+    stages.append(counted.astype(float))
+    if counted.any() and not step_by_step:
+        run = OneRun(data, first, floors, omega, restriction).run(solver)
+        if run and run.better:
+            points.append(run.better)
+            outcome, stages = run.outcome, [] if run.last else stages[-1:]
+    for stage in stages:
         steps = BensonSteps(data, floors, stage, sigma_bound, restriction)
         magnify = sigma_bound is None and stage is not omega
         # The round after the last step that is allowed may only confirm it.
         rounds = max_steps + 2 - len(points)
         path = iterate(partial(_round, steps, magnify), points[-1], solver, rounds, "max_steps")
-        points = (points + path.states[1:])[: max_steps + 1]
+        outcome, points = path.outcome, (points + path.states[1:])[: max_steps + 1]
     return Result.on(
         data,
-        path.outcome,
+        outcome,
         points[-1],
         objective=float(omega[counted] @ points[-1].margins[counted]),
         history=np.array([point.margins for point in points]),
-        bound_binding=isinstance(path.outcome, Result) and path.outcome.bound_binding,
+        bound_binding=isinstance(outcome, Result) and outcome.bound_binding,
     )
 
 
@@ -136,7 +142,7 @@ def _round(
         step = steps.take(solver, current, -tolerance / 2, magnified)
         if step.point and steps.holds(step.point):
             gains = step.point.margins[counted] / current.margins[counted] - 1
-            least_gain = _CLEAR_GAIN if step.kkt.proves_at_least(-tolerance / 2) else _SOLVER_NOISE
+            least_gain = _CLEAR_GAIN if step.kkt.proves_at_least(-tolerance / 2) else SOLVER_NOISE
             if steps.weights[counted] @ gains > least_gain * heaviest:
                 return Round(step, step.point)
         if not step.kkt.proves_at_least(-tolerance):
@@ -144,13 +150,3 @@ def _round(
         least_norm *= trusted_ratio(-step.kkt.bound, tolerance)
         if not magnify or least_norm >= norms.max(initial=0.0):
             return Round(replace(step, status=Status.OPTIMAL, reason=""), last=True)
-
-
-def gain_tolerance(pairs: int) -> float:
-    """The total relative gain of the margins that counts as none."""
-    return GAIN_TOLERANCE * min(pairs, _POOLED_PAIRS)
-
-
-def trusted_ratio(gain_bound: float, tolerance: float) -> float:
-    """By what factor a rival's norms may be more even, for a bound on a step's gain to cover it."""
-    return _TRUSTED_RATIO * tolerance / max(gain_bound, _SOLVER_NOISE * tolerance)

@@ -36,7 +36,7 @@ def widen_narrowest(
 
     def take_round(solver: Solver, current: MeasuredClassifier) -> Round[MeasuredClassifier]:
         formulation = Formulation.around(data, current)
-        assembler, sigma = formulation.assembler, formulation.relative_sigma()
+        assembler, sigma = formulation.assembler, formulation.relative_sigma()[0]
         gain = assembler.variable()
         formulation.separate(sigma, budgets=first.budgets)
         asked = held * (1 - LOSS_TOLERANCE / 2)
