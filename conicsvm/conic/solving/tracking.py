@@ -17,7 +17,7 @@ from ..factored.program import FactoredProgram
 from ..working_set.rounds import WorkingSet
 
 _MOST_STEPS = 200
-_FIRST_GAP = 3.0  # times the objective's size; from a larger gap the iterate first strays
+_FIRST_GAP = 8.0  # times the objective's size; from a larger gap the iterate first strays
 # Rows are added once the error that they cause is this share of the gap.
 _MISPLACED_SHARE = 0.03
 # The rows are scanned after every step if a step takes about as long, and otherwise less often.

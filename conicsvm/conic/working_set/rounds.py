@@ -28,7 +28,7 @@ _PER_MERGED, _GUESS_PER_MERGED = 0.03, 0.5  # a guess places the hinge less well
 _WIDE_SEED, _NEAR_HINGE = 1500, 0.03  # on wide data few rows bind, so count those near the hinge
 _NOISE, _RAY_NOISE = 1e-3, 1e-12  # shortfalls too small for the checker: of tol, and of a ray
 _ITERATE_NOISE = 1e-10
-_RESELECTED, _PER_MISPLACED, _RESELECTED_PER_MERGED = 1.35, 0.0, 0.3
+_RESELECTED, _PER_MISPLACED, _RESELECTED_PER_MERGED = 1.35, 0.3, 0.3
 
 
 class WorkingSet:

@@ -27,8 +27,6 @@ _ROOM = 1e-6  # by which the floors are lowered, so that the start has an interi
 # Of a pair's first σ. Some margins are widest only in the limit, as other pairs' σ go to 0.
 _LEAST_SIGMA = 1e-4
 _FOLLOW_GAP = 3.0  # per pair; at a larger gap the iterate's margins mean nothing
-_SIGMA_GAP = 1e-2  # per pair; below it σ̄ stays, since any positive weights give the proof
-_SIGMA_RATE = 0.5  # how far σ̄ moves towards σ in a step; all the way, it would oscillate
 _GAP_SHARE, _DRIFT_SHARE = 0.15, 0.3  # of the tolerance, for the gap and for the error of g
 
 
@@ -57,7 +55,7 @@ class OneRun:
         formulation.require_margins(self._lowered, self._t, np.ones(count, dtype=bool))
         assembler.require_nonneg(self._t[np.isinf(floors)])
         assembler.minimize(self._weights * (self._t - self._sigma), unit=count)
-        self._gains, self._sigma_bar = np.ones(count), np.ones(count)
+        self._gains = np.ones(count)
 
     def run(self, solver: Solver) -> Round[MeasuredClassifier] | None:
         """The widened classifier, as the last round if it is proved Pareto optimal.
@@ -86,8 +84,6 @@ class OneRun:
         lengths = np.linalg.norm(formulation.differences.value(u), axis=1) / formulation.unit
         tolerance = self._tolerance(sigma, lengths * formulation.sigma_units)
         if gap < _FOLLOW_GAP * count:
-            if gap > _SIGMA_GAP * count:
-                self._sigma_bar *= (sigma / self._sigma_bar) ** _SIGMA_RATE
             gains = np.ones(count)
             gains[counted] = np.maximum(sigma[counted] / (self._lowered * lengths)[counted], 1.0)
             if (
@@ -95,13 +91,13 @@ class OneRun:
                 > _DRIFT_SHARE * tolerance
             ):
                 self._gains = gains
-        c, weights = np.zeros(u.size), self._weights / self._sigma_bar
+        c, weights = np.zeros(u.size), self._weights
         c[self._t.variable], c[self._sigma.variable] = weights * self._gains, -weights
         return Objective(c, _GAP_SHARE * tolerance)
 
     def _pair_weights(self, sigma: Floats) -> Floats:
         """What a relative gain in each pair is worth in the objective."""
-        return np.asarray(self._weights * sigma / self._sigma_bar)
+        return np.asarray(self._weights * sigma)
 
     def _tolerance(self, sigma: Floats, norms: Floats) -> float:
         """The gain in the objective that counts as none, here and for rivals with even norms."""
