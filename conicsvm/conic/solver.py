@@ -166,17 +166,22 @@ class Solver:
                 solution = solution if feasible.status == Status.OPTIMAL else feasible
         return self._finished(program, solution)
 
-    def steer(self, program: FactoredProgram, steering: Steering) -> Solution | None:
+    @property
+    def can_steer(self) -> bool:
+        """Whether the backend can be driven step by step, as `steer` needs."""
+        return self._backend is None or isinstance(self._backend, StepwiseBackend)
+
+    def steer(self, program: FactoredProgram, steering: Steering) -> Solution:
         """Solve a program in one run from its guess, while `steering` changes its objective.
 
-        The answer is checked for the last objective. None if the backend cannot be steered.
+        The answer is checked for the last objective.
         """
         backend = self._backend or get_backend("native")
-        if not isinstance(backend, StepwiseBackend) or self.exhausted:
-            return None
+        if not isinstance(backend, StepwiseBackend):
+            raise BackendError(f"The {backend.name} backend cannot be steered. Use native.")
         with self._running_on(program):
             solution = self._track(backend, program, self._rows_of(program, backend), steering)
-        return solution and self._finished(program, solution)
+        return self._finished(program, solution)
 
     @contextmanager
     def _running_on(self, program: Program) -> Iterator[None]:
@@ -230,13 +235,13 @@ class Solver:
         program: FactoredProgram,
         rows: WorkingSet,
         steering: Steering | None,
-    ) -> Solution | None:
-        """One run from the program's guess, checked and recorded. None if it does not fit."""
+    ) -> Solution:
+        """One run from the program's guess, checked and recorded."""
         started, settings = perf_counter(), self._settings_now(self.tol * ACCURACIES[0], None)
         try:
             answer, c = track(backend, program, rows, steering, settings, lambda: self.exhausted)
-        except TooLargeError:
-            return None
+        except TooLargeError as error:
+            answer, c = Answer(Claim.FAILED, message=f"too large: {error}"), program.core.c
         lifted, ended = rows.lift(answer), perf_counter()
         solution = judge(program.with_costs(c) if steering else program, lifted, self.tol)
         self._checking += perf_counter() - ended

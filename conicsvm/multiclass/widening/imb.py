@@ -18,7 +18,7 @@ from ..pairs import PerPair
 from ..result import Result
 from ..starts import measure_start, unless_widenable
 from ..training_set import TrainingSet
-from .one_run import OneRun
+from .one_run import run_to_front
 from .pareto_test import SOLVER_NOISE, gain_tolerance, trusted_ratio
 
 MOST_STEPS = 50
@@ -102,11 +102,13 @@ def widen(
     # tolerance, so equal weights have the last word.
     stages = [omega] if np.unique(omega[counted]).size > 1 else []
     stages.append(counted.astype(float))
-    if counted.any() and not step_by_step:
-        run = OneRun(data, first, floors, omega, restriction).run(solver)
-        if run and run.better:
-            points.append(run.better)
-            outcome, stages = run.outcome, [] if run.last else stages[-1:]
+    if counted.any() and not step_by_step and solver.can_steer:
+        path = run_to_front(solver, data, first, floors, omega, restriction)
+        outcome, points = path.outcome, path.states
+        if outcome.status == Status.OPTIMAL or solver.exhausted:
+            stages = []
+        elif len(points) > 1:
+            stages = stages[-1:]
     for stage in stages:
         steps = BensonSteps(data, floors, stage, sigma_bound, restriction)
         magnify = sigma_bound is None and stage is not omega

@@ -1,22 +1,22 @@
 """A Pareto optimal classifier in one interior-point run, for a backend that can be steered.
 
-IMB raises its floors to the current margins at each step, so each step is a new program with next to
-no interior. Here the floors stay at the start's margins θ⁰, and the constraints never change:
+IMB raises its floors to the current margins at each step, so each step is a new program with next
+to no interior. Here the floors stay at the start's margins θ, and the constraints never change:
 
-    θ⁰_pq ‖v_pq‖ ≤ t_pq ≤ σ_pq,    the sample rows and budgets,    mean σ = 1.
+    θ_pq ‖v_pq‖ ≤ t_pq ≤ σ_pq,    the sample rows and budgets,    mean σ = 1,
 
-The objective Σ ω_pq (g_pq t_pq − σ_pq) / σ̄_pq follows the iterate: σ̄ is its σ, and g its margin
-over θ⁰. That is the gradient of −Σ ω log margin. At a fixed point the optimum is 0, which is the
-same proof of Pareto optimality as IMB's last step.
+with each σ measured against the start's. Only the objective, to minimise Σ ω_pq (g_pq t_pq − σ_pq),
+follows the iterate: g is the factor by which a margin has widened so far. At a fixed point the
+optimum is 0, which is the same proof of Pareto optimality as IMB's last step.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from ...conic import Objective, Solver, Status
+from ...conic import Objective, Solution, Solver, Status
 from ...conic.arrays import Floats
-from ...models.sequence import Round
+from ...models.sequence import Path, Round, iterate
 from ..benson import Restriction
 from ..formulation import Formulation
 from ..margins import MeasuredClassifier
@@ -24,14 +24,49 @@ from ..training_set import TrainingSet
 from .pareto_test import TRUSTED_RATIO, gain_tolerance
 
 _ROOM = 1e-6  # by which the floors are lowered, so that the start has an interior around it
-# Of a pair's first σ. Some margins are widest only in the limit, as other pairs' σ go to 0.
-_LEAST_SIGMA = 1e-4
+# Some margins are widest only in the limit, as other pairs' σ go to 0. A run stops at this share
+# of a pair's first σ, and the next one goes on in the units of its end.
+_LEAST_SIGMA, _MOST_RUNS = 1e-4, 3
 _FOLLOW_GAP = 3.0  # per pair; at a larger gap the iterate's margins mean nothing
 _GAP_SHARE, _DRIFT_SHARE = 0.15, 0.3  # of the tolerance, for the gap and for the error of g
+_CENTRED = 3.0  # within this factor of the gap to hold, the iterates are on the central path
+_MEMORY = 4
 
 
-class OneRun:
-    """The program, and the objective that follows its iterates."""
+def run_to_front(
+    solver: Solver,
+    data: TrainingSet,
+    first: MeasuredClassifier,
+    floors: Floats,
+    weights: Floats,
+    restriction: Restriction | None,
+) -> Path[MeasuredClassifier]:
+    """Runs from `first` until one proves Pareto optimality, which is nearly always the first."""
+    covers_even_rivals = False
+
+    def take_run(solver: Solver, start: MeasuredClassifier) -> Round[MeasuredClassifier]:
+        nonlocal covers_even_rivals
+        held = floors if start is first else np.fmax(start.held_margins(floors), floors)
+        run = _Run(data, start, held, weights, restriction, even=not covers_even_rivals)
+        solution = solver.steer(run.formulation.program, run.objective)
+        point = run.formulation.measure(solution, first.budgets)
+        if point is None or not point.meets(floors):
+            return Round(solution)
+        near, even = run.covers(solution, point)
+        # Later points are no narrower, so whatever beats one of them beats this one too.
+        covers_even_rivals |= even
+        if near and covers_even_rivals:
+            return Round(replace(solution, status=Status.OPTIMAL, reason=""), point, last=True)
+        return Round(solution, point)
+
+    return iterate(take_run, first, solver, _MOST_RUNS)
+
+
+class _Run:
+    """The program, and the objective that follows its iterates.
+
+    With `even`, the run must also rule out rivals whose norms ‖v_pq‖ are all alike.
+    """
 
     def __init__(
         self,
@@ -40,69 +75,69 @@ class OneRun:
         floors: Floats,
         weights: Floats,
         restriction: Restriction | None,
+        *,
+        even: bool,
     ) -> None:
-        self._start, self._floors, self._weights = start, floors, weights / weights.max()
-        self._counted, count = weights > 0, len(floors)
-        self._formulation = formulation = Formulation.around(data, start)
-        assembler, self._lowered = formulation.assembler, floors * (1 - _ROOM)
-        self._sigma, self._least_sigma = formulation.relative_sigma(least=_LEAST_SIGMA)
-        self._t = assembler.variable(count)
-        assembler.suggest(self._t, 1.0)
-        assembler.require_nonneg(self._sigma - self._t)
-        formulation.separate(self._sigma, budgets=start.budgets)
+        self._counted, self._even, count = weights > 0, even, len(floors)
+        self._weights = weights[self._counted] / weights.max()
+        self.formulation = formulation = Formulation.around(data, start)
+        assembler, lowered = formulation.assembler, floors * (1 - _ROOM)
+        sigma, self._least_sigma = formulation.relative_sigma(least=_LEAST_SIGMA)
+        t = assembler.variable(count)
+        assembler.suggest(t, 1.0)
+        assembler.require_nonneg(sigma - t)
+        formulation.separate(sigma, budgets=start.budgets)
         if restriction:
-            restriction(formulation, self._sigma)
-        formulation.require_margins(self._lowered, self._t, np.ones(count, dtype=bool))
-        assembler.require_nonneg(self._t[np.isinf(floors)])
+            restriction(formulation, sigma)
+        formulation.require_margins(lowered, t, np.ones(count, dtype=bool))
+        assembler.require_nonneg(t[np.isinf(floors)])
+        self._sigma, self._t = sigma[self._counted], t[self._counted]
         assembler.minimize(self._weights * (self._t - self._sigma), unit=count)
-        self._gains = np.ones(count)
 
-    def run(self, solver: Solver) -> Round[MeasuredClassifier] | None:
-        """The widened classifier, as the last round if it is proved Pareto optimal.
+        self._floors = lowered[self._counted]
+        self._differences = formulation.differences[self._counted] / formulation.unit
+        self._gains = np.ones(self._floors.size)
+        self._tried: list[tuple[Floats, Floats]] = []
 
-        None if the solver cannot be steered.
-        """
-        if (solution := solver.steer(self._formulation.program, self._objective)) is None:
-            return None
-        point = self._formulation.measure(solution, self._start.budgets)
-        if point is None or not point.meets(self._floors):
-            return Round(solution)
-        counted, sigma = self._counted, solution.value(self._sigma)
-        # Without the floors on σ the bound would be lower by what they are worth. It is also for
-        # the margins that the objective assumed, which may be a little wider than the true ones.
-        gains = point.margins[counted] / self._lowered[counted]
-        overstated = np.maximum(self._gains[counted] / gains - 1, 0.0)
-        allowance = _LEAST_SIGMA * solution.dual(self._least_sigma).sum()
-        allowance += self._pair_weights(sigma)[counted] @ overstated
-        if solution.kkt.proves_at_least(allowance - self._tolerance(sigma, point.norms)):
-            return Round(replace(solution, status=Status.OPTIMAL, reason=""), point, last=True)
-        return Round(solution, point)
-
-    def _objective(self, u: Floats, gap: float) -> Objective:
-        formulation, counted, count = self._formulation, self._counted, len(self._floors)
+    def objective(self, u: Floats, gap: float) -> Objective:
+        """The objective for the iterate u."""
         sigma = np.maximum(self._sigma.value(u), _LEAST_SIGMA)
-        lengths = np.linalg.norm(formulation.differences.value(u), axis=1) / formulation.unit
-        tolerance = self._tolerance(sigma, lengths * formulation.sigma_units)
-        if gap < _FOLLOW_GAP * count:
-            gains = np.ones(count)
-            gains[counted] = np.maximum(sigma[counted] / (self._lowered * lengths)[counted], 1.0)
-            if (
-                self._pair_weights(sigma) @ np.abs(gains / self._gains - 1)
-                > _DRIFT_SHARE * tolerance
-            ):
-                self._gains = gains
-        c, weights = np.zeros(u.size), self._weights
-        c[self._t.variable], c[self._sigma.variable] = weights * self._gains, -weights
+        lengths = np.linalg.norm(self._differences.value(u), axis=1)
+        near, even = self._tolerances(sigma, lengths * self.formulation.sigma_units[self._counted])
+        tolerance = min(near, even) if self._even else near
+        if gap < _FOLLOW_GAP * len(self._counted):
+            gains = np.maximum(sigma / (self._floors * lengths), 1.0)
+            drift = self._weights * sigma * np.log(gains / self._gains)
+            if np.abs(drift).sum() > _DRIFT_SHARE * tolerance:
+                centred = gap < _CENTRED * _GAP_SHARE * tolerance
+                self._tried = [*self._tried[1 - _MEMORY :], (gains, drift)] if centred else []
+                self._gains = _extrapolated(self._tried) if len(self._tried) > 2 else gains
+        c = np.zeros(u.size)
+        c[self._t.variable], c[self._sigma.variable] = self._weights * self._gains, -self._weights
         return Objective(c, _GAP_SHARE * tolerance)
 
-    def _pair_weights(self, sigma: Floats) -> Floats:
-        """What a relative gain in each pair is worth in the objective."""
-        return np.asarray(self._weights * sigma)
+    def covers(self, solution: Solution, point: MeasuredClassifier) -> tuple[bool, bool]:
+        """Whether the dual bound rules out rivals like the point, and rivals with even norms."""
+        sigma, counted = solution.value(self._sigma), self._counted
+        # Without the floors on σ the bound would be lower by what they are worth. It is also for
+        # the gains that the objective assumed, which may be a little more than the true ones.
+        overstated = np.maximum(self._gains * self._floors / point.margins[counted] - 1, 0.0)
+        allowance = _LEAST_SIGMA * solution.dual(self._least_sigma).sum()
+        allowance += (self._weights * sigma) @ overstated
+        near, even = self._tolerances(sigma, point.norms[counted])
+        proves = solution.kkt.proves_at_least
+        return proves(allowance - near), proves(allowance - even)
 
-    def _tolerance(self, sigma: Floats, norms: Floats) -> float:
-        """The gain in the objective that counts as none, here and for rivals with even norms."""
-        counted = self._counted
-        weights, norms = self._pair_weights(sigma)[counted], np.maximum(norms[counted], 1e-300)
-        evened = sigma[counted] / norms
-        even_weight = (weights / norms).min() * counted.sum() / evened.sum()
-        return gain_tolerance(counted.size) * min(weights.min(), TRUSTED_RATIO * even_weight)
+    def _tolerances(self, sigma: Floats, norms: Floats) -> tuple[float, float]:
+        """The gain in the objective that counts as none: at these σ, and with even norms."""
+        evened = sigma / np.maximum(norms, np.finfo(float).tiny)
+        tolerance = gain_tolerance(len(self._counted))
+        least_even = (self._weights * evened).min() / evened.mean()
+        return tolerance * (self._weights * sigma).min(), tolerance * TRUSTED_RATIO * least_even
+
+
+def _extrapolated(tried: list[tuple[Floats, Floats]]) -> Floats:
+    """Anderson's acceleration: the blend of the last gains whose drifts cancel best."""
+    gains, drifts = (np.array(part) for part in zip(*tried, strict=True))
+    shares = np.linalg.lstsq(np.diff(drifts, axis=0).T, drifts[-1], rcond=1e-6)[0]
+    return np.asarray(np.maximum(gains[-1] - shares @ np.diff(gains, axis=0), 1.0))
