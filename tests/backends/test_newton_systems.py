@@ -1,10 +1,15 @@
 """Each of the native backend's factorisations solves the same linear system."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import sparse
 
-from conicsvm import AllTogether, Assembler, Benson, solve
+from conicsvm import AllTogether, Assembler, Benson, TrainingSet, solve
+from conicsvm.conic import Affine
+from conicsvm.multiclass.formulation import Formulation
+from conicsvm_backends.native import reduction
 from conicsvm_backends.native.augmented import Augmented
 from conicsvm_backends.native.column_space import ColumnSpace
 from conicsvm_backends.native.row_space import RowSpace
@@ -43,8 +48,11 @@ PROGRAMS = {
 @pytest.mark.parametrize("system", [ColumnSpace, RowSpace, Augmented])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_step_solves_the_newton_equations(system, name):
-    program, random = PROGRAMS[name](), np.random.default_rng(1)
-    cone = ProductCone(program.cones)
+    assert_solves_the_newton_equations(system, PROGRAMS[name]())
+
+
+def assert_solves_the_newton_equations(system, program):
+    cone, random = ProductCone(program.cones), np.random.default_rng(1)
     s, y = (cone.apply(np.exp, 0.1 * random.normal(size=program.b.size)) for _ in range(2))
     scaling, newton = Scaling(cone, s, y), system(program)
     r_x, r_y = random.normal(size=program.c.size), random.normal(size=program.b.size)
@@ -56,6 +64,120 @@ def test_the_step_solves_the_newton_equations(system, name):
     assert scaling.inverse(moved - r_y)[cones] == pytest.approx(dy[cones], abs=1e-6)
     assert moved[cone.zero] == pytest.approx(r_y[cone.zero], abs=1e-6)
     assert scaling.inverse(s)[cones] == pytest.approx(y[cones])
+
+
+def pairs(extra=None, features=3, spread=1.0, form=np.asarray):
+    """Five classes, with a σ, a t and a cone for each of their ten pairs, and some budgets."""
+    random = np.random.default_rng(0)
+    data = TrainingSet(form(random.normal(size=(150, features))), np.arange(150) % 5)
+    formulation = Formulation(data, 1.0, np.geomspace(1, spread, 10))
+    model, sigma = formulation.assembler, formulation.relative_sigma()[0]
+    t = model.variable(10)
+    model.require_nonneg(sigma - t)
+    formulation.separate(sigma, budgets=np.arange(10.0) % 3)
+    formulation.require_margins(random.uniform(1, 2, 10), t, np.ones(10, dtype=bool))
+    squares = extra(model, formulation, sigma, t) if extra else None
+    model.minimize(t - sigma, squares=squares)
+    return model.build()
+
+
+def least_of_all(model, _, sigma, t):
+    model.require_nonneg(t - model.variable())
+
+
+def tied_pairs(model, _, sigma, t):
+    model.require_norm(sigma[:2], t[2])
+
+
+def equalities(model, formulation, sigma, t):
+    model.require_zero(formulation.differences[0] - t[1])
+    model.require_zero(formulation.differences[4])
+    model.require_zero(t[2:4] - sigma[5:7])
+
+
+def squares(model, _, sigma, t):
+    return Affine.concatenate([t[:1] - t[1:2], sigma, model.weights.ravel()])
+
+
+def boxes(model, formulation, sigma, t):
+    model.require_nonneg(t[:, None] - formulation.differences)
+
+
+def cone_per_feature(model, _, sigma, t):
+    model.require_norm(model.weights[np.arange(4), np.arange(3)[:, None]], model.variable(3))
+
+
+def joint_budget(model, formulation, sigma, t):
+    (number,) = model.budget(1.0)
+    model.sample_rows([0, 1], np.eye(4)[:2], -t[:2], budget=number)
+
+
+def sum_of_free_variables(model, _, sigma, t):
+    first, second = model.variable(), model.variable()
+    model.require_nonneg(t[0] + first + second)
+    model.require_zero(first - second)
+
+
+def lasso(shared):
+    X, y = noisy(30, 4)
+    model = Assembler(X, scores=2)
+    bounds = model.variable(2, 4)
+    model.require_nonneg(bounds - model.weights)
+    model.require_nonneg(bounds + model.weights)
+    model.sample_rows(y == 0, -np.eye(2), -model.variable(2), at_least=1, price=1.0, shared=shared)
+    model.minimize(bounds)
+    return model.build()
+
+
+# Each program, and how many of its variables are local.
+LOCAL = {
+    "pairs": (pairs, 20),
+    "tree of scores": (lambda: pairs(spread=300.0), 20),
+    "wide": (lambda: pairs(features=101), 20),
+    "sparse": (lambda: pairs(form=sparse.csr_array), 20),
+    "least of all": (lambda: pairs(least_of_all), 20),
+    "tied pairs": (lambda: pairs(tied_pairs), 17),
+    "equalities": (lambda: pairs(equalities), 20),
+    "squares": (lambda: pairs(squares), 18),
+    "boxes": (lambda: pairs(boxes), 20),
+    "cone per feature": (lambda: pairs(cone_per_feature), 23),
+    "joint budget": (lambda: pairs(joint_budget), 18),
+    "sum of free variables": (lambda: pairs(sum_of_free_variables), 0),
+    "lasso": (lambda: lasso(shared=False), 8),
+    "lasso with shared slacks": (lambda: lasso(shared=True), 8),
+}
+
+
+@pytest.fixture
+def free_frames(monkeypatch):
+    """Local variables are eliminated even from programs too small to gain by it."""
+    monkeypatch.setattr(reduction, "_FRAMES_OVERHEAD", -np.inf)
+
+
+@pytest.mark.usefixtures("free_frames")
+@pytest.mark.parametrize("name", LOCAL)
+def test_local_variables_are_found_and_eliminated(name):
+    build, local = LOCAL[name]
+    program = build()
+    assert_solves_the_newton_equations(ColumnSpace, program)
+    assert program.core_size - reduction.Reduction.of(program).kept.size >= local
+    assert local or not reduction.Reduction.of(program).grouped
+
+
+@pytest.mark.usefixtures("free_frames")
+def test_a_budget_that_appears_in_a_later_working_set_is_respected():
+    whole = pairs(joint_budget)
+    joint = whole.slacks.budget == whole.slacks.budget.max()
+    unaware = replace(whole.slacks, budget=np.where(joint, -1, whole.slacks.budget))
+    assert_solves_the_newton_equations(ColumnSpace, replace(whole, slacks=unaware))
+    assert_solves_the_newton_equations(ColumnSpace, whole)
+
+
+def test_a_step_with_many_classes_has_a_factor_of_the_size_of_all_together():
+    X, y = np.random.default_rng(0).normal(size=(96, 8)), np.arange(96) % 12
+    model = AllTogether(X, y, C=1.0)
+    step = Benson(X, y, start=solve(model))
+    assert reduction.Reduction.of(step.program).kept.size == model.program.core_size
 
 
 def test_row_space_declines_an_objective_that_weighs_features_differently():

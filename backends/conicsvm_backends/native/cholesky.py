@@ -5,7 +5,8 @@ from scipy.linalg import blas, lapack
 
 from conicsvm.conic.arrays import Floats
 
-_RIDGES = 1e-15, 1e-13, 1e-11, 1e-8, 1e-5  # from rounding error up to what refinement can undo
+LEAST_RIDGE = 1e-15  # of the diagonal, as much as rounding error
+_RIDGES = LEAST_RIDGE, 1e-13, 1e-11, 1e-8, 1e-5  # up to what refinement can undo
 
 
 class Cholesky:
@@ -31,3 +32,7 @@ class Cholesky:
             return np.asarray(lapack.dpotrs(self._factor, rhs, lower=True)[0])
         half = blas.dtrsv(self._factor, rhs, lower=True)
         return np.asarray(blas.dtrsv(self._factor, half, lower=True, trans=1, overwrite_x=True))
+
+    def half_solve(self, rhs: Floats) -> Floats:
+        """L⁻¹ times a matrix, where the factored matrix is LLᵀ."""
+        return np.asarray(blas.dtrsm(1.0, self._factor, rhs, lower=True))

@@ -13,6 +13,7 @@ from conicsvm.conic.runtime.memory import require_memory
 
 from .augmented import Augmented
 from .column_space import ColumnSpace
+from .reduction import Reduction
 from .row_space import RowSpace
 
 NewtonSystem: TypeAlias = ColumnSpace | RowSpace | Augmented
@@ -35,7 +36,8 @@ def fastest_system(program: FactoredProgram) -> NewtonSystem:
     if columns > _WIDE and rows < _ROW_SHARE * columns and (system := RowSpace(program)).applies:
         require_memory(3 * rows**2, f"A dense factor of {rows:,} rows", advice)
         return system
-    require_memory(3 * columns**2, f"A dense factor of {columns:,} variables", advice)
+    kept = Reduction.of(program).kept.size
+    require_memory(3 * kept**2, f"A dense factor of {kept:,} variables", advice)
     return ColumnSpace(program)
 
 

@@ -116,6 +116,10 @@ class RankOneTerms:
 
     def of(self, scaling: SecondOrderScaling) -> Floats:
         """One row per cone."""
-        terms = self._values * scaling.rank_one[self._rows]
+        return self.along(scaling.rank_one)
+
+    def along(self, rank_one: Floats) -> Floats:
+        """The same, from the cones' vectors √2 Jw / η."""
+        terms = self._values * rank_one[self._rows]
         sums = np.bincount(self._places, terms, self._shape[0] * self._shape[1])
         return sums.astype(float, copy=False).reshape(self._shape)

@@ -75,6 +75,10 @@ class GatheredRows:
         parts = weights.reshape(len(templates), -1), others
         return np.hstack([dense(combinations @ part) for part in parts])
 
+    def affine_sums(self, y: Floats) -> Floats:
+        """For each template, the sum of y times its rows' features, and then the sum of y."""
+        return np.column_stack([self._template_sums(y), self._template_totals(y)])
+
     def _template_totals(self, y: Floats) -> Floats:
         return np.bincount(self.template, y, len(self.templates)).astype(float, copy=False)
 
@@ -93,12 +97,24 @@ class GatheredRows:
 
         The work is done in the precision of `out`.
         """
-        templates, width, roots = self.templates, self.Z.shape[1], np.sqrt(weights)
-        roots = roots.astype(out.dtype, copy=False)
         if self._small:
-            scaled = scale_rows(self.array, roots)
+            scaled = scale_rows(self.array, np.sqrt(weights).astype(out.dtype, copy=False))
             return np.matmul(scaled.T, scaled, out=out)
-        count = templates.mix.shape[1]
+        size = self.weight_gram(weights, out)
+        out[size:] = self.template_rows(weights, self.templates.fast_offset_transposed)
+        out[:size, size:] = out[size:, :size].T
+        return out
+
+    def weight_gram(
+        self, weights: Floats, out: Floats, added: tuple[Floats, Floats, Floats] | None = None
+    ) -> int:
+        """Write the corner of `gram` that belongs to W, and return its size.
+
+        With `added` as (left, right, diagonal), group g's Gram matrix of the features gains
+        left[g]ᵀ right[g] + diag(diagonal[g]).
+        """
+        templates, width = self.templates, self.Z.shape[1]
+        roots, count = np.sqrt(weights).astype(out.dtype, copy=False), templates.mix.shape[1]
         size, runs = count * width, list(pairwise(self.starts[templates.groups].tolist()))
         # Splitting the axes of a slice is a view, so this writes the K × K blocks in place.
         blocks = out[:size, :size].reshape(count, width, count, width).transpose(0, 2, 1, 3)
@@ -108,18 +124,24 @@ class GatheredRows:
             for gram, (start, stop) in zip(grams, runs, strict=True):
                 block = scaled[start:stop]
                 np.dot(block.T, block, out=gram)
+            if added:
+                grams += added[0].mT @ added[1]
+                grams.reshape(len(runs), -1)[:, :: width + 1] += added[2]
             summed = templates.outer_products @ grams.reshape(len(runs), -1)
             blocks[:] = summed.reshape(blocks.shape)
         else:
             blocks[:] = 0.0
-            for mix, (start, stop) in zip(templates.mix[templates.groups[:-1]], runs, strict=True):
+            for group, (mix, (start, stop)) in enumerate(
+                zip(templates.group_mix, runs, strict=True)
+            ):
                 block = scale_rows(self.Z[start:stop], roots[start:stop])
                 gram = dense(block.T @ block)
+                if added:
+                    gram += added[0][group].T @ added[1][group]
+                    gram.flat[:: width + 1] += added[2][group]
                 for first, second in product(np.flatnonzero(mix), repeat=2):
                     blocks[first, second] += float(mix[first] * mix[second]) * gram
-        out[size:] = self.template_rows(weights, templates.fast_offset_transposed)
-        out[:size, size:] = out[size:, :size].T
-        return out
+        return int(size)
 
     @cached_property
     def array(self) -> Floats:

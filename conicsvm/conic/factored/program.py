@@ -56,6 +56,16 @@ class FactoredProgram(Program):
         return self.core.c.size
 
     @cached_property
+    def template_budgets(self) -> Indices:
+        """The core row to which each template's slacks are charged, or −1."""
+        budgets, used = np.full(len(self.rows.templates), -1), self.rows.counts > 0
+        if self.slacks.has_budgets:
+            # A template has at most one budget, so its first row tells which.
+            slack = self.slacks.of_row[self.rows.starts[:-1][used]]
+            budgets[used] = np.where(slack < 0, -1, self.slacks.budget[slack])
+        return budgets
+
+    @cached_property
     def side_part(self) -> tuple[Indices, Indices]:
         offset = self.rows.templates.offset
         unused = np.flatnonzero(column_maxima(self.rows.templates.fast_offset) == 0)

@@ -45,6 +45,21 @@ class RowTemplates:
         return np.flatnonzero(np.concatenate([[True], ~alike, [True]])[: 2 * len(self)])
 
     @cached_property
+    def group(self) -> Indices:
+        """The group of each template."""
+        return np.arange(len(self.groups) - 1).repeat(np.diff(self.groups))
+
+    @cached_property
+    def group_mix(self) -> Floats:
+        """The mix of each group's first template."""
+        return self.mix[self.groups[:-1]]
+
+    @cached_property
+    def sign(self) -> Floats:
+        """Each template's mix, as a multiple of its group's."""
+        return np.where((self.mix == self.group_mix[self.group]).all(axis=1), 1.0, -1.0)
+
+    @cached_property
     def outer_products(self) -> Matrix:
         """The matrix with one column per group: mix mixᵀ, as K² entries."""
         count = self.mix.shape[1]
