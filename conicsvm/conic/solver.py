@@ -180,7 +180,7 @@ class Solver:
         if not isinstance(backend, StepwiseBackend):
             raise BackendError(f"The {backend.name} backend cannot be steered. Use native.")
         with self._running_on(program):
-            solution = self._track(backend, program, self._rows_of(program, backend), steering)
+            solution = self._track(backend, self._rows_of(program, backend), steering)
         return self._finished(program, solution)
 
     @contextmanager
@@ -207,13 +207,11 @@ class Solver:
             require_cones(self._backend, program)
         backends = [self._backend] if self._backend else automatic_choices(program)
         rows = self._rows_of(program, backends[0])
-        if TRACK(program) and isinstance(backends[0], StepwiseBackend) and not self.exhausted:
-            solution = self._track(backends[0], program, rows, None)
-            if solution and (
-                solution.status.verified
-                or solution.kkt.proves_at_least(stop_at_bound)
-                or solution.status == Status.LIMIT
-            ):
+        first = backends[0]
+        if rows.is_from_guess and isinstance(first, StepwiseBackend) and not self.exhausted:
+            solution = self._track(first, rows, None)
+            settled = solution.status.verified or solution.kkt.proves_at_least(stop_at_bound)
+            if settled or solution.status == Status.LIMIT:
                 return solution
         strategy = Strategy(
             program,
@@ -230,20 +228,16 @@ class Solver:
         return solution
 
     def _track(
-        self,
-        backend: StepwiseBackend,
-        program: FactoredProgram,
-        rows: WorkingSet,
-        steering: Steering | None,
+        self, backend: StepwiseBackend, rows: WorkingSet, steering: Steering | None
     ) -> Solution:
         """One run from the program's guess, checked and recorded."""
         started, settings = perf_counter(), self._settings_now(self.tol * ACCURACIES[0], None)
         try:
-            answer, c = track(backend, program, rows, steering, settings, lambda: self.exhausted)
-        except TooLargeError as error:
-            answer, c = Answer(Claim.FAILED, message=f"too large: {error}"), program.core.c
+            program, answer = track(backend, rows, steering, settings, lambda: self.exhausted)
+        except TooLargeError as error:  # another backend may yet take it
+            program, answer = rows.whole, Answer(Claim.FAILED, message=f"too large: {error}")
         lifted, ended = rows.lift(answer), perf_counter()
-        solution = judge(program.with_costs(c) if steering else program, lifted, self.tol)
+        solution = judge(program, lifted, self.tol)
         self._checking += perf_counter() - ended
         self._record(backend, rows.program, answer, ended - started, solution.kkt)
         return solution
@@ -275,7 +269,3 @@ class Solver:
         self._iterations_left -= answer.iterations
         facts = answer.message, given.b.size, answer.iterations, seconds
         self._attempts.append(Attempt(backend.name, *facts, kkt))
-
-
-def TRACK(program):
-    return False

@@ -96,7 +96,8 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         that (O) classifies correctly correct.
     history_ : the margins of (O) and after each step, one row each.
     status_, kkt_ : the checker's verdict, and its report on the last program. Any status but
-        "optimal" comes with a ConvergenceWarning.
+        "optimal" comes with a ConvergenceWarning. Widening ends when a checked dual bound rules out
+        any further gain, so `kkt_.passed` may then be false.
     n_iter_ : the solver's iterations over all programs.
     """
 

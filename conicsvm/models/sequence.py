@@ -45,9 +45,9 @@ def iterate(
     start: State,
     solver: Solver,
     max_rounds: int,
-    limit_name: str = "max_rounds",
+    advice: str = "Raise max_rounds.",
 ) -> Path[State]:
-    """Take rounds from `start` until one is the last. `limit_name` is the user's word for them."""
+    """Take rounds from `start` until one is the last. `advice` is given if they run out."""
     states = [start]
     while True:
         latest = take_round(solver, states[-1])
@@ -65,7 +65,7 @@ def iterate(
                 f"improved ({outcome.solver_status}). Try another backend."
             )
         elif len(states) > max_rounds:
-            status, reason = Status.LIMIT, f"The result was still improving. Raise {limit_name}."
+            status, reason = Status.LIMIT, f"The result was still improving. {advice}"
         else:
             continue
         return Path(states, replace(outcome, status=status, reason=reason))

@@ -40,6 +40,7 @@ class AllTogether(MulticlassModel):
         formulation = Formulation(self.data, self.data.unit)
         price = None if self.C is None else self.data.classes.size * self.C * formulation.unit**2
         formulation.separate(price=price)
+        # The optimum is positive, so the gap is judged against it alone.
         formulation.assembler.minimize(squares=formulation.differences, unit=0.0)
         return formulation
 

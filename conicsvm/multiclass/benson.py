@@ -19,7 +19,7 @@ from .training_set import TrainingSet
 
 # A margin's loss costs this many times what an equal gain earns. A higher penalty holds the margins
 # more firmly but makes the program harder to solve, so it rises by the same factor only as needed.
-_FIRST_PENALTY, _LAST_PENALTY = 30.0, 1e5
+_FIRST_PENALTY, _LAST_PENALTY = 30.0, 30.0**4
 _AT_BOUND = 0.9999  # the share of c at which a ratio of two σ counts as having reached it
 
 # Adds constraints to a step's program, given its formulation and its σ.

@@ -72,7 +72,10 @@ class MeasuredClassifier:
         spent, sigma = np.zeros(len(data.pairs)), np.zeros(len(data.pairs))
         for pair, sides in enumerate(_leads(data, classifier)):
             sigma[pair] = min(side.min() for side in sides)
-            if sigma[pair] > 1 - _SLACK_NOISE if budgets is None else not budgets[pair]:
+            needs_no_slack = (
+                sigma[pair] > 1 - _SLACK_NOISE if budgets is None else not budgets[pair]
+            )
+            if needs_no_slack:
                 continue
             leads = np.concatenate(sides)
             weights = np.concatenate([data.weights_of(code) for code in data.pairs.codes[pair]])

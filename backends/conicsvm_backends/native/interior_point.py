@@ -66,6 +66,8 @@ class InteriorPoint:
             if best.stalled or (step := self._next_step(at)) is None:
                 break
             at = self._evaluator.evaluate(*step.end())
+        else:
+            return replace(best.answer(iteration), message=f"unfinished after {iteration} steps")
         return best.answer(iteration)
 
     def _first_iterate(self) -> Iterate:

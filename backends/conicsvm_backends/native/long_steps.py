@@ -23,9 +23,8 @@ from .predictor_corrector import NewtonDirections
 from .scaling import ProductCone, Scaling
 from .starts import completed, positive_part
 
-_CORE_WEIGHT = 1.5  # of the sample rows' weight; a third of it or twice as much takes more steps
+_CORE_WEIGHT = 1.5  # of the sample rows' weight; a third or three times as much takes more steps
 _CROSSING_ROWS = 0.5  # per weight variable, since about one row binds for each
-_CROSSING_SHARE = 0.0
 _MOST_CROSSING = 8  # at most one row in this many
 _CROSSING_GAP = 1e-3  # of the first gap; below it, the repairs' residuals would outweigh their gain
 _FRACTION = 0.98  # of the way to the boundary of the cones
@@ -46,7 +45,7 @@ class LongSteps:
             self._cone.zero.stop, self._cone.zero.stop + rows + len(program.slacks)
         )
         weight_count = program.core_size - program.rows.templates.offset.shape[1]
-        self._crossing = min(int(_CROSSING_ROWS * weight_count + _CROSSING_SHARE * rows), rows // _MOST_CROSSING)
+        self._crossing = min(int(_CROSSING_ROWS * weight_count), rows // _MOST_CROSSING)
 
         core_degree = program.core.cones.nonneg + len(program.cones.soc)
         heavy = max(1.0, _CORE_WEIGHT * rows / core_degree) if program.cones.soc else 1.0

@@ -1,8 +1,8 @@
-"""One interior-point run during which the working set, and perhaps the objective, follow the iterate.
+"""One interior-point run in which the working set, and perhaps the objective, follow the iterate.
 
 Solving a relaxation to the end only to find that it lacks rows wastes most of the work. A backend
-that can be driven step by step is instead given the missing rows as soon as they matter, and goes on
-from where it is. A model whose objective depends on the solution updates it in the same run.
+that can be driven step by step is instead given the missing rows as soon as they matter, and goes
+on from where it is. A model whose objective depends on the solution updates it in the same run.
 """
 
 from collections.abc import Callable
@@ -16,10 +16,11 @@ from ..backend import Answer, Claim, Settings, StepwiseBackend
 from ..factored.program import FactoredProgram
 from ..working_set.rounds import WorkingSet
 
-_MOST_STEPS = 200
-_FIRST_GAP = 8.0  # times the objective's size; from a larger gap the iterate first strays
-# Rows are added once the error that they cause is this share of the gap.
-_MISPLACED_SHARE = 0.03
+_MOST_STEPS = 200  # a run that takes more is better solved afresh
+# The first gap, as a multiple of the objective's size. From a larger one the iterate first strays,
+# and from a smaller one it creeps. Second-order cones need the most room.
+_FIRST_GAP, _FIRST_GAP_WITHOUT_CONES = 8.0, 0.3
+_MISPLACED_SHARE = 0.03  # rows are added once the error that they cause is this share of the gap
 # The rows are scanned after every step if a step takes about as long, and otherwise less often.
 # A step costs about as much as scanning this many rows, plus this many for each row that it has.
 _STEP_AS_ROWS, _ROW_AS_ROWS = 150_000, 60
@@ -40,50 +41,48 @@ Steering: TypeAlias = Callable[[Floats, float], Objective]
 
 def track(
     backend: StepwiseBackend,
-    whole: FactoredProgram,
     rows: WorkingSet,
     steering: Steering | None,
     settings: Settings,
     exhausted: Callable[[], bool],
-) -> tuple[Answer, Floats]:
-    """The last iterate, on `rows.program`, and the core costs that it refers to."""
-    assert whole.guess is not None
-    size, objective = whole.core_size, Objective(whole.core.c)
-    gap_unit = _FIRST_GAP * (whole.objective_unit or _objective_size(whole, rows))
-    stepper = backend.stepper(
-        rows.factored, replace(settings, start=rows.unknown_point()), gap_unit
-    )
+) -> tuple[FactoredProgram, Answer]:
+    """The whole program with its last objective, and the last iterate on `rows.program`."""
+    whole, objective = rows.whole, Objective(rows.whole.core.c)
+    first_gap = _FIRST_GAP if whole.core.cones.soc else _FIRST_GAP_WITHOUT_CONES
+    first_gap *= whole.objective_unit or _objective_size(rows)
+    start: Answer | None = rows.unknown_point()
     unscanned: list[Answer] = []
-    claim, steps, limit = Claim.LIMIT, 0, settings.iterations(_MOST_STEPS)
-    while steps < min(limit, _MOST_STEPS) and not exhausted():
-        point = stepper.point
-        assert point.x is not None
-        if steering:
-            objective = steering(point.x[:size], point.gap)
-        claim = stepper.step(np.append(objective.c, rows.factored.slacks.cost), objective.held_gap)
-        if claim == Claim.STALLED:
+    claim, steps = Claim.LIMIT, 0
+    while claim == Claim.LIMIT:
+        if start is not None:
+            stepper = backend.stepper(rows.factored, replace(settings, start=start), first_gap)
+            start = None
+        if steps == settings.max_iter or exhausted():
             break
+        point = stepper.point
+        if steering and point.x is not None:
+            objective = steering(point.x[: whole.core_size], point.gap)
+        claim = stepper.step(np.append(objective.c, rows.factored.slacks.cost), objective.held_gap)
         steps += claim == Claim.LIMIT
+        if claim == Claim.STALLED or steps >= _MOST_STEPS:
+            claim = Claim.STALLED
+            break
         unscanned.append(point := stepper.point)
         if settings.verbose:
             print(f"{steps:3d}  gap {point.gap:.1e} on {len(rows.factored.rows)} rows")
         work = len(unscanned) * (_STEP_AS_ROWS + _ROW_AS_ROWS * len(rows.factored.rows))
         if claim == Claim.SOLVED or work >= len(whole.rows):
             tolerated = 0.0 if claim == Claim.SOLVED else _MISPLACED_SHARE * point.gap
-            if (start := rows.reselect(unscanned, tolerated)) is not None:
-                stepper = backend.stepper(rows.factored, replace(settings, start=start), gap_unit)
-                claim = Claim.LIMIT
-            unscanned = []
-        if claim == Claim.SOLVED:
-            break
-    if claim == Claim.LIMIT and not exhausted() and steps != settings.max_iter:
-        claim = Claim.STALLED
-    return replace(stepper.point, claim=claim, iterations=steps, message=claim.value), objective.c
+            start, unscanned = rows.reselect(unscanned, tolerated), []
+            claim = claim if start is None else Claim.LIMIT
+    message = "limit reached" if claim == Claim.LIMIT else claim.value
+    answer = replace(stepper.point, claim=claim, iterations=steps, message=message)
+    return whole.with_costs(objective.c) if steering else whole, answer
 
 
-def _objective_size(whole: FactoredProgram, rows: WorkingSet) -> float:
+def _objective_size(rows: WorkingSet) -> float:
     """The objective at the guess, counting each variable with a cost as at least 1."""
-    program, u = rows.factored, np.asarray(whole.guess)
+    program, u = rows.factored, np.asarray(rows.whole.guess)
     slacks = program.slacks.needed(program.at_least - program.rows.times(u))
     linear = np.abs(program.core.c) @ np.maximum(np.abs(u), 1.0) + program.slacks.cost @ slacks
     return float(linear + u @ program.core.quadratic_times(u) / 2) or 1.0

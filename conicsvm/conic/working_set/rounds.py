@@ -14,21 +14,29 @@ from .estimate import Estimate, can_estimate, estimate, multipliers
 from .relaxation import Relaxation
 from .selection import Selection, shortfalls
 
+# The numbers below were chosen by counting solves, iterations and rows on the speed benchmark's sets.
 _FEW_ROWS = 400  # choosing among fewer rows than this costs more than it saves
-_SAMPLE_ROWS = 4000  # the least size of the sample on which a large program is first estimated
-_SAMPLE_PER_ACTIVE = 8  # a sample needs many more rows than bind, or it overfits
+# A backend that keeps rows factored gets them all up to this many, while rows × features² is small.
+_FEW_FACTORED_ROWS, _CHEAP_WORK = 2200, 3_000_000
+_NOISE = 1e-3  # of tol: a shortfall too small for the checker to mind
+_RAY_NOISE = 1e-12  # of a ray's largest shortfall: rounding error
+_ITERATE_NOISE = 1e-10  # the same for an iterate, whose rows are of size 1
+
+# A large program is first estimated on a sample of its rows.
+_SAMPLE_ROWS = 4000  # the least size of that sample
+_SAMPLE_PER_ACTIVE = 8  # it needs many more rows than bind, or it overfits
 _THINNING, _WORTH_SAMPLING = 12, 5  # each sample is at most and at least this many times smaller
 _ESTIMATE_ROUNDS = 4  # rows still misplaced after these are left to the solver's rounds
-_FEW_FACTORED_ROWS, _CHEAP_WORK = 2200, 3_000_000  # `_FEW_ROWS` and its work, for `cheap_rows`
-# A seed has more rows than should bind, because a missed row costs a whole further solve.
-_BLIND_SEED, _GUESS_SEED = 10, 1.35  # times `_active_bound`, without and with a guess
-_PER_ACTIVE, _EXTRA_ROWS = 1.25, 150  # from an estimate's active rows
-_PER_FIRST_ACTIVE, _FIRST_ACTIVE = 0.35, 500  # more on small programs, whose rows are cheap
-_PER_MERGED, _GUESS_PER_MERGED = 0.03, 0.5  # a guess places the hinge less well than an estimate
+
+# A working set has more rows than should bind, because a missed row costs further iterations.
+_BLIND_SEED = 10  # times the rows expected to bind, with no guess
+_GUESS_SEED = 1.35  # the same around a guess or an iterate
+_PER_ACTIVE, _EXTRA_ROWS = 1.25, 150  # from an estimate: per active row, and in any case
+_PER_FIRST_ACTIVE, _FIRST_ACTIVE = 0.35, 500  # more for the first so many, since they are cheap
+_PER_MERGED = 0.03  # noisy data crowd the hinge, so each merged row asks for more kept ones
+_GUESS_PER_MERGED = 0.3  # a guess places the hinge less well than an estimate
+_PER_MISPLACED = 0.3  # many misplaced rows show that the hinge is moving fast
 _WIDE_SEED, _NEAR_HINGE = 1500, 0.03  # on wide data few rows bind, so count those near the hinge
-_NOISE, _RAY_NOISE = 1e-3, 1e-12  # shortfalls too small for the checker: of tol, and of a ray
-_ITERATE_NOISE = 1e-10
-_RESELECTED, _PER_MISPLACED, _RESELECTED_PER_MERGED = 1.35, 0.3, 0.3
 
 
 class WorkingSet:
@@ -37,7 +45,8 @@ class WorkingSet:
     `program` is the relaxation to solve next, and `start` a point near its solution, if one is
     known. `absorb` takes its answer, scans all the rows, and either grows or hands back an answer
     to the whole program. With `cheap_rows`, as for a backend that keeps them factored, choosing
-    pays only on larger programs.
+    pays only on larger programs. `is_from_guess` says that the first rows are those near the
+    program's own guess.
     """
 
     def __init__(
@@ -51,9 +60,11 @@ class WorkingSet:
         self.program = whole
         self.start: Answer | None = None
         self._relaxation: Relaxation | None = None
+        self.is_from_guess = False
         if not isinstance(whole, FactoredProgram) or not len(whole.rows):
             return
-        self._whole, rows, active_bound = whole, whole.rows, _active_bound(whole)
+        self.whole, rows, expected_active = whole, whole.rows, _expected_active(whole)
+        self.is_from_guess = whole.guess is not None
         few = _FEW_ROWS
         if cheap_rows:
             few = max(
@@ -68,10 +79,10 @@ class WorkingSet:
         self._selection = Selection(whole)
         if whole.guess is None:
             self._selection.keep(
-                rows.thinned(1 + _BLIND_SEED * active_bound // len(rows.templates))[0]
+                rows.thinned(1 + _BLIND_SEED * expected_active // len(rows.templates))[0]
             )
         else:
-            shortfall, count = shortfalls(whole, whole.guess), int(_GUESS_SEED * active_bound)
+            shortfall, count = shortfalls(whole, whole.guess), int(_GUESS_SEED * expected_active)
             if count > _WIDE_SEED:
                 near = int(np.count_nonzero(np.abs(shortfall) < _NEAR_HINGE))
                 count = min(count, 2 * (near + _EXTRA_ROWS))
@@ -79,10 +90,11 @@ class WorkingSet:
         self._relax()
 
     def _seed_by_estimate(self, deadline: float) -> None:
-        rough, shortfall = rough_solution(self._whole, deadline)
-        self._whole = whole = replace(self._whole, guess=rough.u)
+        rough, shortfall = rough_solution(self.whole, deadline)
+        self.is_from_guess = False
+        self.whole = whole = replace(self.whole, guess=rough.u)
         y, active = multipliers(whole, shortfall, rough.penalty)
-        active = min(active, _BLIND_SEED * _active_bound(whole))
+        active = min(active, _BLIND_SEED * _expected_active(whole))
         self._selection = Selection(whole)
         count = int(_PER_ACTIVE * active + _PER_FIRST_ACTIVE * min(active, _FIRST_ACTIVE))
         self._selection.seed(
@@ -100,7 +112,7 @@ class WorkingSet:
         """A point of `program` of which only the core variables are known: the whole's guess."""
         program = self.factored
         x, unknown = np.full(program.c.size, np.nan), np.full(program.b.size, np.nan)
-        x[: program.core_size] = self._whole.guess
+        x[: program.core_size] = self.whole.guess
         return Answer(Claim.LIMIT, x, unknown, unknown)
 
     def reselect(self, iterates: list[Answer], tolerated: float) -> Answer | None:
@@ -112,17 +124,17 @@ class WorkingSet:
         old, latest = self._relaxation, iterates[-1]
         if old is None or latest.x is None or latest.y is None:
             return None
-        whole = self._whole
+        whole = self.whole
         shortfall = shortfalls(whole, latest.x[: whole.core_size])
         wrong = self._selection.misplaced(shortfall, _ITERATE_NOISE)
         cost = float(np.abs(shortfall[wrong]) @ old.likely_multipliers(wrong, latest.y))
         if not wrong.size or cost < tolerated:
             return None
         count = int(
-            _RESELECTED * _active_bound(whole)
+            _GUESS_SEED * _expected_active(whole)
             + _PER_MISPLACED * min(wrong.size, len(old.program.rows))
         )
-        self._selection.seed(shortfall, count, _RESELECTED_PER_MERGED)
+        self._selection.seed(shortfall, count, _GUESS_PER_MERGED)
         if wrong.size < count:
             self._selection.keep(wrong)
         resumed = next((each for each in reversed(iterates) if each.gap >= cost), iterates[0])
@@ -143,16 +155,16 @@ class WorkingSet:
         if shortfall is None or answer.claim == Claim.LIMIT:
             return relaxation.lift(answer, shortfall)
         noise = _RAY_NOISE * largest(shortfall) if is_ray else _NOISE * tol
-        if not self._selection.grow(shortfall, noise, _active_bound(self._whole)):
+        if not self._selection.grow(shortfall, noise, _expected_active(self.whole)):
             return relaxation.lift(answer, shortfall)
         core_y, row_y, _ = relaxation.program.split(answer.y)
-        larger, u = self._relax(), answer.x[: self._whole.core_size]
+        larger, u = self._relax(), answer.x[: self.whole.core_size]
         self.start = None if is_ray else larger.near(u, core_y, relaxation.on_all_rows(row_y))
         return None
 
     def _scan(self, claim: Claim, x: Floats) -> Floats | None:
         """Every row's shortfall at a point or along a ray."""
-        whole = self._whole
+        whole = self.whole
         if claim == Claim.INFEASIBLE:  # then so is any program with more rows
             return None
         u = x[: whole.core_size]
@@ -170,7 +182,7 @@ def rough_solution(program: FactoredProgram, deadline: float = np.inf) -> tuple[
 
     With many rows it starts from the estimate for a sample, and looks only near that one's hinge.
     """
-    rows, size = program.rows, max(_SAMPLE_ROWS, _SAMPLE_PER_ACTIVE * _active_bound(program))
+    rows, size = program.rows, max(_SAMPLE_ROWS, _SAMPLE_PER_ACTIVE * _expected_active(program))
     if len(rows) <= _WORTH_SAMPLING * size:
         rough = estimate(program, None, deadline)
         return rough, shortfalls(program, rough.u)
@@ -180,7 +192,7 @@ def rough_solution(program: FactoredProgram, deadline: float = np.inf) -> tuple[
     for _ in range(_ESTIMATE_ROUNDS):
         rough = estimate(selection.relaxation().program, rough, deadline)
         shortfall = shortfalls(program, rough.u)
-        if not selection.grow(shortfall, 0.0, size, tolerated=_active_bound(program) // 4):
+        if not selection.grow(shortfall, 0.0, size, tolerated=_expected_active(program) // 4):
             break
     return rough, shortfall
 
@@ -194,8 +206,8 @@ def _sample(program: FactoredProgram, size: int) -> FactoredProgram:
     return replace(sample, slacks=replace(slacks, weight=weight))
 
 
-def _active_bound(program: FactoredProgram) -> int:
-    """A generous count of the rows that bind: about one per variable, and a few per sample."""
+def _expected_active(program: FactoredProgram) -> int:
+    """A generous guess at how many rows bind: about one per variable, and a few per sample."""
     return int(1.5 * min(program.core_size, 4 * program.rows.features.shape[0])) + 50
 
 

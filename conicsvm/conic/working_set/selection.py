@@ -12,7 +12,7 @@ _DROPPED, _KEPT, _MERGED = 0, 1, 2
 _PER_WRONG, _EXTRA_ROWS = 3, 100  # nearly misplaced rows are added too, to save a further round
 _COSTLY_ROWS = 1000  # from here the factorisation outweighs the rest of a round
 _GROWTH = 2  # rows added per row kept, at most: a poor point misplaces many that will not bind
-_MOST_FOR_MERGED = 3
+_MOST_FOR_MERGED = 3  # times the count; beyond that, rows are better added as they are needed
 _EVEN_PART = 4  # one row in this many is shared evenly among templates, so that none is left out
 
 
@@ -81,7 +81,9 @@ class Selection:
             wrong |= (shortfall < -noise) & (state == _MERGED)
         return np.flatnonzero(wrong)
 
-    def grow(self, shortfall: Floats, noise: float, active_bound: int, tolerated: int = 0) -> bool:
+    def grow(
+        self, shortfall: Floats, noise: float, expected_active: int, tolerated: int = 0
+    ) -> bool:
         """Keep the rows on the wrong side of their hinge, if any, and some that nearly are."""
         if (wrong := self.misplaced(shortfall, noise).size) <= tolerated:
             return False
@@ -95,10 +97,10 @@ class Selection:
         kept = np.diff(np.searchsorted(np.flatnonzero(state == _KEPT), self._program.rows.starts))
         # With fewer rows than variables, a solve costs the cube of the rows, so add fewer.
         per_wrong = 1 if _COSTLY_ROWS < kept.sum() < self._program.core_size else _PER_WRONG
-        count = per_wrong * int(wrong) + min(active_bound // 4, _EXTRA_ROWS)
-        count = min(count, _GROWTH * max(int(kept.sum()), active_bound))
+        count = per_wrong * int(wrong) + min(expected_active // 4, _EXTRA_ROWS)
+        count = min(count, _GROWTH * max(int(kept.sum()), expected_active))
         # A template with few kept rows can have very many violated, of which a few will do.
-        self._keep_nearest(distance, count, kept + active_bound)
+        self._keep_nearest(distance, count, kept + expected_active)
         return True
 
     def _beyond_shared_slacks(self, shortfall: Floats) -> Floats:

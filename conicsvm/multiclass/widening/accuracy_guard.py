@@ -31,7 +31,7 @@ def widen_keeping_accuracy(
     weights: Floats,
     sample_weight: Floats | None,
 ) -> Result:
-    """(O)'s classifier `base`, widened without a loss of training accuracy."""
+    """(O)'s classifier `base`, widened at no more than a chance loss of accuracy."""
     widened = widen(solver, data, base, weights)
     if not base.budgets.any():
         return widened

@@ -109,12 +109,13 @@ def widen(
             stages = []
         elif len(points) > 1:
             stages = stages[-1:]
+    advice = "Raise max_steps." if step_by_step else "`imb(..., start=)` can go on from here."
     for stage in stages:
         steps = BensonSteps(data, floors, stage, sigma_bound, restriction)
         magnify = sigma_bound is None and stage is not omega
         # The round after the last step that is allowed may only confirm it.
         rounds = max_steps + 2 - len(points)
-        path = iterate(partial(_round, steps, magnify), points[-1], solver, rounds, "max_steps")
+        path = iterate(partial(_round, steps, magnify), points[-1], solver, rounds, advice)
         outcome, points = path.outcome, (points + path.states[1:])[: max_steps + 1]
     return Result.on(
         data,
@@ -129,11 +130,10 @@ def widen(
 def _round(
     steps: BensonSteps, magnify: bool, solver: Solver, current: MeasuredClassifier
 ) -> Round[MeasuredClassifier]:
-    """A step that gains, or the proof that there is none.
+    """A step that gains, or the proof that there is none; see `pareto_test`.
 
-    If two classes have nearly merged, any rival that parts them again is huge when measured against
-    the current classifier, and its gains in the other pairs vanish. With `magnify` the test is
-    therefore repeated with the smallest pairs magnified, until the norms are even.
+    The program minimises −gain, so a dual bound of at least −t proves that the gain is at most t.
+    With `magnify` the test is repeated in larger and larger units for the pairs of smallest norm.
     """
     counted, heaviest = steps.weights > 0, steps.weights.max() or 1.0
     tolerance, norms = gain_tolerance(counted.size) * heaviest, current.norms[counted]

@@ -54,6 +54,6 @@ def widen_narrowest(
             return Round(replace(solution, status=Status.OPTIMAL, reason=""), last=True)
         return Round(solution)
 
-    path = iterate(take_round, first, solver, MOST_STEPS, "tol")
+    path = iterate(take_round, first, solver, MOST_STEPS, "Try a larger tol.")
     history, last = np.array([point.margins for point in path.states]), path.states[-1]
     return Result.on(data, path.outcome, last, objective=least_ratio(last), history=history)

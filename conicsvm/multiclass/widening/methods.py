@@ -77,7 +77,7 @@ class Method:
     def run(self, solver: Solver, data: TrainingSet, C: float | None) -> Result:
         """The chosen classifier, with a history that starts at the margins of (O)."""
         weights = data.pairs.weights(self.pair_weights, "pair_weights")
-        floors = data.pairs.finite_values(self.min_margins, "min_margins")
+        minimums = data.pairs.finite_values(self.min_margins, "min_margins")
         named = None if self.pair is None else data.pairs.number(self.pair)
         if self.epsilon is not None and len(data.pairs) == 1:
             raise ValueError("epsilon bounds the other pairs' margins, but two classes have none.")
@@ -91,11 +91,11 @@ class Method:
         target = int(np.where(counted, first.margins, np.inf).argmin()) if named is None else named
         # Naming an indistinct pair is an error, which (ε-P2) reports.
         if (len(data.pairs) > 1 and counted.any()) or (named is not None and not counted.any()):
-            result = _joined([base, *self._stages(solver, data, first, weights, floors, target)])
-        elif first.meets(floors):
+            result = _joined([base, *self._stages(solver, data, first, weights, minimums, target)])
+        elif first.meets(minimums):
             result = _joined([base])  # no pair can gain at another's cost
         else:
-            raise unreachable(solver, data, first.budgets, floors, 1 - first.loss(floors))
+            raise unreachable(solver, data, first.budgets, minimums, 1 - first.loss(minimums))
 
         if self.name == "epsilon":
             objective = result.margins[target]
@@ -111,11 +111,11 @@ class Method:
         data: TrainingSet,
         first: MeasuredClassifier,
         weights: Floats,
-        floors: Floats,
+        minimums: Floats,
         target: int,
     ) -> list[Result]:
         """The results after (O): the method's own stage, the minimum margins, and widening."""
-        if self.name == "pareto" and not floors.any():
+        if self.name == "pareto" and not minimums.any():
             return [widen_keeping_accuracy(solver, data, first, weights, self.sample_weight)]
         stages, wanted = [], first.margins
         if self.name in ("epsilon", "hybrid"):
@@ -124,8 +124,8 @@ class Method:
             stages.append(widen_narrowest(solver, data, first, np.ones(len(data.pairs))))
             wanted = np.full(len(data.pairs), stages[-1].objective)
         current = (stages[-1].point if stages else None) or first
-        if falls_short(current.margins, floors):
-            stages.append(meet_floors(solver, data, current, floors, wanted))
+        if falls_short(current.margins, minimums):
+            stages.append(meet_floors(solver, data, current, minimums, wanted))
             current = stages[-1].point or current
         if self.name != "epsilon" and (current.margins > 0).all():
             # An explicit ε may have asked more of an indistinct pair than (O) gives it.

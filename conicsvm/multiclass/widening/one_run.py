@@ -24,13 +24,14 @@ from ..training_set import TrainingSet
 from .pareto_test import TRUSTED_RATIO, gain_tolerance
 
 _ROOM = 1e-6  # by which the floors are lowered, so that the start has an interior around it
-# Some margins are widest only in the limit, as other pairs' σ go to 0. A run stops at this share
-# of a pair's first σ, and the next one goes on in the units of its end.
-_LEAST_SIGMA, _MOST_RUNS = 1e-4, 3
+# Some margins are widest only in the limit, as other pairs' σ go to 0. The first run stops at this
+# share of a pair's σ, and later ones, in the units of its end, have little further to go.
+_LEAST_SIGMA, _LATER_LEAST_SIGMA, _MOST_RUNS = 1e-4, 0.1, 3
 _FOLLOW_GAP = 3.0  # per pair; at a larger gap the iterate's margins mean nothing
+# A pair's weight is ω divided by this power of its gain. At 0 a gain raises the reward for more of
+# it, and g may creep for a hundred steps; near 1, g oscillates.
+_DAMPING = 0.3
 _GAP_SHARE, _DRIFT_SHARE = 0.15, 0.3  # of the tolerance, for the gap and for the error of g
-_CENTRED = 3.0  # within this factor of the gap to hold, the iterates are on the central path
-_MEMORY = 4
 
 
 def run_to_front(
@@ -79,10 +80,11 @@ class _Run:
         even: bool,
     ) -> None:
         self._counted, self._even, count = weights > 0, even, len(floors)
-        self._weights = weights[self._counted] / weights.max()
+        self._least = _LEAST_SIGMA if even else _LATER_LEAST_SIGMA
+        self._weights = self._given = weights[self._counted] / weights.max()
         self.formulation = formulation = Formulation.around(data, start)
         assembler, lowered = formulation.assembler, floors * (1 - _ROOM)
-        sigma, self._least_sigma = formulation.relative_sigma(least=_LEAST_SIGMA)
+        sigma, self._least_sigma = formulation.relative_sigma(least=self._least)
         t = assembler.variable(count)
         assembler.suggest(t, 1.0)
         assembler.require_nonneg(sigma - t)
@@ -97,7 +99,6 @@ class _Run:
         self._floors = lowered[self._counted]
         self._differences = formulation.differences[self._counted] / formulation.unit
         self._gains = np.ones(self._floors.size)
-        self._tried: list[tuple[Floats, Floats]] = []
 
     def objective(self, u: Floats, gap: float) -> Objective:
         """The objective for the iterate u."""
@@ -109,9 +110,7 @@ class _Run:
             gains = np.maximum(sigma / (self._floors * lengths), 1.0)
             drift = self._weights * sigma * np.log(gains / self._gains)
             if np.abs(drift).sum() > _DRIFT_SHARE * tolerance:
-                centred = gap < _CENTRED * _GAP_SHARE * tolerance
-                self._tried = [*self._tried[1 - _MEMORY :], (gains, drift)] if centred else []
-                self._gains = _extrapolated(self._tried) if len(self._tried) > 2 else gains
+                self._gains, self._weights = gains, self._given * gains**-_DAMPING
         c = np.zeros(u.size)
         c[self._t.variable], c[self._sigma.variable] = self._weights * self._gains, -self._weights
         return Objective(c, _GAP_SHARE * tolerance)
@@ -122,7 +121,7 @@ class _Run:
         # Without the floors on σ the bound would be lower by what they are worth. It is also for
         # the gains that the objective assumed, which may be a little more than the true ones.
         overstated = np.maximum(self._gains * self._floors / point.margins[counted] - 1, 0.0)
-        allowance = _LEAST_SIGMA * solution.dual(self._least_sigma).sum()
+        allowance = self._least * solution.dual(self._least_sigma).sum()
         allowance += (self._weights * sigma) @ overstated
         near, even = self._tolerances(sigma, point.norms[counted])
         proves = solution.kkt.proves_at_least
@@ -134,10 +133,3 @@ class _Run:
         tolerance = gain_tolerance(len(self._counted))
         least_even = (self._weights * evened).min() / evened.mean()
         return tolerance * (self._weights * sigma).min(), tolerance * TRUSTED_RATIO * least_even
-
-
-def _extrapolated(tried: list[tuple[Floats, Floats]]) -> Floats:
-    """Anderson's acceleration: the blend of the last gains whose drifts cancel best."""
-    gains, drifts = (np.array(part) for part in zip(*tried, strict=True))
-    shares = np.linalg.lstsq(np.diff(drifts, axis=0).T, drifts[-1], rcond=1e-6)[0]
-    return np.asarray(np.maximum(gains[-1] - shares @ np.diff(gains, axis=0), 1.0))
