@@ -97,7 +97,7 @@ def completed(
 def _core_start(
     program: FactoredProgram, u: Floats, shortfall: Floats, mu: float
 ) -> tuple[Floats, Floats]:
-    """The core rows' s and y: their values at u, moved inside the cones, and central multipliers."""
+    """The core rows at u, moved inside their cones, and their central multipliers."""
     core, slacks, cone = program.core, program.slacks, ProductCone(program.core.cones)
     s = cone.apply(lambda values: np.maximum(values, _CORE_DEPTH), core.b - core.times(u))
     if slacks.has_budgets:  # a budget gets the room that easing its rows by that depth would make

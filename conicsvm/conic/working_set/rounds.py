@@ -14,7 +14,7 @@ from .estimate import Estimate, can_estimate, estimate, multipliers
 from .relaxation import Relaxation
 from .selection import Selection, shortfalls
 
-# The numbers below were chosen by counting solves, iterations and rows on the speed benchmark's sets.
+# These numbers were chosen by counting solves, iterations and rows on the speed benchmark's sets.
 _FEW_ROWS = 400  # choosing among fewer rows than this costs more than it saves
 # A backend that keeps rows factored gets them all up to this many, while rows × features² is small.
 _FEW_FACTORED_ROWS, _CHEAP_WORK = 2200, 3_000_000

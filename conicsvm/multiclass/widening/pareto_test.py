@@ -6,8 +6,8 @@ its current σ and the mean σ is 1. So δ bounds the relative gains of rivals w
 large as the current ones.
 
 If two classes have nearly merged, so that their ‖v_pq‖ is tiny, a rival that parts them again is
-huge in that measure, and its gains in the other pairs vanish. The bound must therefore also hold for
-rivals with *even* norms: all ‖v_pq‖ alike.
+huge in that measure, and its gains in the other pairs vanish. The bound must therefore also hold
+for rivals with *even* norms: all ‖v_pq‖ alike.
 """
 
 GAIN_TOLERANCE = 1e-4  # of a pair's σ
