@@ -244,8 +244,7 @@ def test_a_bad_region_is_refused(region, cause):
 
 
 def test_a_spent_budget_keeps_the_last_surface():
-    model = MarginPolyhedra(noisy_ball(0, 60), n_planes=3, search=Search(n_init=6))
-    result = solve(model, "clarabel", max_iter=15)
+    result = solve(MarginPolyhedra(noisy_ball(0, 60), n_planes=3), "clarabel", max_iter=15)
     assert result.status == "limit"
     assert result.iterations <= 15
     assert np.isfinite(result.surface.coef).all()
