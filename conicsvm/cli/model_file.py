@@ -3,12 +3,11 @@
 from argparse import Namespace
 from typing import Any
 
-from ..storage.archive import ModelFileError, read_model
+from ..storage.archive import ModelFileError as ModelFileError
+from ..storage.archive import read_model
 from .console import counted, tell
 from .data import read_options
 from .tables import PredictionRows, read_for_prediction
-
-__all__ = ["ModelFileError", "model_and_rows"]
 
 
 def model_and_rows(args: Namespace) -> tuple[Any, PredictionRows, Any]:

@@ -1,9 +1,7 @@
 """Separation by a revolution cone, f(x) = s‖x − x0‖ − vᵀ(x − x0)."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -28,7 +26,7 @@ _FAR_FEWER = 0.25  # a bisector with this share of the cone's errors calls for a
 _MOST_ON_SURFACE = 0.25  # with a larger share of the samples on it, a cone classifies by rounding
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class _ConeModel(SurfaceModel[Cone]):
     """The apex x0 is fixed at `apex`, or starts there and moves in `region`; see `Region.of`.
 
@@ -36,7 +34,6 @@ class _ConeModel(SurfaceModel[Cone]):
     of all "outside".
     """
 
-    _: KW_ONLY
     apex: ArrayLike | str = "auto"
     region: Any = None
     search: Search = ONE_START
@@ -96,7 +93,7 @@ class _ConeModel(SurfaceModel[Cone]):
         return cone.apex + length * run(solver, program).value(move)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class MarginCone(_ConeModel):
     """Minimise ½(‖v‖² + s²) + C Σ (1 + y_i f(x_i))₊ over s ≥ 0: one QP for a fixed apex.
 
@@ -107,7 +104,6 @@ class MarginCone(_ConeModel):
     the cone with the fewest errors.
     """
 
-    _: KW_ONLY
     C: float | None = None
 
     _margin = 1.0
@@ -179,7 +175,7 @@ class MarginCone(_ConeModel):
         return SurfaceResult.at(solution, cone, objective, parameters={"C": C})
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class ConeC(_ConeModel):
     """Minimise z_C = γs + Σ (y_i f(x_i))₊ over ‖v‖ = 1 and 0 ≤ s ≤ 1, as a sequence of LPs.
 
@@ -187,7 +183,6 @@ class ConeC(_ConeModel):
     The first start is the difference of the class means, and later ones are random.
     """
 
-    _: KW_ONLY
     gamma: float = 1.0
 
     _margin = 0.0

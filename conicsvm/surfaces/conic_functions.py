@@ -1,13 +1,10 @@
 """Separation by polyhedral conic functions g(x) = wᵀ(x − a) + ξ‖x − a‖₁ − γ, with ξ ≥ 0."""
 
-from __future__ import annotations
-
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..conic import Outcome, Solver
-from ..conic.arrays import Floats
 from ..models.coordinates import Coordinates
 from ..models.result import worst
 from ..models.sequence import Round, iterate
@@ -21,7 +18,7 @@ from .shapes import ConicFunctions
 _CLUSTERING_TRIES = 3  # the clusters are final here, so one unlucky run must not decide them
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class SoftConicFunctions(SurfaceModel[ConicFunctions]):
     """One function for each of `n_functions` k-means clusters of X+, with a at its centroid.
 
@@ -29,7 +26,6 @@ class SoftConicFunctions(SurfaceModel[ConicFunctions]):
     QP. The objective is their sum. C = None is 1/σ²; see `Samples.spread`.
     """
 
-    _: KW_ONLY
     n_functions: int = 2
     C: float | None = None
     seed: int | None = 0
@@ -133,6 +129,6 @@ def _function(
 
 def _joined(parts: list[SurfaceResult[ConicFunctions]]) -> SurfaceResult[ConicFunctions]:
     """The minimum of the functions, with the status of the worst program."""
-    fields: list[list[Floats]] = [list(vars(part.surface).values()) for part in parts]
+    fields = [vars(part.surface).values() for part in parts]
     surface = ConicFunctions(*map(np.concatenate, zip(*fields, strict=True)))
     return SurfaceResult.at(worst(parts), surface, sum(part.objective for part in parts))

@@ -1,7 +1,5 @@
 """Local search: several starts, each improved round by round, and the best of their ends."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial

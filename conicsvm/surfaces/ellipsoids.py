@@ -1,8 +1,6 @@
 """Ellipsoidal separation: the lifted quadric, and z_E with a fixed or a moving centre."""
 
-from __future__ import annotations
-
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -29,7 +27,7 @@ _CLEARANCE = 1 + TIE  # a margin that rounding in f cannot bring below 1
 _ALLOWED_EXCESS = 100  # in units of tol: the recomputed objective adds up every row's residual
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class LiftedQuadric(SurfaceModel[Quadric]):
     """Minimise ½μ‖Q‖_F² + ½‖u‖² + C Σ (1 + y_i f(x_i))₊, f = dᵀQd + uᵀd + c, over Q ⪰ 0.
 
@@ -38,7 +36,6 @@ class LiftedQuadric(SurfaceModel[Quadric]):
     `margin_parameters`.
     """
 
-    _: KW_ONLY
     C: float | None = None
     curvature_penalty: float | None = None
     diagonal: bool = False
@@ -115,7 +112,7 @@ class LiftedQuadric(SurfaceModel[Quadric]):
         return replace(coordinates, features=Features(coordinates.of_points(X))), units
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class EllipsoidE(SurfaceModel[Quadric]):
     """Minimise z_E = Σ (y_i ((x_i − x0)ᵀQ(x_i − x0) − 1))₊ over Q ⪰ εI, ε = `min_eigenvalue`.
 
@@ -123,7 +120,6 @@ class EllipsoidE(SurfaceModel[Quadric]):
     `Region.of`) x0 starts there, and that program alternates with an SOCP that moves it.
     """
 
-    _: KW_ONLY
     center: ArrayLike | str = "inside"
     region: Any = None
     min_eigenvalue: float = 0.0

@@ -1,7 +1,5 @@
 """The hinge-loss program that nearly every surface comes down to."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

@@ -1,8 +1,6 @@
 """The smallest ellipsoid around the inside class."""
 
-from __future__ import annotations
-
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,7 +15,7 @@ from .model import SurfaceModel, SurfaceResult
 from .shapes import Quadric
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class MinimumVolumeEllipsoid(SurfaceModel[Quadric]):
     """Minimise −log det A subject to ‖A(x_i − x0)‖ ≤ 1 on X+. The samples of X− play no part.
 
@@ -26,7 +24,6 @@ class MinimumVolumeEllipsoid(SurfaceModel[Quadric]):
     the missing directions.
     """
 
-    _: KW_ONLY
     thickness: float | None = None
 
     def _solve(self, solver: Solver) -> SurfaceResult[Quadric]:

@@ -1,8 +1,6 @@
 """Polyhedral and max-min separation."""
 
-from __future__ import annotations
-
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,7 +20,7 @@ _RESTARTS = Search(n_init=3)  # one start often ends at a poor local optimum
 _TIGHT_STARTS, _TIGHT_TRIES = 3, 5
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class MarginPolyhedra(SurfaceModel[Polyhedra]):
     """Minimise ½ Σ‖w_kj‖² + C Σ (1 + y_i g(x_i))₊, with g(x) = min_k max_j (w_kjᵀx + b_kj).
 
@@ -30,7 +28,6 @@ class MarginPolyhedra(SurfaceModel[Polyhedra]):
     `n_planes` is h. C = None is 1/σ²; see `Samples.spread`. It is a sequence of QPs.
     """
 
-    _: KW_ONLY
     n_planes: int = 2
     n_polyhedra: int = 1
     C: float | None = None
@@ -43,14 +40,13 @@ class MarginPolyhedra(SurfaceModel[Polyhedra]):
         return replace(_search(step, solver, self.search), parameters={"C": C})
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class PolyhedronP(SurfaceModel[Polyhedra]):
     """Minimise z_P: the mean of (1 + g)₊ over X+ plus the mean of (1 − g)₊ over X−.
 
     Here g(x) = max_j (w_jᵀx + b_j) over `n_planes` planes. It is a sequence of LPs.
     """
 
-    _: KW_ONLY
     n_planes: int = 2
     search: Search = _RESTARTS
 
@@ -73,7 +69,7 @@ def _search(step: PlaneStep, solver: Solver, search: Search) -> SurfaceResult[Po
     random = search.generator()
     convex = step.shape == (1, 1)
     drawn = [
-        _first_assignment(step.samples, step.shape, random, _clustering_tries(index))
+        _first_assignment(step.samples, step.shape, random, index)
         for index in range(1 if convex else search.n_init)
     ]
     distinct = {assignment.key: assignment for assignment in drawn}.values()
@@ -81,14 +77,11 @@ def _search(step: PlaneStep, solver: Solver, search: Search) -> SurfaceResult[Po
     return replace(result, optimum="global") if convex else result
 
 
-def _clustering_tries(start: int) -> int:
-    return _TIGHT_TRIES if start < _TIGHT_STARTS else start % 2
-
-
 def _first_assignment(
-    samples: Samples, shape: tuple[int, int], random: np.random.Generator, tries: int
+    samples: Samples, shape: tuple[int, int], random: np.random.Generator, start: int
 ) -> Assignment:
-    """Split X+ into groups, and X− by its direction from each; at random if `tries` is 0."""
+    """Split X+ into groups, and X− by its direction from each, for the start of this number."""
+    tries = _TIGHT_TRIES if start < _TIGHT_STARTS else start % 2
 
     def split(points: Floats, weights: Floats, count: int) -> Indices:
         if count == 1:

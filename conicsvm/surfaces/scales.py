@@ -3,8 +3,6 @@
 A "wild" cell is one value far from the rest of its column, such as 9999 for "missing".
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..conic.arrays import Floats, Mask

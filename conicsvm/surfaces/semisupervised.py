@@ -4,10 +4,8 @@ An unlabelled term (margin − |f|)₊ is the lesser of two hinges, one for each
 fixes the sides from the last surface and solves the supervised program, so no round is worse.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -29,11 +27,10 @@ _SUPERVISED_STARTS = 3  # every start derives from the supervised surface, so it
 _TILT = 0.5  # random tilts are this share of the levels' deviation, so the levels still dominate
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class _SemiSupervisedModel(SurfaceModel[Shape]):
     """`C` is the paper's C1 and `C_unlabelled` its C2, for which None is C1 · p/k."""
 
-    _: KW_ONLY
     C: float | None = None
     C_unlabelled: float | None = None
     search: Search = ONE_START
@@ -76,7 +73,7 @@ class _SemiSupervisedModel(SurfaceModel[Shape]):
             yield ranks >= int(share * (len(X) + 1))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class SemiSupervisedPolyhedron(_SemiSupervisedModel[Polyhedra]):
     """(3.2): minimise ½ Σ‖w_j‖² + C1 Σ (1 + y_i g(x_i))₊ + C2 Σ_j Σ_u (1 − |w_jᵀx_u + b_j|)₊.
 
@@ -85,7 +82,6 @@ class SemiSupervisedPolyhedron(_SemiSupervisedModel[Polyhedra]):
     and the value that the supervised plane gives it. C = None is 1/σ²; see `Samples.spread`.
     """
 
-    _: KW_ONLY
     n_planes: int = 2
     balance: bool = False
 
@@ -127,7 +123,7 @@ class SemiSupervisedPolyhedron(_SemiSupervisedModel[Polyhedra]):
         return middle, min(ends), max(ends)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class SemiSupervisedSphere(_SemiSupervisedModel[Sphere]):
     """Minimise λr − q + C1 Σ (y_i e_i + q)₊ + C2 Σ_u (q − |e_u|)₊, e = ‖x − x0‖² − r, 0 ≤ q ≤ r.
 
@@ -136,7 +132,6 @@ class SemiSupervisedSphere(_SemiSupervisedModel[Sphere]):
     For λ = None, see `semisupervised_parameters`.
     """
 
-    _: KW_ONLY
     radius_penalty: float | None = None
 
     def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:

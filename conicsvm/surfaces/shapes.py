@@ -3,8 +3,6 @@
 Functions are stored about an `origin` among the data, so that a large shift costs no accuracy.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Protocol
 

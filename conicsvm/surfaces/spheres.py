@@ -4,9 +4,7 @@ Put t = r − ‖x0‖². Then ‖x − x0‖² − r = ‖x‖² − 2xᵀx0 �
 variables are θ = −2x0 and the bias −t. docs/surfaces.md shows why r ≥ 0 and q ≤ r then hold.
 """
 
-from __future__ import annotations
-
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,11 +23,10 @@ _FLAT = 1e-2  # backends are asked for this share of tol, so a smaller curvature
 _MARGIN_SHARE = 0.3  # see `margin_price`: a clear margin that still leaves most samples outside it
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class _SphereModel(SurfaceModel[Sphere]):
     """`center` is None for a free centre, or a point, or "inside" for the centroid of X+."""
 
-    _: KW_ONLY
     C: float | None = None
     center: ArrayLike | str | None = None
 
@@ -37,7 +34,7 @@ class _SphereModel(SurfaceModel[Sphere]):
         return self.samples.point("inside" if self.center is None else self.center, "center")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class MarginSphere(_SphereModel):
     """Minimise ½(μκ² + ‖w‖²) + C Σ (1 + y_i f(x_i))₊, f = κ‖x − c‖² + wᵀ(x − c) + b, over κ ≥ 0.
 
@@ -45,7 +42,6 @@ class MarginSphere(_SphereModel):
     For C = None and `curvature_penalty` (μ) = None, see `margin_parameters`.
     """
 
-    _: KW_ONLY
     curvature_penalty: float | None = None
 
     def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:
@@ -117,7 +113,7 @@ class SphereS2(_SphereModel):
         return SurfaceResult.at(outcome, sphere, objective, parameters={"C": C})
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class SphereS3(_SphereModel):
     """Minimise λr + z_S3 = λr − q + C Σ (y_i (‖x_i − x0‖² − r) + q)₊ over 0 ≤ q ≤ r.
 
@@ -126,7 +122,6 @@ class SphereS3(_SphereModel):
     a margin. A fixed centre is found by sorting.
     """
 
-    _: KW_ONLY
     radius_penalty: float = 0.0
 
     def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:

@@ -16,7 +16,7 @@ def expected_failures(estimator):
 
 
 @parametrize_with_checks(
-    [getattr(surfaces, name)() for name in surfaces.__all__],
+    [getattr(surfaces, name)() for name in dir(surfaces) if name[0].isupper()],
     expected_failed_checks=expected_failures,
 )
 def test_estimator_check(estimator, check):

@@ -4,9 +4,8 @@ from argparse import Namespace
 from typing import Any
 
 from ...conic import available_backends, get_backend
+from ...conic.cones import KINDS
 from ..console import aligned, as_json
-
-_CONES = ("zero", "nonneg", "soc", "psd")
 
 
 def run(args: Namespace) -> None:
@@ -32,7 +31,7 @@ def _describe(name: str) -> dict[str, Any]:
         error = f"cannot be loaded: {failure}"
     return {
         "name": name,
-        "cones": [cone for cone in _CONES if cone in capabilities],
-        "features": sorted(capabilities.difference(_CONES)),
+        "cones": [cone for cone in KINDS if cone in capabilities],
+        "features": sorted(capabilities.difference(KINDS)),
         "error": error,
     }

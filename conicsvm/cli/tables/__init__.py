@@ -1,17 +1,9 @@
 """Data files as people save them, turned into arrays. Importing this package loads pandas."""
 
-from .errors import DataFileError
-from .options import ReadOptions
-from .prediction import PredictionRows, read_for_prediction
-from .sources import BUNDLED_NAMES
-from .training import Dataset, read_training
-
-__all__ = [
-    "BUNDLED_NAMES",
-    "DataFileError",
-    "Dataset",
-    "PredictionRows",
-    "ReadOptions",
-    "read_for_prediction",
-    "read_training",
-]
+from .errors import DataFileError as DataFileError
+from .options import ReadOptions as ReadOptions
+from .prediction import PredictionRows as PredictionRows
+from .prediction import read_for_prediction as read_for_prediction
+from .sources import BUNDLED_NAMES as BUNDLED_NAMES
+from .training import Dataset as Dataset
+from .training import read_training as read_training

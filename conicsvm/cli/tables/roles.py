@@ -67,7 +67,7 @@ def guess_label(columns: Sequence[Column], label_is_last: bool) -> Column:
         # A lone 0/1 column in the middle is more likely a feature of a file with no classes.
         only = candidates[0]
         before, after = columns[: columns.index(only)], columns[columns.index(only) + 1 :]
-        at_an_end = all(map(_is_id, before)) or all(map(_is_id, after))
+        at_an_end = all(map(id_evidence, before)) or all(map(id_evidence, after))
         named_elsewhere = any(folded(c.name) == "class" for c in named if c is not only)
         if (at_an_end or only in named) and not named_elsewhere:
             return only
@@ -99,10 +99,6 @@ def refuse_unfit_label(column: Column) -> None:
         "not classes. Name the column of classes with --label COL, and leave this one out with "
         f"--drop {column.position} if it is an ID."
     )
-
-
-def _is_id(column: Column) -> bool:
-    return id_evidence(column) is not None
 
 
 def id_evidence(column: Column) -> str | None:

@@ -1,13 +1,11 @@
 """What the surface estimators share: labels, the fit, its report and prediction."""
 
-from __future__ import annotations
-
 import inspect
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from numbers import Integral
 from typing import Any, ClassVar, Generic, Self, cast
 
@@ -196,6 +194,13 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
     @abstractmethod
     def _model(self, samples: Samples) -> SurfaceModel[Shape]: ...
 
+    def _build(
+        self, model: type[SurfaceModel[Shape]], samples: Samples, **renamed: Any
+    ) -> SurfaceModel[Shape]:
+        """The model, with each field taken from `renamed` or from the parameter of its name."""
+        given = vars(self) | renamed
+        return model(samples, **{f.name: given[f.name] for f in fields(model) if f.name in given})
+
     @property
     def _surface(self) -> Shape:
         check_is_fitted(self)
@@ -245,6 +250,9 @@ class LocalSearchClassifier(SurfaceClassifier[Shape]):
     n_jobs: int | None = None
     verbose: bool = False
 
-    def _search(self) -> Search:
+    def _build(
+        self, model: type[SurfaceModel[Shape]], samples: Samples, **renamed: Any
+    ) -> SurfaceModel[Shape]:
         running: dict[str, Any] = {"n_jobs": self.n_jobs, "progress": self.verbose}
-        return Search(self.n_init, self.max_rounds, seed=self._seed(), **running)
+        search = Search(self.n_init, self.max_rounds, seed=self._seed(), **running)
+        return super()._build(model, samples, search=search, **renamed)

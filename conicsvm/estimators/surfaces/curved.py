@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from ... import surfaces
 from ...conic.arrays import Floats
 from ...surfaces import Cone, Quadric, Samples, Sphere, SurfaceModel
+from ...surfaces.spheres import MarginSphere, SphereS1, SphereS2, SphereS3
 from ..common import ClassWeight
 from .base import LocalSearchClassifier, SurfaceClassifier
 from .geometry import FromSurface, SphereGeometry
@@ -46,12 +47,8 @@ class SphericalClassifier(SphereGeometry):
     class_weight: ClassWeight = None
 
     def _model(self, samples: Samples) -> SurfaceModel[Sphere]:
-        shared: dict[str, Any] = {"samples": samples, "C": self.C, "center": self.center}
-        if self.formulation == "margin":
-            return surfaces.MarginSphere(**shared, curvature_penalty=self.curvature_penalty)
-        if self.formulation == "S3":
-            return surfaces.SphereS3(**shared, radius_penalty=self.radius_penalty)
-        return (surfaces.SphereS1 if self.formulation == "S1" else surfaces.SphereS2)(**shared)
+        printed: dict[str, Any] = {"S1": SphereS1, "S2": SphereS2, "S3": SphereS3}
+        return self._build(printed.get(self.formulation, MarginSphere), samples)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -98,22 +95,13 @@ class EllipsoidalClassifier(SurfaceClassifier[Quadric]):
 
     def _model(self, samples: Samples) -> SurfaceModel[Quadric]:
         if self.formulation == "min_volume":
-            return surfaces.MinimumVolumeEllipsoid(samples, thickness=self.thickness)
-        if self.formulation == "E":
-            return surfaces.EllipsoidE(
-                samples,
-                center="inside" if self.center is None else self.center,
-                region=self.center_region,
-                min_eigenvalue=self.min_eigenvalue,
-                diagonal=self.diagonal,
-                search=surfaces.Search(max_rounds=self.max_rounds),
-            )
-        return surfaces.LiftedQuadric(
-            samples,
-            C=self.C,
-            curvature_penalty=self.curvature_penalty,
-            diagonal=self.diagonal,
-            center=self.center,
+            return self._build(surfaces.MinimumVolumeEllipsoid, samples)
+        if self.formulation == "margin":
+            return self._build(surfaces.LiftedQuadric, samples)
+        center = "inside" if self.center is None else self.center
+        search = surfaces.Search(max_rounds=self.max_rounds)
+        return self._build(
+            surfaces.EllipsoidE, samples, center=center, region=self.center_region, search=search
         )
 
 
@@ -146,7 +134,5 @@ class ConicalClassifier(LocalSearchClassifier[Cone]):
     aperture_ = FromSurface[float]("The aperture coefficient s/‖v‖: the cosine of the half-angle.")
 
     def _model(self, samples: Samples) -> SurfaceModel[Cone]:
-        shared = {"apex": self.apex, "region": self.apex_region, "search": self._search()}
-        if self.formulation == "C":
-            return surfaces.ConeC(samples, **shared, gamma=self.gamma)
-        return surfaces.MarginCone(samples, **shared, C=self.C)
+        model = surfaces.ConeC if self.formulation == "C" else surfaces.MarginCone
+        return self._build(model, samples, region=self.apex_region)

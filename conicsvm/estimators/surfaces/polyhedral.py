@@ -32,11 +32,8 @@ class PolyhedralClassifier(LocalSearchClassifier[Polyhedra], PolyhedronGeometry)
     class_weight: ClassWeight = None
 
     def _model(self, samples: Samples) -> SurfaceModel[Polyhedra]:
-        if self.formulation == "P":
-            return surfaces.PolyhedronP(samples, n_planes=self.n_planes, search=self._search())
-        return surfaces.MarginPolyhedra(
-            samples, n_planes=self.n_planes, C=self.C, search=self._search()
-        )
+        model = surfaces.PolyhedronP if self.formulation == "P" else surfaces.MarginPolyhedra
+        return self._build(model, samples)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -59,8 +56,7 @@ class MaxMinClassifier(LocalSearchClassifier[Polyhedra]):
     margins_ = FromSurface[Floats]("1/‖w‖: polyhedra × planes.")
 
     def _model(self, samples: Samples) -> SurfaceModel[Polyhedra]:
-        shape = {"n_polyhedra": self.n_polyhedra, "n_planes": self.n_planes}
-        return surfaces.MarginPolyhedra(samples, **shape, C=self.C, search=self._search())
+        return self._build(surfaces.MarginPolyhedra, samples)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -92,6 +88,4 @@ class PolyhedralConicClassifier(SurfaceClassifier[ConicFunctions]):
     def _model(self, samples: Samples) -> SurfaceModel[ConicFunctions]:
         if self.formulation == "hard":
             return surfaces.HardConicFunctions(samples)
-        return surfaces.SoftConicFunctions(
-            samples, n_functions=self.n_functions, C=self.C, seed=self._seed()
-        )
+        return self._build(surfaces.SoftConicFunctions, samples, seed=self._seed())

@@ -40,9 +40,6 @@ class _SemiSupervisedClassifier(LocalSearchClassifier[Shape]):
             )
         return X, labels, labelled
 
-    def _settings(self) -> dict[str, Any]:
-        return {"C": self.C, "C_unlabelled": self.C_unlabelled, "search": self._search()}
-
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TransductiveSVC(_SemiSupervisedClassifier[Polyhedra]):
@@ -79,9 +76,7 @@ class TransductiveSVC(_SemiSupervisedClassifier[Polyhedra]):
         return True  # a half-space is the same model from either side
 
     def _model(self, samples: Samples) -> SurfaceModel[Polyhedra]:
-        return surfaces.SemiSupervisedPolyhedron(
-            samples, **self._settings(), n_planes=1, balance=self.balance
-        )
+        return self._build(surfaces.SemiSupervisedPolyhedron, samples, n_planes=1)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -103,9 +98,7 @@ class SemiSupervisedPolyhedralClassifier(_SemiSupervisedClassifier[Polyhedra], P
     class_weight: ClassWeight = None
 
     def _model(self, samples: Samples) -> SurfaceModel[Polyhedra]:
-        return surfaces.SemiSupervisedPolyhedron(
-            samples, **self._settings(), n_planes=self.n_planes
-        )
+        return self._build(surfaces.SemiSupervisedPolyhedron, samples)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -135,4 +128,4 @@ class SemiSupervisedSphericalClassifier(_SemiSupervisedClassifier[Sphere], Spher
         if self.radius_penalty == 0:
             raise ValueError("radius_penalty must be above 0. For 0, use formulation='S3'.")
         penalty = self.radius_penalty if self.formulation == "margin" else 0.0
-        return surfaces.SemiSupervisedSphere(samples, **self._settings(), radius_penalty=penalty)
+        return self._build(surfaces.SemiSupervisedSphere, samples, radius_penalty=penalty)

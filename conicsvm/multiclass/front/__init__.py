@@ -1,6 +1,5 @@
 """Pareto fronts of the pairs' geometric margins."""
 
-from .result import FrontPoint, ParetoFront
-from .tracing import pareto_front
-
-__all__ = ["FrontPoint", "ParetoFront", "pareto_front"]
+from .result import FrontPoint as FrontPoint
+from .result import ParetoFront as ParetoFront
+from .tracing import pareto_front as pareto_front
