@@ -15,7 +15,7 @@ LP = ConeProgram(
     [[1, 0], [0, 2], [3, 2], [-1, 0], [0, -1]], [4, 12, 18, 0, 0], [-3, -5], Cones(0, 5)
 )
 ENTRIES = {
-    "native": "conicsvm_backends.native.interior_point.Step",
+    "native": "conicsvm_backends.native.interior_point.PredictorCorrector",
     "clarabel": "clarabel.DefaultSolver",
     "ecos": "ecos.solve",
     "scs": "scs.SCS",
