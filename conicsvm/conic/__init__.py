@@ -1,49 +1,30 @@
-"""ConeKind programs: assembling them, solving them on any backend, and checking the answer."""
+"""Cone programs: assembling them, solving them on any backend, and checking the answer."""
 
-from .backend import Answer, Backend, BackendError, Claim, Settings
-from .checking.certificates import check_infeasibility, check_ray
-from .checking.optimality import check_solution
-from .cones import Cones
-from .conformance import check_backend
-from .constraint import Constraint
-from .epigraph import conic_form
-from .factored.features import Features
-from .factored.program import FactoredProgram
-from .modelling.affine import Affine
-from .modelling.assembler import Assembler
-from .program import ConeProgram, ConicForm, Program
-from .registry import available_backends, get_backend
-from .runtime.memory import TooLargeError
-from .solution import KKTReport, Outcome, Solution, Status
-from .solver import Solver, solve
-
-__all__ = [
-    "Affine",
-    "Answer",
-    "Assembler",
-    "Backend",
-    "BackendError",
-    "Claim",
-    "ConeProgram",
-    "Cones",
-    "ConicForm",
-    "Constraint",
-    "FactoredProgram",
-    "Features",
-    "KKTReport",
-    "Outcome",
-    "Program",
-    "Settings",
-    "Solution",
-    "Solver",
-    "Status",
-    "TooLargeError",
-    "available_backends",
-    "check_backend",
-    "check_infeasibility",
-    "check_ray",
-    "check_solution",
-    "conic_form",
-    "get_backend",
-    "solve",
-]
+from .backend import Answer as Answer
+from .backend import Backend as Backend
+from .backend import BackendError as BackendError
+from .backend import Claim as Claim
+from .backend import Settings as Settings
+from .checking.certificates import check_infeasibility as check_infeasibility
+from .checking.certificates import check_ray as check_ray
+from .checking.optimality import check_solution as check_solution
+from .cones import Cones as Cones
+from .conformance import check_backend as check_backend
+from .constraint import Constraint as Constraint
+from .epigraph import conic_form as conic_form
+from .factored.features import Features as Features
+from .factored.program import FactoredProgram as FactoredProgram
+from .modelling.affine import Affine as Affine
+from .modelling.assembler import Assembler as Assembler
+from .program import ConeProgram as ConeProgram
+from .program import ConicForm as ConicForm
+from .program import Program as Program
+from .registry import available_backends as available_backends
+from .registry import get_backend as get_backend
+from .runtime.memory import TooLargeError as TooLargeError
+from .solution import KKTReport as KKTReport
+from .solution import Outcome as Outcome
+from .solution import Solution as Solution
+from .solution import Status as Status
+from .solver import Solver as Solver
+from .solver import solve as solve

@@ -11,8 +11,6 @@ retained as rows [R_W, R_v, R_ξ] with multipliers z. H⁻¹ is E on the bounds 
        (Q + R_vᵀ S⁻¹ R_v) dv + Fᵀdy = r_v − R_vᵀ S⁻¹ r,    F dv − H dy = r_y.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack

@@ -1,7 +1,5 @@
 """The assembler: from variables, cones and sample rows to a program."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -10,8 +10,6 @@ row i's multiplier. The active rows have 0 < ρvᵢ < Cᵢ, and a Newton step so
     (P + ρ Σ_active ωᵢ gᵢgᵢᵀ) du = Gᵀy − Pu.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from time import perf_counter
 

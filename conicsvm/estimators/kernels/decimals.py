@@ -6,8 +6,6 @@ of its own, so once it is computed it can be rounded to floats, and only the fac
 predictions need more digits.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Context, Decimal, localcontext

@@ -5,8 +5,6 @@ rounding. A classifier on the features is one for the kernel too, so only its op
 doubt: the multipliers α that prove it lose αᵀEα of their dual bound.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 

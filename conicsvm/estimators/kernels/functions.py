@@ -5,8 +5,6 @@ The features φ(x) = L⁻¹k(landmarks, x) are coordinates in an orthonormal bas
 lengths and margins are those of the kernel's own space.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from numbers import Integral, Real

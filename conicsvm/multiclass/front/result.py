@@ -1,7 +1,5 @@
 """A set of Pareto optimal classifiers, and the choice of one."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 
