@@ -10,6 +10,7 @@ from ..conic.working_set.rounds import rough_solution
 from .classifier import Classifier
 from .formulation import Formulation, MulticlassModel
 from .result import Result
+from .starts import as_classifier
 from .training_set import TrainingSet
 from .witness import not_separable
 
@@ -20,6 +21,8 @@ class AllTogether(MulticlassModel):
     With a finite `C` the margin is soft: the objective is f_o + k·C·Σ weight_i · ξ_iq, with one
     hinge slack for each sample i and other class q. For two classes that has the minimiser of
     scikit-learn's `SVC(kernel="linear", C=C)`. The intercept is never penalised.
+
+    `start`, such as the result for a nearby C, only saves time.
     """
 
     def __init__(
@@ -28,6 +31,7 @@ class AllTogether(MulticlassModel):
         y: ArrayLike | None = None,
         *,
         C: float | None = None,
+        start: Classifier | Result | None = None,
         sample_weight: ArrayLike | None = None,
         fit_intercept: bool = True,
     ) -> None:
@@ -35,11 +39,14 @@ class AllTogether(MulticlassModel):
             raise ValueError(f"C must be positive, or None for a hard margin, but it is {C!r}.")
         self.data = TrainingSet.of(X, y, sample_weight, fit_intercept)
         self.C = None if C is None or np.isinf(C) else float(C)
+        self._start = None if start is None else as_classifier(self.data, start)
 
     def _formulate(self) -> Formulation:
         formulation = Formulation(self.data, self.data.unit)
         price = None if self.C is None else self.data.classes.size * self.C * formulation.unit**2
         formulation.separate(price=price)
+        if self._start:
+            formulation.suggest(self._start)
         # The optimum is positive, so the gap is judged against it alone.
         formulation.assembler.minimize(squares=formulation.differences, unit=0.0)
         return formulation

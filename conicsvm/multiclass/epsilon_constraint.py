@@ -16,6 +16,7 @@ from .formulation import Formulation, MulticlassModel, checked_bound
 from .margins import MeasuredClassifier
 from .pairs import Pair, PerPair
 from .result import Result
+from .starts import as_classifier
 from .training_set import TrainingSet
 
 # Margins taken from a solution lie on the edge of what is feasible, or just past it if rounded.
@@ -37,7 +38,7 @@ class EpsilonConstraint(MulticlassModel):
 
     `pair` holds two class labels. `epsilon` is a scalar, {pair: ε} with 0 for other pairs, or an
     array in pair order, in which the pair's own entry is ignored or left out. Each ε is met to
-    1e-5 (relative). `near`, a classifier close to the solution, only saves time.
+    1e-5 (relative). `start`, a classifier close to the solution, only saves time.
 
     `sigma_bound` builds the paper's program instead, with σ_rs = c and every other σ ≥ 1.
     """
@@ -51,16 +52,13 @@ class EpsilonConstraint(MulticlassModel):
         epsilon: PerPair,
         budgets: PerPair | None = None,
         sigma_bound: float | None = None,
-        near: Classifier | None = None,
+        start: Classifier | Result | None = None,
         sample_weight: ArrayLike | None = None,
         fit_intercept: bool = True,
     ) -> None:
         self.data = data = TrainingSet.of(X, y, sample_weight, fit_intercept)
-        self._pair, self._bound, self._near = (
-            data.pairs.number(pair),
-            checked_bound(sigma_bound),
-            near,
-        )
+        self._pair, self._bound = data.pairs.number(pair), checked_bound(sigma_bound)
+        self._start = None if start is None else as_classifier(data, start)
         self._others = np.arange(len(data.pairs)) != self._pair
         if not isinstance(epsilon, Mapping) and np.shape(epsilon) == (len(data.pairs) - 1,):
             epsilon = np.insert(np.asarray(epsilon, dtype=float), self._pair, 0.0)
@@ -148,8 +146,8 @@ class EpsilonConstraint(MulticlassModel):
 
     def _first_guess(self) -> MeasuredClassifier | None:
         data = self.data
-        if self._near:
-            return MeasuredClassifier.of(data, self._near, self.budgets)
+        if self._start:
+            return MeasuredClassifier.of(data, self._start, self.budgets)
         if sum(map(len, data.members)) * (data.classes.size - 1) < _MANY_ROWS:
             return None
         C = 1 / data.unit**2 if self.budgets.any() else None

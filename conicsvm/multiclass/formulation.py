@@ -58,10 +58,11 @@ class Formulation:
         margins = near.margins[np.isfinite(near.margins) & (near.margins > 0)]
         unit = float(np.median(margins)) if margins.size else data.unit
         formulation = cls(data, unit, np.where(usable, near.sigma, typical))
-        formulation._suggest(near.classifier)
+        formulation.suggest(near.classifier)
         return formulation
 
-    def _suggest(self, classifier: Classifier) -> None:
+    def suggest(self, classifier: Classifier) -> None:
+        """Offer a classifier as the program's guess."""
         weights = self.data.coordinates.reduce(classifier.coef)
         bias = classifier.intercept + classifier.coef @ self.data.coordinates.origin
         inverse = np.linalg.inv(self._basis[:-1] - self._basis[-1])

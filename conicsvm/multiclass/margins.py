@@ -112,17 +112,20 @@ def _pair_norms(classifier: Classifier) -> Floats:
     )
 
 
-def class_scores(data: TrainingSet, classifier: Classifier) -> Floats:
-    """The k × m scores of the training samples."""
-    centred = data.centred.features
+def require_same_problem(data: TrainingSet, classifier: Classifier) -> None:
+    """Refuse a classifier for other classes or features."""
     if classifier.classes.tolist() != data.classes.tolist():
         raise ValueError(
             f"The classifier has classes {classifier.classes}, the data {data.classes}."
         )
-    if classifier.coef.shape[1] != centred.shape[1]:
-        raise ValueError(
-            f"The classifier has {classifier.coef.shape[1]} features, the data {centred.shape[1]}."
-        )
+    if (given := classifier.coef.shape[1]) != (count := data.centred.origin.size):
+        raise ValueError(f"The classifier has {given} features, the data {count}.")
+
+
+def class_scores(data: TrainingSet, classifier: Classifier) -> Floats:
+    """The k × m scores of the training samples."""
+    centred = data.centred.features
+    require_same_problem(data, classifier)
     scores = centred.scores(classifier.coef)
     scores += (classifier.intercept + classifier.coef @ data.centred.origin)[:, None]
     return scores

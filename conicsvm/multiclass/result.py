@@ -25,12 +25,14 @@ class Result(ModelResult[MeasuredClassifier]):
     `bound_binding` says that an explicit `sigma_bound` limited the optimum. `history` holds the
     margins at the start and after each step of an iterative method, one row each.
     `accuracy_guarded` says that the samples which (O) classifies correctly were kept correct.
+    `baseline` is the solution of (O) that a method went on from.
     """
 
     pairs: tuple[Pair, ...]
     error: NoClassifierError | None = None
     bound_binding: bool = False
     accuracy_guarded: bool = False
+    baseline: Classifier | None = None
 
     @classmethod
     def on(

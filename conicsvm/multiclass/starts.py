@@ -1,4 +1,4 @@
-"""The classifier that an improving method starts from."""
+"""The classifier that a model starts from."""
 
 from dataclasses import replace
 
@@ -6,21 +6,29 @@ import numpy as np
 
 from ..conic import Status
 from .classifier import Classifier
-from .margins import MeasuredClassifier
+from .margins import MeasuredClassifier, require_same_problem
 from .pairs import PerPair
 from .result import Result
 from .training_set import TrainingSet
+
+
+def as_classifier(data: TrainingSet, start: Classifier | Result) -> Classifier:
+    """The classifier of a user's `start=`, which must suit the data."""
+    classifier = start.classifier if isinstance(start, Result) else start
+    if not isinstance(classifier, Classifier):
+        raise TypeError(f"start must be a Classifier or a result, not {type(start).__name__}.")
+    require_same_problem(data, classifier)
+    if not np.isfinite(classifier.coef.sum() + classifier.intercept.sum()):
+        raise ValueError("start holds NaN or infinity.")
+    return classifier
 
 
 def measure_start(
     data: TrainingSet, start: Classifier | Result, budgets: PerPair | None
 ) -> MeasuredClassifier:
     """The start with its margins, which must be positive. A result brings its own budgets."""
-    if isinstance(start, Result):
-        budgets = start.budgets if budgets is None else budgets
-        start = start.classifier
-    if not isinstance(start, Classifier):
-        raise TypeError(f"start must be a Classifier or a result, not {type(start).__name__}.")
+    budgets = start.budgets if budgets is None and isinstance(start, Result) else budgets
+    start = as_classifier(data, start)
     if not data.fit_intercept and start.intercept.any():
         raise ValueError("The start has an intercept, but fit_intercept is False.")
     point = MeasuredClassifier.of(data, start, data.pairs.finite_values(budgets, "budgets"))

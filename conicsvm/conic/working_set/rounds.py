@@ -37,6 +37,7 @@ _PER_MERGED = 0.03  # noisy data crowd the hinge, so each merged row asks for mo
 _GUESS_PER_MERGED = 0.3  # a guess places the hinge less well than an estimate
 _PER_MISPLACED = 0.3  # many misplaced rows show that the hinge is moving fast
 _WIDE_SEED, _NEAR_HINGE = 1500, 0.03  # on wide data few rows bind, so count those near the hinge
+_WA, _WB = 20, 5
 
 
 class WorkingSet:
@@ -183,10 +184,12 @@ def rough_solution(program: FactoredProgram, deadline: float = np.inf) -> tuple[
     With many rows it starts from the estimate for a sample, and looks only near that one's hinge.
     """
     rows, size = program.rows, max(_SAMPLE_ROWS, _SAMPLE_PER_ACTIVE * _expected_active(program))
+    rough = None if program.guess is None else _at_guess(program, program.guess)
     if len(rows) <= _WORTH_SAMPLING * size:
-        rough = estimate(program, None, deadline)
+        rough = estimate(program, rough, deadline)
         return rough, shortfalls(program, rough.u)
-    rough, _ = rough_solution(_sample(program, max(size, len(rows) // _THINNING)), deadline)
+    if rough is None:
+        rough, _ = rough_solution(_sample(program, max(size, len(rows) // _THINNING)), deadline)
     selection = Selection(program)
     selection.seed(shortfalls(program, rough.u), size, 1.0, _hinge_width(program, rough))
     for _ in range(_ESTIMATE_ROUNDS):
@@ -195,6 +198,19 @@ def rough_solution(program: FactoredProgram, deadline: float = np.inf) -> tuple[
         if not selection.grow(shortfall, 0.0, size, tolerated=_expected_active(program) // 4):
             break
     return rough, shortfall
+
+
+def _at_guess(program: FactoredProgram, u: Floats) -> Estimate:
+    """A start for the estimate, with the penalty that gives the active rows a small shortfall."""
+    slacks = program.slacks
+    # At an optimum the multipliers, times their rows' bounds, sum to this.
+    total = u @ program.core.quadratic_times(u) + slacks.cost @ slacks.needed(
+        shortfalls(program, u)
+    )
+    typical = total / (
+        _expected_active(program) * slacks.row_weight.mean() * (largest(program.at_least) or 1.0)
+    )
+    return Estimate(u, float(min(_WA * typical, _WB * slacks.row_price.min())))
 
 
 def _sample(program: FactoredProgram, size: int) -> FactoredProgram:

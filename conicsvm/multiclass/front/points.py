@@ -56,7 +56,7 @@ class FromEpsilon:
             pair=data.pairs.labels[self.pair],
             epsilon=self.epsilon,
             budgets=self.near.budgets,
-            near=self.near.classifier,
+            start=self.near.classifier,
         ).solve_with(solver)
         if weak.point is None or not (weak.margins > 0).all():
             return JobResult(weak)

@@ -30,9 +30,10 @@ def widen_keeping_accuracy(
     base: MeasuredClassifier,
     weights: Floats,
     sample_weight: Floats | None,
+    guess: MeasuredClassifier | None = None,
 ) -> Result:
     """(O)'s classifier `base`, widened at no more than a chance loss of accuracy."""
-    widened = widen(solver, data, base, weights)
+    widened = widen(solver, data, base, weights, guess=guess)
     if not base.budgets.any():
         return widened
     guard = _AccuracyGuard(data, base, [sample_weight, data.weights])

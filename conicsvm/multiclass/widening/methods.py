@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from ...conic import Backend, Solver, Status
 from ...conic.arrays import Floats
 from ..all_together import AllTogether
+from ..classifier import Classifier
 from ..epsilon_constraint import EpsilonConstraint
 from ..errors import NoClassifierError
 from ..margins import MeasuredClassifier
@@ -35,6 +36,7 @@ def maximin(
     y: ArrayLike | None = None,
     *,
     C: float | None = None,
+    start: Classifier | Result | None = None,
     weights: PerPair = 1.0,
     sample_weight: ArrayLike | None = None,
     fit_intercept: bool = True,
@@ -44,12 +46,13 @@ def maximin(
     """Make the narrowest geometric margin as wide as possible, then the others Pareto optimal.
 
     `objective` is that narrowest margin. Pairs that the data do not tell apart stay at (O)'s
-    margin and do not count. The arguments are those of `imb`, which does the second stage.
+    margin and do not count. `start` only saves time in solving (O). The other arguments are those
+    of `imb`.
     """
     solver = Solver(backend, **settings)
     data = TrainingSet.of(X, y, sample_weight, fit_intercept)
     method = Method("maximin", pair_weights=data.pairs.weights(weights))
-    return solver.with_record(method.run(solver, data, C))
+    return solver.with_record(method.run(solver, data, C, start))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,15 +77,27 @@ class Method:
                 able = " or ".join(repr(name) for name, own in _OPTIONS.items() if option in own)
                 raise ValueError(f"method={self.name!r} has no use for {option}; {able} has.")
 
-    def run(self, solver: Solver, data: TrainingSet, C: float | None) -> Result:
-        """The chosen classifier, with a history that starts at the margins of (O)."""
+    def run(
+        self,
+        solver: Solver,
+        data: TrainingSet,
+        C: float | None,
+        start: Classifier | Result | None = None,
+    ) -> Result:
+        """The chosen classifier, with a history that starts at the margins of (O).
+
+        `start` only saves time. It is best an earlier result of this method.
+        """
         weights = data.pairs.weights(self.pair_weights, "pair_weights")
         minimums = data.pairs.finite_values(self.min_margins, "min_margins")
         named = None if self.pair is None else data.pairs.number(self.pair)
         if self.epsilon is not None and len(data.pairs) == 1:
             raise ValueError("epsilon bounds the other pairs' margins, but two classes have none.")
 
-        base = AllTogether(data, C=C).solve_with(solver)
+        earlier = start if isinstance(start, Result) and start.baseline else None
+        base = AllTogether(data, C=C, start=earlier.baseline if earlier else start).solve_with(
+            solver
+        )
         if (first := base.point) is None or self.name == "functional":
             return _joined([base])
         if (ended := unless_widenable(base)) is not None:
@@ -91,7 +106,9 @@ class Method:
         target = int(np.where(counted, first.margins, np.inf).argmin()) if named is None else named
         # Naming an indistinct pair is an error, which (ε-P2) reports.
         if (len(data.pairs) > 1 and counted.any()) or (named is not None and not counted.any()):
-            result = _joined([base, *self._stages(solver, data, first, weights, minimums, target)])
+            result = _joined(
+                [base, *self._stages(solver, data, first, weights, minimums, target, earlier)]
+            )
         elif first.meets(minimums):
             result = _joined([base])  # no pair can gain at another's cost
         else:
@@ -113,10 +130,12 @@ class Method:
         weights: Floats,
         minimums: Floats,
         target: int,
+        earlier: Result | None,
     ) -> list[Result]:
         """The results after (O): the method's own stage, the minimum margins, and widening."""
         if self.name == "pareto" and not minimums.any():
-            return [widen_keeping_accuracy(solver, data, first, weights, self.sample_weight)]
+            guess = earlier.point if earlier else None
+            return [widen_keeping_accuracy(solver, data, first, weights, self.sample_weight, guess)]
         stages, wanted = [], first.margins
         if self.name in ("epsilon", "hybrid"):
             stages.append(self._widen_pair(solver, data, first, target))
@@ -141,7 +160,7 @@ class Method:
             pair=data.pairs.labels[target],
             epsilon=first.margins if self.epsilon is None else self.epsilon,
             budgets=first.budgets,
-            near=first.classifier,
+            start=first.classifier,
         ).solve_with(solver)
         if result.status == Status.INFEASIBLE:
             raise result.error or NoClassifierError(result.reason)
@@ -154,6 +173,11 @@ def _joined(stages: list[Result]) -> Result:
     for stage in stages[1:]:
         history.extend(stage.history[1:] if len(stage.history) else [stage.margins])
     doubted = next((stage for stage in stages if stage.status != Status.OPTIMAL), stages[-1])
+    first = stages[0].point
     return replace(
-        stages[-1], status=doubted.status, reason=doubted.reason, history=np.array(history)
+        stages[-1],
+        baseline=first.classifier if first else None,
+        status=doubted.status,
+        reason=doubted.reason,
+        history=np.array(history),
     )

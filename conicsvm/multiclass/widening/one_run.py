@@ -31,6 +31,7 @@ _FOLLOW_GAP = 3.0  # per pair; at a larger gap the iterate's margins mean nothin
 # A pair's weight is ω divided by this power of its gain. At 0 a gain raises the reward for more of
 # it, and g may creep for a hundred steps; near 1, g oscillates.
 _DAMPING = 0.3
+_WARM_GAP = 0.1
 _GAP_SHARE, _DRIFT_SHARE = 0.15, 0.3  # of the tolerance, for the gap and for the error of g
 
 
@@ -41,6 +42,7 @@ def run_to_front(
     floors: Floats,
     weights: Floats,
     restriction: Restriction | None,
+    guess: MeasuredClassifier | None = None,
 ) -> Path[MeasuredClassifier]:
     """Runs from `first` until one proves Pareto optimality, which is nearly always the first."""
     covers_even_rivals = False
@@ -49,7 +51,8 @@ def run_to_front(
         nonlocal covers_even_rivals
         held = floors if start is first else np.fmax(start.held_margins(floors), floors)
         run = _Run(data, start, held, weights, restriction, even=not covers_even_rivals)
-        solution = solver.steer(run.formulation.program, run.objective)
+        warm = guess is not None and start is first and run.suggest(guess)
+        solution = solver.steer(run.formulation.program, run.objective, _WARM_GAP if warm else 1.0)
         point = run.formulation.measure(solution, first.budgets)
         if point is None or not point.meets(floors):
             return Round(solution)
@@ -93,12 +96,27 @@ class _Run:
             restriction(formulation, sigma)
         formulation.require_margins(lowered, t, np.ones(count, dtype=bool))
         assembler.require_nonneg(t[np.isinf(floors)])
+        self._all_sigma, self._all_t, self._lowered = sigma, t, lowered
         self._sigma, self._t = sigma[self._counted], t[self._counted]
         assembler.minimize(self._weights * (self._t - self._sigma), unit=count)
 
         self._floors = lowered[self._counted]
         self._differences = formulation.differences[self._counted] / formulation.unit
         self._gains = np.ones(self._floors.size)
+
+    def suggest(self, guess: MeasuredClassifier) -> bool:
+        formulation, c = self.formulation, guess.classifier
+        sigma = guess.sigma / formulation.sigma_units
+        if not (np.isfinite(sigma) & (sigma > 0)).all():
+            return False
+        scale = 1 / sigma.mean()
+        formulation.suggest(replace(c, coef=c.coef * scale, intercept=c.intercept * scale))
+        gains = np.fmax(guess.margins / self._lowered, 1.0)
+        formulation.assembler.suggest(self._all_sigma, sigma * scale)
+        formulation.assembler.suggest(self._all_t, sigma * scale / gains)
+        self._gains = gains[self._counted]
+        self._weights = self._given * self._gains**-_DAMPING
+        return True
 
     def objective(self, u: Floats, gap: float) -> Objective:
         """The objective for the iterate u."""
