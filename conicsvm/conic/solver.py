@@ -171,9 +171,7 @@ class Solver:
         """Whether the backend can be driven step by step, as `steer` needs."""
         return self._backend is None or isinstance(self._backend, StepwiseBackend)
 
-    def steer(
-        self, program: FactoredProgram, steering: Steering, gap_share: float = 1.0
-    ) -> Solution:
+    def steer(self, program: FactoredProgram, steering: Steering) -> Solution:
         """Solve a program in one run from its guess, while `steering` changes its objective.
 
         The answer is checked for the last objective.
@@ -182,7 +180,7 @@ class Solver:
         if not isinstance(backend, StepwiseBackend):
             raise BackendError(f"The {backend.name} backend cannot be steered. Use native.")
         with self._running_on(program):
-            solution = self._track(backend, self._rows_of(program, backend), steering, gap_share)
+            solution = self._track(backend, self._rows_of(program, backend), steering)
         return self._finished(program, solution)
 
     @contextmanager
@@ -230,18 +228,12 @@ class Solver:
         return solution
 
     def _track(
-        self,
-        backend: StepwiseBackend,
-        rows: WorkingSet,
-        steering: Steering | None,
-        gap_share: float = 1.0,
+        self, backend: StepwiseBackend, rows: WorkingSet, steering: Steering | None
     ) -> Solution:
         """One run from the program's guess, checked and recorded."""
         started, settings = perf_counter(), self._settings_now(self.tol * ACCURACIES[0], None)
         try:
-            program, answer = track(
-                backend, rows, steering, settings, lambda: self.exhausted, gap_share
-            )
+            program, answer = track(backend, rows, steering, settings, lambda: self.exhausted)
         except TooLargeError as error:  # another backend may yet take it
             program, answer = rows.whole, Answer(Claim.FAILED, message=f"too large: {error}")
         lifted, ended = rows.lift(answer), perf_counter()

@@ -45,12 +45,11 @@ def track(
     steering: Steering | None,
     settings: Settings,
     exhausted: Callable[[], bool],
-    gap_share: float,
 ) -> tuple[FactoredProgram, Answer]:
     """The whole program with its last objective, and the last iterate on `rows.program`."""
     whole, objective = rows.whole, Objective(rows.whole.core.c)
     first_gap = _FIRST_GAP if whole.core.cones.soc else _FIRST_GAP_WITHOUT_CONES
-    first_gap *= gap_share * (whole.objective_unit or _objective_size(rows))
+    first_gap *= whole.objective_unit or _objective_size(rows)
     start: Answer | None = rows.unknown_point()
     unscanned: list[Answer] = []
     claim, steps = Claim.LIMIT, 0

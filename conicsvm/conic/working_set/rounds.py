@@ -28,6 +28,9 @@ _SAMPLE_PER_ACTIVE = 8  # it needs many more rows than bind, or it overfits
 _THINNING, _WORTH_SAMPLING = 12, 5  # each sample is at most and at least this many times smaller
 _ESTIMATE_ROUNDS = 4  # rows still misplaced after these are left to the solver's rounds
 
+# From a guess, the estimate first smooths a hinge over this width, or hard rows over that.
+_GUESS_WIDTH, _GUESS_SHORTFALL = 0.2, 0.05
+
 # A working set has more rows than should bind, because a missed row costs further iterations.
 _BLIND_SEED = 10  # times the rows expected to bind, with no guess
 _GUESS_SEED = 1.35  # the same around a guess or an iterate
@@ -37,7 +40,6 @@ _PER_MERGED = 0.03  # noisy data crowd the hinge, so each merged row asks for mo
 _GUESS_PER_MERGED = 0.3  # a guess places the hinge less well than an estimate
 _PER_MISPLACED = 0.3  # many misplaced rows show that the hinge is moving fast
 _WIDE_SEED, _NEAR_HINGE = 1500, 0.03  # on wide data few rows bind, so count those near the hinge
-_WA, _WB = 20, 5
 
 
 class WorkingSet:
@@ -184,7 +186,7 @@ def rough_solution(program: FactoredProgram, deadline: float = np.inf) -> tuple[
     With many rows it starts from the estimate for a sample, and looks only near that one's hinge.
     """
     rows, size = program.rows, max(_SAMPLE_ROWS, _SAMPLE_PER_ACTIVE * _expected_active(program))
-    rough = None if program.guess is None else _at_guess(program, program.guess)
+    rough = _at_guess(program) if program.guess is not None and program.guess.any() else None
     if len(rows) <= _WORTH_SAMPLING * size:
         rough = estimate(program, rough, deadline)
         return rough, shortfalls(program, rough.u)
@@ -200,9 +202,9 @@ def rough_solution(program: FactoredProgram, deadline: float = np.inf) -> tuple[
     return rough, shortfall
 
 
-def _at_guess(program: FactoredProgram, u: Floats) -> Estimate:
+def _at_guess(program: FactoredProgram) -> Estimate:
     """A start for the estimate, with the penalty that gives the active rows a small shortfall."""
-    slacks = program.slacks
+    slacks, u = program.slacks, np.asarray(program.guess)
     # At an optimum the multipliers, times their rows' bounds, sum to this.
     total = u @ program.core.quadratic_times(u) + slacks.cost @ slacks.needed(
         shortfalls(program, u)
@@ -210,7 +212,9 @@ def _at_guess(program: FactoredProgram, u: Floats) -> Estimate:
     typical = total / (
         _expected_active(program) * slacks.row_weight.mean() * (largest(program.at_least) or 1.0)
     )
-    return Estimate(u, float(min(_WA * typical, _WB * slacks.row_price.min())))
+    return Estimate(
+        u, float(min(typical / _GUESS_SHORTFALL, slacks.row_price.min() / _GUESS_WIDTH))
+    )
 
 
 def _sample(program: FactoredProgram, size: int) -> FactoredProgram:

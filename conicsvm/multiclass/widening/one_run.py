@@ -31,7 +31,6 @@ _FOLLOW_GAP = 3.0  # per pair; at a larger gap the iterate's margins mean nothin
 # A pair's weight is ω divided by this power of its gain. At 0 a gain raises the reward for more of
 # it, and g may creep for a hundred steps; near 1, g oscillates.
 _DAMPING = 0.3
-_WARM_GAP = 0.1
 _GAP_SHARE, _DRIFT_SHARE = 0.15, 0.3  # of the tolerance, for the gap and for the error of g
 
 
@@ -51,8 +50,9 @@ def run_to_front(
         nonlocal covers_even_rivals
         held = floors if start is first else np.fmax(start.held_margins(floors), floors)
         run = _Run(data, start, held, weights, restriction, even=not covers_even_rivals)
-        warm = guess is not None and start is first and run.suggest(guess)
-        solution = solver.steer(run.formulation.program, run.objective, _WARM_GAP if warm else 1.0)
+        if guess and start is first:
+            run.suggest(guess)
+        solution = solver.steer(run.formulation.program, run.objective)
         point = run.formulation.measure(solution, first.budgets)
         if point is None or not point.meets(floors):
             return Round(solution)
@@ -84,7 +84,7 @@ class _Run:
     ) -> None:
         self._counted, self._even, count = weights > 0, even, len(floors)
         self._least = _LEAST_SIGMA if even else _LATER_LEAST_SIGMA
-        self._weights = self._given = weights[self._counted] / weights.max()
+        self._given = weights[self._counted] / weights.max()
         self.formulation = formulation = Formulation.around(data, start)
         assembler, lowered = formulation.assembler, floors * (1 - _ROOM)
         sigma, self._least_sigma = formulation.relative_sigma(least=self._least)
@@ -96,27 +96,30 @@ class _Run:
             restriction(formulation, sigma)
         formulation.require_margins(lowered, t, np.ones(count, dtype=bool))
         assembler.require_nonneg(t[np.isinf(floors)])
-        self._all_sigma, self._all_t, self._lowered = sigma, t, lowered
+        self._all_sigma, self._all_t, self._all_floors = sigma, t, lowered
         self._sigma, self._t = sigma[self._counted], t[self._counted]
-        assembler.minimize(self._weights * (self._t - self._sigma), unit=count)
+        assembler.minimize(self._given * (self._t - self._sigma), unit=count)
 
         self._floors = lowered[self._counted]
         self._differences = formulation.differences[self._counted] / formulation.unit
-        self._gains = np.ones(self._floors.size)
+        self._assume(np.ones(self._floors.size))
 
-    def suggest(self, guess: MeasuredClassifier) -> bool:
-        formulation, c = self.formulation, guess.classifier
-        sigma = guess.sigma / formulation.sigma_units
-        if not (np.isfinite(sigma) & (sigma > 0)).all():
-            return False
-        scale = 1 / sigma.mean()
-        formulation.suggest(replace(c, coef=c.coef * scale, intercept=c.intercept * scale))
-        gains = np.fmax(guess.margins / self._lowered, 1.0)
-        formulation.assembler.suggest(self._all_sigma, sigma * scale)
-        formulation.assembler.suggest(self._all_t, sigma * scale / gains)
-        self._gains = gains[self._counted]
-        self._weights = self._given * self._gains**-_DAMPING
-        return True
+    def suggest(self, guess: MeasuredClassifier) -> None:
+        """Begin at the end of a nearby problem's run, if all its pairs have a finite margin."""
+        formulation, classifier = self.formulation, guess.classifier
+        sigma, margins = guess.sigma / formulation.sigma_units, guess.margins
+        if not (np.isfinite(margins + self._all_floors) & (margins > 0)).all():
+            return
+        size, gains = sigma.mean(), np.maximum(margins / self._all_floors, 1.0)
+        formulation.suggest(
+            replace(classifier, coef=classifier.coef / size, intercept=classifier.intercept / size)
+        )
+        formulation.assembler.suggest(self._all_sigma, sigma / size)
+        formulation.assembler.suggest(self._all_t, sigma / size / gains)
+        self._assume(gains[self._counted])
+
+    def _assume(self, gains: Floats) -> None:
+        self._gains, self._weights = gains, self._given * gains**-_DAMPING
 
     def objective(self, u: Floats, gap: float) -> Objective:
         """The objective for the iterate u."""
@@ -128,7 +131,7 @@ class _Run:
             gains = np.maximum(sigma / (self._floors * lengths), 1.0)
             drift = self._weights * sigma * np.log(gains / self._gains)
             if np.abs(drift).sum() > _DRIFT_SHARE * tolerance:
-                self._gains, self._weights = gains, self._given * gains**-_DAMPING
+                self._assume(gains)
         c = np.zeros(u.size)
         c[self._t.variable], c[self._sigma.variable] = self._weights * self._gains, -self._weights
         return Objective(c, _GAP_SHARE * tolerance)
