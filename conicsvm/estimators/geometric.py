@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -28,13 +28,12 @@ from .common import (
     training_input,
     warn_if_unverified,
 )
-from .kernels.fit import KernelProblem, landmark_features
+from .kernels.fit import KernelProblem, fitted_features
 from .kernels.functions import (
     Kernel,
     KernelExpansion,
     KernelFunction,
     nystroem_rows,
-    require_memory,
     resolve_gamma,
 )
 
@@ -159,16 +158,15 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         weighted = class_weighted(samples, self.class_weight)
         method = replace(method, sample_weight=samples.weights)
 
-        def training_set(features: Matrix) -> TrainingSet:
-            return TrainingSet(replace(weighted, X=features), fit_intercept=self.fit_intercept)
-
         if self.kernel == "linear":
-            data, expansion = training_set(samples.X), None
+            data, expansion = TrainingSet(weighted, fit_intercept=self.fit_intercept), None
             result = method.run(solver, data, self.C)
         else:
             kernel, landmarks = self._kernel(given, samples)
-            problem = KernelProblem(kernel, samples.X, landmarks, training_set, self.C)
-            fit = problem.fit(method, solver)
+            problem = KernelProblem(kernel, weighted, landmarks, self.C, self.fit_intercept)
+            fit = problem.fit(
+                method, solver, own_steps=self.backend == "auto" and not self.max_iter
+            )
             data, result, expansion = fit.data, fit.result, fit.expansion
         result = solver.with_record(result)
         self._keep(result, data, expansion)
@@ -196,7 +194,8 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Each pair's widest margin if no other pair counted, given the training data again."""
         features, labels = prediction_input(self, X), np.ravel(y)
         if self.expansion_ is not None:
-            features = landmark_features(self.expansion_, features, centred=self.fit_intercept)
+            exact = self.n_components is None or self.n_components >= features.shape[0]
+            features = fitted_features(self.expansion_, features, exact, centred=self.fit_intercept)
         weighted = class_weighted(
             LabelledData.of(features, labels, sample_weight), self.class_weight
         )
@@ -238,6 +237,11 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"fit_intercept must be True or False, not {self.fit_intercept!r}.")
         if self.kernel != "linear":
             Kernel(self.kernel)
+        count = self.n_components
+        if self.kernel != "linear" and not (
+            count is None or (isinstance(count, Integral) and count > 0)
+        ):
+            raise ValueError(f"n_components must be a positive integer or None, not {count!r}.")
         kind = "function" if callable(self.kernel) else self.kernel
         for name, (default, readers) in _KERNEL_SETTINGS.items():
             # Not an error, since a grid search over kernels and their settings is common.
@@ -247,7 +251,6 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _kernel(self, given: LabelledData, samples: LabelledData) -> tuple[Kernel, Matrix | None]:
         """The kernel for the samples, and any Nyström landmarks from among the given rows."""
         X, count = samples.X, samples.X.shape[0]
-        require_memory(count, self.n_components)
         gamma = 1.0 if callable(self.kernel) else resolve_gamma(self.gamma, X, samples.weights)
         kernel = Kernel(self.kernel, gamma, self.degree, self.coef0)
         if self.n_components is None or self.n_components >= count:

@@ -1,18 +1,39 @@
 """The all-together model (O)."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..conic import Solver, Status
+from ..conic import Answer, Claim, Solution, Solver, Status
+from ..conic.arrays import Floats
+from ..conic.checking.verdict import judge
 from ..conic.working_set.rounds import rough_solution
+from ..conic.working_set.selection import shortfalls
 from .classifier import Classifier
 from .formulation import Formulation, MulticlassModel
 from .result import Result
 from .starts import as_classifier
 from .training_set import TrainingSet
 from .witness import not_separable
+
+
+@dataclass(frozen=True, eq=False)
+class ClaimedOptimum:
+    """A solution of (O) that was found some other way, and has not been checked.
+
+    `multipliers[q, i]` belongs to sample i's lead over class q, in the units of (O)'s objective.
+    """
+
+    classifier: Classifier
+    multipliers: Floats
+
+
+class SolvedTrainingSet(TrainingSet):
+    """A training set on which (O) calls no backend if the `claim` passes the check."""
+
+    claim: ClaimedOptimum
 
 
 class AllTogether(MulticlassModel):
@@ -58,7 +79,7 @@ class AllTogether(MulticlassModel):
     def solve_with(self, solver: Solver) -> Result:
         """Solve the model; see `solve`."""
         data, formulation = self.data, self._formulation
-        solution = solver.run(formulation.program)
+        solution = self._checked_claim(solver.tol) or solver.run(formulation.program)
         if solution.status == Status.INFEASIBLE:
             error = not_separable(data, formulation.program, solution.y)
             return Result.on(data, solution, None, error=error)
@@ -68,3 +89,27 @@ class AllTogether(MulticlassModel):
         slack_cost = data.classes.size * (self.C or 0.0) * point.budgets.sum()
         objective = float(point.norms @ point.norms + slack_cost)
         return Result.on(data, solution, point, objective=objective)
+
+    def _checked_claim(self, tol: float) -> Solution | None:
+        """The solution that the data come with, if they do and the checker accepts it."""
+        if not isinstance(self.data, SolvedTrainingSet):
+            return None
+        claim, formulation = self.data.claim, self._formulate()
+        formulation.suggest(claim.classifier)
+        program = formulation.program
+        assert program.guess is not None
+        rows, slacks, shortfall = program.rows, program.slacks, shortfalls(program, program.guess)
+        # A row's mix is −1 on the other class's score, and the last class has no score.
+        other = np.column_stack([rows.templates.mix, -rows.templates.mix.sum(axis=1)]).argmin(
+            axis=1
+        )
+        y = claim.multipliers[other[rows.template], rows.sample] * formulation.unit**2
+        xi, no_core = slacks.needed(shortfall), np.zeros(0)
+        answer = Answer(
+            Claim.SOLVED,
+            np.append(program.guess, xi),
+            program.join(no_core, y, np.maximum(slacks.cost - slacks.collect(y), 0.0)),
+            program.join(no_core, np.maximum(slacks.spread(xi) - shortfall, 0.0), xi),
+        )
+        solution = judge(program, answer, tol)
+        return solution if solution.status == Status.OPTIMAL else None

@@ -13,7 +13,8 @@ from stress_kernels import KINDS, optimum, polynomial_features, predicted_object
 
 from conicsvm import GeometricMarginSVC, NotSeparableError
 from conicsvm.estimators.kernels import decimals
-from conicsvm.estimators.kernels.functions import Kernel, float_embedding
+from conicsvm.estimators.kernels.embedding import float_embedding
+from conicsvm.estimators.kernels.functions import Kernel
 
 X, y = scale(load_iris().data)[::2], load_iris().target[::2]
 MOONS, MOON = make_moons(200, noise=0.1, random_state=0)
@@ -62,7 +63,7 @@ def test_rbf_does_not_mind_a_distant_origin():
 
 def test_an_exact_kernel_on_a_million_rows_is_refused():
     rows = np.arange(10**6)
-    with pytest.raises(ValueError, match=r"1,000,000 rows needs about 32,000.0 GB.*n_components="):
+    with pytest.raises(ValueError, match=r"1,000,000 rows, with .* GB.*n_components="):
         GeometricMarginSVC(kernel="rbf").fit(rows[:, None], rows % 2)
 
 

@@ -17,7 +17,8 @@ from scipy import sparse
 from sklearn.utils import gen_batches
 
 from ...conic.arrays import Floats, Matrix, dense
-from .functions import BLOCK_ROWS, Embedding, Kernel, KernelExpansion, not_a_kernel
+from .embedding import Embedding, not_a_kernel
+from .functions import BLOCK_ROWS, Kernel, KernelExpansion
 
 Decimals: TypeAlias = NDArray[Any]
 

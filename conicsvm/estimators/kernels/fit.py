@@ -5,18 +5,24 @@ rounding. A classifier on the features is one for the kernel too, so only its op
 doubt: the multipliers α that prove it lose αᵀEα of their dual bound.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...conic import Solver, Status
-from ...conic.arrays import Floats, Matrix
+from ...conic.arrays import Floats, Indices, Matrix
+from ...conic.runtime.memory import TooLargeError
+from ...models.data import LabelledData, require_class_count
 from ...multiclass import AllTogether, NoClassifierError, NotSeparableError, Result, TrainingSet
+from ...multiclass.all_together import ClaimedOptimum, SolvedTrainingSet
+from ...multiclass.classifier import Classifier
 from ...multiclass.support import support_rows
 from ...multiclass.widening.methods import Method
 from .decimals import PreciseExpansion, precise_embedding
-from .functions import FINEST_RANK_TOLERANCE, Embedding, Kernel, KernelExpansion, float_embedding
+from .dual import Dual, DualPoint
+from .embedding import FINEST_RANK_TOLERANCE, Embedding, float_embedding
+from .functions import Kernel, KernelExpansion
+from .support import solve_dual
 
 _MOST_REFINEMENTS = 6  # each is a whole fit, so their number bounds the time
 _SAFETY = 0.03  # a refinement aims at this share of the allowed error, as multipliers change
@@ -24,6 +30,10 @@ _BLIND_STEP = 1e-16  # how much finer to look when there is no classifier to say
 _CHECKED_ROWS = 256  # a sample shows rounding in the scores, at a fraction of a prediction's cost
 # The square of a float's precision: no two rows differ by less, relative to their squared length.
 _SMALLEST_SPREAD = 1e-32
+_FEW_SAMPLES = 300  # the features of this many are quicker to compute than their support
+# The features span the samples that clear a margin by less than this share of its σ: at (O)'s
+# optimum, at a rough point, and where widening is still to move the margins.
+_EXACT_ROOM, _ROUGH_ROOM, _WIDENING_ROOM = 1e-3, 0.2, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,25 +48,39 @@ class KernelFit:
 
 @dataclass(frozen=True, eq=False)
 class KernelProblem:
-    """The rows X under a kernel, or under its Nyström approximation on `landmarks`.
-
-    `training_set` labels and weights their features.
-    """
+    """The samples under a kernel, or under its Nyström approximation on `landmarks`."""
 
     kernel: Kernel
-    X: Matrix
+    samples: LabelledData
     landmarks: Matrix | None
-    training_set: Callable[[Floats], TrainingSet]
     C: float
+    fit_intercept: bool
 
-    def fit(self, method: Method, solver: Solver) -> KernelFit:
-        """The method's classifier, which is "optimal" only if it is so for the kernel."""
-        embedding: Embedding | None = float_embedding(self.kernel, self.X, self.landmarks)
+    @property
+    def X(self) -> Matrix:
+        """The samples' rows."""
+        return self.samples.X
+
+    def fit(self, method: Method, solver: Solver, *, own_steps: bool) -> KernelFit:
+        """The method's classifier, which is "optimal" only if it is so for the kernel.
+
+        With `own_steps` the dual's solution may stand in for a backend's solution of (O).
+        """
+        require_class_count(self.samples.classes, self.X.shape[0])
+        spanned, optimum = self._support(method, solver)
+        embedding: Embedding | None = float_embedding(
+            self.kernel, self.X, self.landmarks, spanned=spanned
+        )
         fit = refusal = None
         for refinement in range(_MOST_REFINEMENTS + 1):
             assert embedding is not None
-            data = self.training_set(embedding.features)
+            data = self._training_set(embedding, optimum if own_steps else None)
             result, refusal = self._run(method, solver, data)
+            if embedding.spanned is not None and (refusal or result.point is None):
+                if solver.exhausted:
+                    break
+                embedding = float_embedding(self.kernel, self.X)  # the span may be to blame
+                continue
             if result.point is not None:
                 expansion = embedding.expand(result.classifier.coef)
                 latest = KernelFit(embedding.features, data, result, expansion)
@@ -77,7 +101,7 @@ class KernelProblem:
                 needed = embedding.error() * _BLIND_STEP
             if refinement == _MOST_REFINEMENTS or solver.exhausted:
                 break
-            if (embedding := self._refined(embedding, needed, data, solver)) is None:
+            if (embedding := self._refined(embedding, needed, data, result, solver)) is None:
                 break
         if fit is None:
             raise refusal or NoClassifierError(f"The status is {result.status}. {result.reason}")
@@ -89,6 +113,34 @@ class KernelProblem:
             status = Status.LIMIT if solver.exhausted else Status.INACCURATE
             return replace(fit, result=replace(fit.result, status=status, reason=reason))
         return fit
+
+    def _support(self, method: Method, solver: Solver) -> tuple[Indices | None, DualPoint | None]:
+        """The rows that the features should span, or None for all, and (O)'s optimum if found."""
+        samples = self.samples
+        if self.landmarks is not None or self.X.shape[0] <= _FEW_SAMPLES:
+            return None, None
+        dual = Dual.of(samples.codes, samples.weights, self.C, self.fit_intercept)
+        point, exact = solve_dual(self.kernel, self.X, dual, lambda: solver.exhausted)
+        if point is None:
+            return None, None
+        room = _EXACT_ROOM if exact else _ROUGH_ROOM
+        if method.name != "functional" and samples.classes.size > 2:
+            room = _WIDENING_ROOM
+        return np.flatnonzero(
+            point.support | dual.near(point.scores, room)
+        ), point if exact else None
+
+    def _training_set(self, embedding: Embedding, optimum: DualPoint | None) -> TrainingSet:
+        samples = replace(self.samples, X=embedding.features)
+        if optimum is None or embedding.spanned is None:
+            return TrainingSet(samples, fit_intercept=self.fit_intercept)
+        data = SolvedTrainingSet(samples, fit_intercept=self.fit_intercept)
+        dual = Dual.of(samples.codes, samples.weights, self.C, self.fit_intercept)
+        coef = dual.coefficients(optimum.alpha) @ embedding.features
+        # The dual is that of (O) divided by 2k.
+        multipliers = 2 * samples.classes.size * optimum.alpha
+        data.claim = ClaimedOptimum(Classifier(coef, optimum.intercept, data.classes), multipliers)
+        return data
 
     def _run(
         self, method: Method, solver: Solver, data: TrainingSet
@@ -102,11 +154,22 @@ class KernelProblem:
         return result, result.error
 
     def _refined(
-        self, coarse: Embedding, needed: float, data: TrainingSet, solver: Solver
+        self, coarse: Embedding, needed: float, data: TrainingSet, result: Result, solver: Solver
     ) -> Embedding | None:
-        """Finer features: all that floats can give, and after that as many digits as are needed."""
-        if coarse.floats_hold_more:
-            return float_embedding(self.kernel, self.X, self.landmarks, FINEST_RANK_TOLERANCE)
+        """Finer features: a wider span, all that floats can give, or all the digits needed."""
+        spanned = coarse.spanned
+        try:
+            if spanned is not None:
+                if np.isinf(coarse.error(_near_rows(coarse, data, result, 0.0))):
+                    near = _near_rows(coarse, data, result, _WIDENING_ROOM)
+                    return float_embedding(self.kernel, self.X, spanned=np.union1d(spanned, near))
+                spanned = spanned if coarse.floats_hold_more else None
+            if coarse.floats_hold_more or coarse.spanned is not None:
+                return float_embedding(
+                    self.kernel, self.X, self.landmarks, FINEST_RANK_TOLERANCE, spanned=spanned
+                )
+        except TooLargeError:
+            return None
         if callable(self.kernel.kind):
             return None
         return precise_embedding(
@@ -153,15 +216,26 @@ class KernelProblem:
         return NotSeparableError(f"{refusal} {limit}", refusal.classes, refusal.rows)
 
 
-def landmark_features(expansion: KernelExpansion, X: Matrix, *, centred: bool) -> Floats:
-    """The rows of X in the span of a fitted expansion's landmarks."""
+def fitted_features(expansion: KernelExpansion, X: Matrix, exact: bool, *, centred: bool) -> Floats:
+    """The training rows X as features of a fitted kernel, which may not be `exact`."""
     kernel, landmarks = expansion.kernel, expansion.landmarks
     if not isinstance(expansion, PreciseExpansion):
-        return float_embedding(kernel, X, landmarks, FINEST_RANK_TOLERANCE).features
+        # An exact fit's landmarks span its own support, but not that of other classifiers.
+        return float_embedding(
+            kernel, X, None if exact else landmarks, FINEST_RANK_TOLERANCE
+        ).features
     embedding = precise_embedding(kernel, X, landmarks, expansion.resolution, centred=centred)
     if embedding is None:
         raise ValueError(f"{X.shape[0]:,} rows are too many for the digits that this kernel needs.")
     return embedding.features
+
+
+def _near_rows(embedding: Embedding, data: TrainingSet, result: Result, room: float) -> Indices:
+    """The rows that clear some margin by less than the share `room` of its σ."""
+    assert result.point is not None
+    classifier = result.classifier
+    scores = classifier.coef @ embedding.features.T + classifier.intercept[:, None]
+    return support_rows(scores, data.members, result.point.sigma * (1 + room))
 
 
 def _lost_bound(
@@ -177,9 +251,7 @@ def _lost_bound(
     price = count * C * (1.0 if data.weights is None else data.weights.max())
     costs = count * C * result.budgets if np.isfinite(C) else np.zeros(len(data.pairs))
     assert result.point is not None
-    classifier = result.classifier
-    scores = classifier.coef @ embedding.features.T + classifier.intercept[:, None]
-    support = support_rows(scores, data.members, result.point.sigma)
+    support = _near_rows(embedding, data, result, 0.0)
     entry, norm = embedding.error(support), embedding.error_norm(support)
     with np.errstate(divide="ignore"):
         squares = result.point.norms**2 if functional else result.history[0] ** -2.0

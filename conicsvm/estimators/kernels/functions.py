@@ -1,9 +1,4 @@
-"""Kernels as explicit features, so that the linear models apply unchanged.
-
-A pivoted Cholesky factorisation K = LLᵀ picks landmarks whose images span those of all the rows.
-The features φ(x) = L⁻¹k(landmarks, x) are coordinates in an orthonormal basis of that span, so
-lengths and margins are those of the kernel's own space.
-"""
+"""Kernels, and the functions that are sums of them."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,26 +6,20 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+from numpy.typing import DTypeLike
+from scipy import sparse
 from sklearn.metrics.pairwise import polynomial_kernel
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.extmath import row_norms
 
 from ...conic.arrays import Floats, Indices, Matrix, dense
-from ...conic.runtime import memory
 
 KernelFunction = Callable[[Matrix, Matrix], Any]
 
 _CHUNK_ENTRIES = 1 << 20  # a block of 8 MB keeps the memory of a prediction small
 BLOCK_ROWS = 256  # fewer rows would spend their time on each block's set-up
 _EPSILON = float(np.finfo(float).eps)
-# Pivots, relative to the largest k(x, x). Most fits need none below the first value, and one below
-# the second is rounding error.
-_RANK_TOLERANCE, FINEST_RANK_TOLERANCE = 1e-12, 16 * _EPSILON
 _LARGEST_EXPONENT = 40.0  # exp(−40) is lost beside 1
-_LARGEST_MISFIT = 1e-5  # of the largest k(x, x); far above the rounding error of a true factor
-_SUGGESTED_LANDMARKS = 1000  # a Nyström approximation that is quick and usually accurate
-_GRAM_COPIES = 4  # the Gram matrix, its factor, and the solver's two of that size
 
 
 @dataclass(frozen=True)
@@ -57,8 +46,8 @@ class Kernel:
         if not (isinstance(self.coef0, Real) and np.isfinite(self.coef0)):
             raise ValueError(f"coef0 must be a finite number, not {self.coef0!r}.")
 
-    def __call__(self, X: Matrix, Z: Matrix) -> Floats:
-        """The matrix of k(x, z) over the rows of X and Z."""
+    def __call__(self, X: Matrix, Z: Matrix, dtype: DTypeLike = float) -> Floats:
+        """The matrix of k(x, z) over the rows of X and Z, rounded to `dtype`."""
         X, Z = X.astype(float, copy=False), Z.astype(float, copy=False)
         if callable(self.kind):
             given = self.kind(X, Z)
@@ -69,15 +58,16 @@ class Kernel:
                     f"one value for each pair of rows, but it returned shape {values.shape}."
                 )
         elif self.kind == "rbf":
-            values = _squared_distances(X, Z, _LARGEST_EXPONENT / self.gamma)
-            values *= -self.gamma
+            values = _exponents(X, Z, self.gamma).astype(dtype, copy=False)
+            # Values too small to matter are raised, since products that underflow are slow.
+            np.clip(values, 2 * np.log(np.finfo(values.dtype).eps), 0.0, out=values)
             np.exp(values, out=values)
         else:
             with np.errstate(over="ignore"):
                 values = polynomial_kernel(X, Z, self.degree, self.gamma, self.coef0)
         if not np.isfinite(values).all():
             raise ValueError("The kernel gave NaN or infinity. Scale X, or lower gamma or degree.")
-        return values
+        return values.astype(dtype, copy=False)
 
     def largest(self, X: Matrix) -> float:
         """A bound on a named kernel's values over the rows of X."""
@@ -86,11 +76,13 @@ class Kernel:
         longest = row_norms(X.astype(float, copy=False), squared=True).max()
         return float((self.gamma * longest + abs(self.coef0)) ** self.degree)
 
-    def blocks(self, X: Matrix, Z: Matrix) -> Iterator[tuple[slice, Floats]]:
+    def blocks(
+        self, X: Matrix, Z: Matrix, dtype: DTypeLike = float
+    ) -> Iterator[tuple[slice, Floats]]:
         """The same matrix, a few rows at a time."""
         width = max(Z.shape[0], 1 if sparse.issparse(X) else X.shape[1])
         for rows in gen_batches(X.shape[0], max(_CHUNK_ENTRIES // width, BLOCK_ROWS)):
-            yield rows, self(X[rows], Z)
+            yield rows, self(X[rows], Z, dtype)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,80 +96,6 @@ class KernelExpansion:
     def scores(self, X: Matrix) -> Floats:
         """One row for each row of X, and one column for each function."""
         return np.vstack([part @ self.coef.T for _, part in self.kernel.blocks(X, self.landmarks)])
-
-
-@dataclass(frozen=True, eq=False)
-class Embedding:
-    """Rows as features, whose inner products are the kernel's up to an error E.
-
-    `expand` turns weights of the features into functions of x. For each row, `dropped` is the
-    squared length that it lost and `rounding` the error of its k(x, x). `floats_hold_more` says
-    that a finer rank tolerance would find more directions.
-    """
-
-    features: Floats
-    expand: Callable[[Floats], KernelExpansion]
-    dropped: Floats
-    rounding: Floats
-    floats_hold_more: bool = False
-
-    def error(self, rows: Indices | slice = slice(None)) -> float:
-        """The size of E's largest entry among these rows."""
-        return float((self.dropped + self.rounding)[rows].max(initial=0.0))
-
-    def error_norm(self, rows: Indices) -> float:
-        """‖E‖₂ on these rows: the trace of what was dropped, and the norm of random roundings."""
-        rounding = self.rounding[rows]
-        spread = np.sqrt(rounding.max(initial=0.0)) * np.sqrt(rounding.sum())
-        return float(self.dropped[rows].sum() + 2 * spread)
-
-
-def float_embedding(
-    kernel: Kernel, X: Matrix, landmarks: Matrix | None = None, tolerance: float = _RANK_TOLERANCE
-) -> Embedding:
-    """The features φ(x) = L⁻¹k(pivots, x) of the rows of X, which span the `landmarks` or all of X.
-
-    Directions shorter than `tolerance` times the largest k(x, x) are dropped.
-    """
-    pool = (X if landmarks is None else landmarks).astype(float, copy=False)
-    gram = kernel(pool, pool)
-    diagonal = gram.diagonal().copy()
-    features, pivots, noise = _factor(gram, tolerance)
-    del gram
-    largest = diagonal.max()
-    rounding = _EPSILON * largest * (2 + (kernel.degree if kernel.kind == "poly" else 0))
-    left = diagonal - row_norms(features, squared=True)
-    left[pivots] = 0.0
-    # A negative remainder, or a misfit that the dropped lengths cannot explain, is rounding too.
-    rounding = max(rounding, -left.min(), noise - left.max())
-    kept, triangle = pool[pivots], features[pivots]
-
-    def solve(right: Floats, trans: str) -> Any:
-        return linalg.solve_triangular(triangle, right.T, trans, lower=True, check_finite=False).T
-
-    # A polynomial's values are rounded relative to their own size, unless its terms cancel.
-    relative = kernel.kind == "poly" and kernel.coef0 >= 0
-    errors = np.maximum(left, 0.0), rounding * np.where(relative, diagonal / largest, 1.0)
-    if landmarks is not None:
-        errors = np.full(X.shape[0], errors[0].max()), np.full(X.shape[0], rounding)
-        features = np.empty((X.shape[0], len(pivots)))
-        for rows, part in kernel.blocks(X, kept):
-            features[rows] = solve(part, "N")
-    return Embedding(
-        features,
-        lambda weights: KernelExpansion(kernel, kept, solve(weights, "T")),
-        *errors,
-        floats_hold_more=tolerance > FINEST_RANK_TOLERANCE
-        and bool(left.max() > FINEST_RANK_TOLERANCE * largest),
-    )
-
-
-def not_a_kernel() -> ValueError:
-    """The error for a Gram matrix that has no factor."""
-    return ValueError(
-        "The kernel's matrix on these rows is zero, or not symmetric positive semidefinite, "
-        "so it defines no distances and no geometric margins."
-    )
 
 
 def resolve_gamma(gamma: Any, X: Matrix, weights: Floats | None) -> Any:
@@ -194,58 +112,30 @@ def nystroem_rows(candidates: Indices, n_components: int, random_state: Any) -> 
     return candidates[order[:n_components]]
 
 
-def require_memory(samples: int, n_components: int | None) -> None:
-    """Refuse a kernel whose matrices cannot fit in this computer's memory."""
-    if n_components is not None and not (isinstance(n_components, Integral) and n_components > 0):
-        raise ValueError(f"n_components must be a positive integer or None, not {n_components!r}.")
-    side = min(n_components or samples, samples)
-    what = "An exact kernel" if n_components is None else f"n_components={n_components}"
-    fitting = int(
-        min(_SUGGESTED_LANDMARKS, memory.installed_bytes() / _GRAM_COPIES / (8 * samples))
-    )
-    memory.require_memory(
-        side * (samples + (_GRAM_COPIES - 1) * side),
-        f"{what} on {samples:,} rows",
-        f"Set n_components={fitting}, for example, for a Nyström approximation of "
-        f"{8 * samples * fitting / 1e9:.1f} GB.",
-    )
-
-
-def _factor(gram: Floats, tolerance: float) -> tuple[Floats, Indices, float]:
-    """L with LLᵀ ≈ gram, the rows in which L is triangular, and a typical entry of the misfit."""
-    size, largest = len(gram), gram.diagonal().max()
-    probe = np.cos(np.outer(np.arange(1, size + 1), [1.0, np.e, 10.0]))
-    expected = gram @ probe
-    packed, order, rank, _ = linalg.lapack.dpstrf(
-        gram.T, tol=tolerance * largest, lower=True, overwrite_a=True
-    )
-    factor = np.empty((size, rank))
-    factor[order - 1] = np.tril(packed[:, :rank])
-    # On an indefinite matrix LAPACK stops early with no error, so a few products test the factor.
-    error = np.abs(factor @ (factor.T @ probe) - expected).max()
-    if not (rank and error <= _LARGEST_MISFIT * np.sqrt(size) * largest):
-        raise not_a_kernel()
-    return factor, order[:rank] - 1, float(error / np.sqrt(size))
-
-
-def _squared_distances(X: Matrix, Z: Matrix, reach: float) -> Floats:
-    """‖x − z‖² for each pair of rows, with an error that is a rounding error beside `reach`.
+def _exponents(X: Matrix, Z: Matrix, gamma: float) -> Floats:
+    """−γ‖x − z‖² for each pair of rows, to a rounding error wherever its exponential counts.
 
     `rbf_kernel` alone expands the square, which loses every digit far from the origin.
     """
-    near_X, near_Z = X, Z
-    if not sparse.issparse(X) and not sparse.issparse(Z):
+    if sparse.issparse(X) or sparse.issparse(Z):
+        lengths = gamma * row_norms(X, squared=True)
+        exponents = dense(X @ (2 * gamma * Z.T))
+        exponents -= lengths[:, None]
+        exponents -= gamma * row_norms(Z, squared=True)
+    else:
         centre = Z.mean(axis=0)
         near_X, near_Z = X - centre, Z - centre
-    lengths = row_norms(near_X, squared=True)
-    distances = dense(near_X @ (-2 * near_Z.T))
-    distances += lengths[:, None]
-    distances += row_norms(near_Z, squared=True)
+        lengths, others = (gamma * np.einsum("ij,ij->i", each, each) for each in (near_X, near_Z))
+        # Two more columns add the squared lengths within the one product.
+        left = np.column_stack([near_X, lengths, np.ones(len(X))])
+        exponents = left @ np.column_stack([2 * gamma * near_Z, -np.ones(len(Z)), -others]).T
     # Neighbours that are far from the centre still lose digits, so they are subtracted directly.
-    for row in np.flatnonzero(lengths > reach):
-        close = np.flatnonzero(distances[row] < reach + np.sqrt(_EPSILON) * lengths[row])
-        distances[row, close] = row_norms(Z[close] - X[np.full(close.size, row)], squared=True)
-    return np.asarray(np.maximum(distances, 0.0, out=distances))
+    for row in np.flatnonzero(lengths > _LARGEST_EXPONENT):
+        reach = _LARGEST_EXPONENT + np.sqrt(_EPSILON) * lengths[row]
+        if (close := np.flatnonzero(exponents[row] > -reach)).size:
+            differences = Z[close] - X[np.full(close.size, row)]
+            exponents[row, close] = -gamma * row_norms(differences, squared=True)
+    return np.asarray(exponents)
 
 
 def _variance(X: Matrix, weights: Floats) -> float:
