@@ -20,6 +20,7 @@ _MOST_STEPS = 200  # a run that takes more is better solved afresh
 # The first gap, as a multiple of the objective's size. From a larger one the iterate first strays,
 # and from a smaller one it creeps. Second-order cones need the most room.
 _FIRST_GAP, _FIRST_GAP_WITHOUT_CONES = 8.0, 0.3
+_SHRINK_EVERY = 3
 _MISPLACED_SHARE = 0.03  # rows are added once the error that they cause is this share of the gap
 # The rows are scanned after every step if a step takes about as long, and otherwise less often.
 # A step costs about as much as scanning this many rows, plus this many for each row that it has.
@@ -51,12 +52,13 @@ def track(
     first_gap = _FIRST_GAP if whole.core.cones.soc else _FIRST_GAP_WITHOUT_CONES
     first_gap *= whole.objective_unit or _objective_size(rows)
     start: Answer | None = rows.unknown_point()
+    earlier: Answer | None = None
     unscanned: list[Answer] = []
     claim, steps = Claim.LIMIT, 0
     while claim == Claim.LIMIT:
         if start is not None:
             stepper = backend.stepper(rows.factored, replace(settings, start=start), first_gap)
-            start = None
+            start, unscanned = None, []
         if steps == settings.max_iter or exhausted():
             break
         point = stepper.point
@@ -75,6 +77,8 @@ def track(
             tolerated = 0.0 if claim == Claim.SOLVED else _MISPLACED_SHARE * point.gap
             start, unscanned = rows.reselect(unscanned, tolerated), []
             claim = claim if start is None else Claim.LIMIT
+        if claim == Claim.LIMIT and start is None and steps % _SHRINK_EVERY == 0:
+            start, earlier = earlier and rows.shrink(earlier, point), point
     message = "limit reached" if claim == Claim.LIMIT else claim.value
     answer = replace(stepper.point, claim=claim, iterations=steps, message=message)
     return whole.with_costs(objective.c) if steering else whole, answer

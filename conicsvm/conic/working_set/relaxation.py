@@ -22,6 +22,8 @@ from ..factored.program import FactoredProgram
 from ..factored.rows import SampleRows
 from ..factored.slacks import Slacks
 
+_WIDTHS = 20
+
 
 class Relaxation:
     """`whole` on the `kept` and `merged` rows. A merged row shares its slack with none of them."""
@@ -126,12 +128,27 @@ class Relaxation:
         likely[slack >= 0] = price * slacks.weight[soft]
         return likely
 
-    def carried_over(self, smaller: "Relaxation", point: Answer) -> Answer:
-        """A point of a relaxation that keeps fewer rows, as one of ours, with NaN for the rest."""
+    def far_rows(self, earlier: Answer, latest: Answer, reach: float) -> Indices:
+        """The kept rows that are further from their hinge than `reach` times their recent motion.
+
+        Their distance is also far beyond the width over which the barrier smooths the hinge.
+        """
+        assert earlier.x is not None and latest.x is not None and latest.s is not None
+        program, size = self.program, self.program.core_size
+        _, surplus, xi = program.split(latest.s)
+        xi = program.slacks.spread(xi)
+        motion = np.abs(program.rows.times(latest.x[:size] - earlier.x[:size]))
+        typical = program.rows.template_totals(motion) / np.maximum(program.rows.counts, 1)
+        motion = np.maximum(motion, typical[program.rows.template])
+        far = np.abs(surplus - xi) > np.maximum(reach * motion, _WIDTHS * np.minimum(surplus, xi))
+        return self._kept[far[np.argsort(self._order)[: self._kept.size]]]
+
+    def carried_over(self, other: "Relaxation", point: Answer) -> Answer:
+        """Another relaxation's point as one of ours, with NaN for the rows that it does not keep."""
         assert point.x is not None and point.y is not None and point.s is not None
-        old, new = smaller.program, self.program
-        old_rows = np.argsort(smaller._order)[: smaller._kept.size]
-        new_rows = np.argsort(self._order)[np.searchsorted(self._kept, smaller._kept)]
+        old, new = other.program, self.program
+        _, before, now = np.intersect1d(other._kept, self._kept, True, return_indices=True)
+        old_rows, new_rows = np.argsort(other._order)[before], np.argsort(self._order)[now]
         soft = old.slacks.of_row[old_rows] >= 0
         old_slacks, new_slacks = (
             old.slacks.of_row[old_rows[soft]],

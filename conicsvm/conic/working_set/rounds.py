@@ -40,6 +40,7 @@ _PER_MERGED = 0.03  # noisy data crowd the hinge, so each merged row asks for mo
 _GUESS_PER_MERGED = 0.3  # a guess places the hinge less well than an estimate
 _PER_MISPLACED = 0.3  # many misplaced rows show that the hinge is moving fast
 _WIDE_SEED, _NEAR_HINGE = 1500, 0.03  # on wide data few rows bind, so count those near the hinge
+_MANY_ROWS, _REACH, _WORTH_RELEASING, _MANYX = 3000, 3.0, 0.4, 3
 
 
 class WorkingSet:
@@ -142,6 +143,22 @@ class WorkingSet:
             self._selection.keep(wrong)
         resumed = next((each for each in reversed(iterates) if each.gap >= cost), iterates[0])
         return self._relax().carried_over(old, resumed)
+
+    def shrink(self, earlier: Answer, latest: Answer) -> Answer | None:
+        """Release the rows that the iterates have left behind, if they are many.
+
+        Returns the point to go on from.
+        """
+        old, whole = self._relaxation, self.whole
+        if old is None or latest.x is None or len(old.program.rows) < max(_MANY_ROWS, _MANYX*_expected_active(whole)):
+            return None
+        far = old.far_rows(earlier, latest, _REACH)
+        if far.size < _WORTH_RELEASING * len(old.program.rows):
+            return None
+        self._selection.release(far)
+        shortfall = shortfalls(whole, latest.x[: whole.core_size])
+        self._selection.seed(shortfall, int(_GUESS_SEED * _expected_active(whole)), 0.0)
+        return self._relax().carried_over(old, latest)
 
     def lift(self, answer: Answer) -> Answer:
         """The answer on the whole program, whether or not rows were missing."""

@@ -42,6 +42,10 @@ class Selection:
         """Keep the given rows."""
         self._state[rows] = _KEPT
 
+    def release(self, rows: Indices) -> None:
+        """Stop keeping the given rows."""
+        self._state[rows] = _DROPPED
+
     def seed(
         self, shortfall: Floats, count: int, per_merged: float, hinge_width: Floats | float = 0.0
     ) -> None:

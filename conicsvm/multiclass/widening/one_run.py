@@ -30,7 +30,8 @@ _LEAST_SIGMA, _LATER_LEAST_SIGMA, _MOST_RUNS = 1e-4, 0.1, 3
 _FOLLOW_GAP = 3.0  # per pair; at a larger gap the iterate's margins mean nothing
 # A pair's weight is ω divided by this power of its gain. At 0 a gain raises the reward for more of
 # it, and g may creep for a hundred steps; near 1, g oscillates.
-_DAMPING = 0.3
+_DAMPING = 0.0
+_LATER=1.0
 _GAP_SHARE, _DRIFT_SHARE = 0.15, 0.3  # of the tolerance, for the gap and for the error of g
 
 
@@ -98,7 +99,7 @@ class _Run:
         assembler.require_nonneg(t[np.isinf(floors)])
         self._all_sigma, self._all_t, self._all_floors = sigma, t, lowered
         self._sigma, self._t = sigma[self._counted], t[self._counted]
-        assembler.minimize(self._given * (self._t - self._sigma), unit=count)
+        assembler.minimize(self._given * (self._t - self._sigma), unit=count*(1 if even else _LATER))
 
         self._floors = lowered[self._counted]
         self._differences = formulation.differences[self._counted] / formulation.unit
