@@ -26,9 +26,10 @@ from .starts import completed, positive_part
 _CORE_WEIGHT = 1.5  # of the sample rows' weight; a third or three times as much takes more steps
 _CROSSING_ROWS = 0.5  # per weight variable, since about one row binds for each
 _MOST_CROSSING = 8  # at most one row in this many
+_OVERSHOOT = 4.0  # times its distance; a row that crosses further leaves too large a residual
 _CROSSING_GAP = 1e-3  # of the first gap; below it, the repairs' residuals would outweigh their gain
 _FRACTION = 0.98  # of the way to the boundary of the cones
-_RESIDUAL_SHARE = 0.02  # the gap stays above this share of what the residuals are worth
+_RESIDUAL_SHARE = 0.003  # the gap stays above this share of what the residuals are worth
 _HELD = 3.0  # within this factor of the gap to hold, steps only centre
 _USELESS_STEP = 1e-7
 
@@ -115,6 +116,7 @@ class LongSteps:
         for limit, vector, change in zip(limits, (at.s, at.y), (ds, dy), strict=True):
             ratios = change[rows] / vector[rows]
             blocking = np.partition(ratios, crossing)[crossing] if crossing else ratios.min()
+            blocking = min(blocking, ratios.min() / _OVERSHOOT)
             blocking = (change[rest] / vector[rest]).min(initial=blocking)
             lengths.append(float(fraction / max(limit, -blocking, fraction)))
         # Under a quadratic objective, unequal lengths would add to the dual residual.

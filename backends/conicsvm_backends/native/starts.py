@@ -76,7 +76,11 @@ def completed(
     if known.any():
         mu = float(row_s[known] @ row_y[known]) / np.count_nonzero(known)
         totals = program.rows.template_totals(np.where(known, row_y, 0.0))
-        hard_depth = _ROW_DEPTH * np.sqrt(mu / np.maximum(totals, mu))[program.rows.template]
+        # New hard rows start deep enough that their multipliers do not outweigh their template's.
+        entering = program.rows.template_totals((~known).astype(float))
+        depth = mu / np.maximum(totals, mu)
+        depths = np.maximum(_ROW_DEPTH * np.sqrt(depth), np.minimum(entering * depth, _ROW_DEPTH))
+        hard_depth = depths[program.rows.template]
     else:
         core_s, core_y = _core_start(program, u, shortfall, mu * core_weight)
         hard_depth = np.full(shortfall.size, _ROW_DEPTH)

@@ -20,7 +20,9 @@ _MOST_STEPS = 200  # a run that takes more is better solved afresh
 # The first gap, as a multiple of the objective's size. From a larger one the iterate first strays,
 # and from a smaller one it creeps. Second-order cones need the most room.
 _FIRST_GAP, _FIRST_GAP_WITHOUT_CONES = 8.0, 0.3
-_SHRINK_EVERY = 3
+# Rows that the iterates have left behind are sought every so many steps. They leave at most once
+# for each such fall of the gap, and not near the end: leaving disturbs the path.
+_SHRINK_EVERY, _SHRINK_PROGRESS = 3, 10.0
 _MISPLACED_SHARE = 0.03  # rows are added once the error that they cause is this share of the gap
 # The rows are scanned after every step if a step takes about as long, and otherwise less often.
 # A step costs about as much as scanning this many rows, plus this many for each row that it has.
@@ -54,7 +56,7 @@ def track(
     start: Answer | None = rows.unknown_point()
     earlier: Answer | None = None
     unscanned: list[Answer] = []
-    claim, steps = Claim.LIMIT, 0
+    claim, steps, shrink_gap = Claim.LIMIT, 0, np.inf
     while claim == Claim.LIMIT:
         if start is not None:
             stepper = backend.stepper(rows.factored, replace(settings, start=start), first_gap)
@@ -78,7 +80,10 @@ def track(
             start, unscanned = rows.reselect(unscanned, tolerated), []
             claim = claim if start is None else Claim.LIMIT
         if claim == Claim.LIMIT and start is None and steps % _SHRINK_EVERY == 0:
-            start, earlier = earlier and rows.shrink(earlier, point), point
+            worthwhile = _SHRINK_PROGRESS**2 * objective.held_gap < point.gap < shrink_gap
+            if earlier and worthwhile and (start := rows.shrink(earlier, point)):
+                shrink_gap = point.gap / _SHRINK_PROGRESS
+            earlier = point
     message = "limit reached" if claim == Claim.LIMIT else claim.value
     answer = replace(stepper.point, claim=claim, iterations=steps, message=message)
     return whole.with_costs(objective.c) if steering else whole, answer

@@ -40,11 +40,14 @@ _PER_MERGED = 0.03  # noisy data crowd the hinge, so each merged row asks for mo
 _GUESS_PER_MERGED = 0.3  # a guess places the hinge less well than an estimate
 _PER_MISPLACED = 0.3  # many misplaced rows show that the hinge is moving fast
 _WIDE_SEED, _NEAR_HINGE = 1500, 0.03  # on wide data few rows bind, so count those near the hinge
-_MANY_ROWS, _REACH, _WORTH_RELEASING, _MANYX = 3000, 3.0, 0.4, 3
+
+# A working set shrinks if it has this many rows, this many for each that should bind, and this share
+# of them can go. A smaller gain would not repay building a new Newton system.
+_MANY_ROWS, _MANY_PER_ACTIVE, _WORTH_RELEASING = 3000, 3, 0.4
 
 
 class WorkingSet:
-    """The rows likely to bind. The set only grows, so at worst it ends as the whole program.
+    """The rows likely to bind. Between solves the set only grows, so at worst it ends as the whole.
 
     `program` is the relaxation to solve next, and `start` a point near its solution, if one is
     known. `absorb` takes its answer, scans all the rows, and either grows or hands back an answer
@@ -150,9 +153,10 @@ class WorkingSet:
         Returns the point to go on from.
         """
         old, whole = self._relaxation, self.whole
-        if old is None or latest.x is None or len(old.program.rows) < max(_MANY_ROWS, _MANYX*_expected_active(whole)):
+        many = max(_MANY_ROWS, _MANY_PER_ACTIVE * _expected_active(whole))
+        if old is None or latest.x is None or len(old.program.rows) < many:
             return None
-        far = old.far_rows(earlier, latest, _REACH)
+        far = old.far_rows(earlier, latest)
         if far.size < _WORTH_RELEASING * len(old.program.rows):
             return None
         self._selection.release(far)

@@ -23,15 +23,14 @@ from ..margins import MeasuredClassifier
 from ..training_set import TrainingSet
 from .pareto_test import TRUSTED_RATIO, gain_tolerance
 
-_ROOM = 1e-6  # by which the floors are lowered, so that the start has an interior around it
+_MOST_RUNS = 3
+# The share by which the first run's floors are lowered, so that its start has an interior around it,
+# and a later run's, whose start is all but Pareto optimal.
+_FIRST_ROOM, _LATER_ROOM = 1e-6, 1e-4
 # Some margins are widest only in the limit, as other pairs' σ go to 0. The first run stops at this
 # share of a pair's σ, and later ones, in the units of its end, have little further to go.
-_LEAST_SIGMA, _LATER_LEAST_SIGMA, _MOST_RUNS = 1e-4, 0.1, 3
+_FIRST_LEAST_SIGMA, _LATER_LEAST_SIGMA = 1e-4, 0.1
 _FOLLOW_GAP = 3.0  # per pair; at a larger gap the iterate's margins mean nothing
-# A pair's weight is ω divided by this power of its gain. At 0 a gain raises the reward for more of
-# it, and g may creep for a hundred steps; near 1, g oscillates.
-_DAMPING = 0.0
-_LATER=1.0
 _GAP_SHARE, _DRIFT_SHARE = 0.15, 0.3  # of the tolerance, for the gap and for the error of g
 
 
@@ -45,22 +44,26 @@ def run_to_front(
     guess: MeasuredClassifier | None = None,
 ) -> Path[MeasuredClassifier]:
     """Runs from `first` until one proves Pareto optimality, which is nearly always the first."""
-    covers_even_rivals = False
+    runs: list[tuple[_Run, Solution]] = []
+
+    def covers_even_rivals(point: MeasuredClassifier) -> bool:
+        return any(run.covers(solution, point, even=True) for run, solution in runs)
 
     def take_run(solver: Solver, start: MeasuredClassifier) -> Round[MeasuredClassifier]:
-        nonlocal covers_even_rivals
-        held = floors if start is first else np.fmax(start.held_margins(floors), floors)
-        run = _Run(data, start, held, weights, restriction, even=not covers_even_rivals)
-        if guess and start is first:
+        held, least_sigma = floors * (1 - _FIRST_ROOM), _FIRST_LEAST_SIGMA
+        if runs:
+            held = np.fmax(start.held_margins(floors) * (1 - _LATER_ROOM), held)
+            least_sigma = _LATER_LEAST_SIGMA
+        even = not covers_even_rivals(start)
+        run = _Run(data, start, held, weights, restriction, least_sigma, even=even)
+        if guess and not runs:
             run.suggest(guess)
         solution = solver.steer(run.formulation.program, run.objective)
+        runs.append((run, solution))
         point = run.formulation.measure(solution, first.budgets)
         if point is None or not point.meets(floors):
             return Round(solution)
-        near, even = run.covers(solution, point)
-        # Later points are no narrower, so whatever beats one of them beats this one too.
-        covers_even_rivals |= even
-        if near and covers_even_rivals:
+        if run.covers(solution, point, even=False) and covers_even_rivals(point):
             return Round(replace(solution, status=Status.OPTIMAL, reason=""), point, last=True)
         return Round(solution, point)
 
@@ -70,7 +73,7 @@ def run_to_front(
 class _Run:
     """The program, and the objective that follows its iterates.
 
-    With `even`, the run must also rule out rivals whose norms ‖v_pq‖ are all alike.
+    With `even`, the run aims at a bound that also rules out rivals with even norms.
     """
 
     def __init__(
@@ -80,78 +83,73 @@ class _Run:
         floors: Floats,
         weights: Floats,
         restriction: Restriction | None,
+        least_sigma: float,
         *,
         even: bool,
     ) -> None:
-        self._counted, self._even, count = weights > 0, even, len(floors)
-        self._least = _LEAST_SIGMA if even else _LATER_LEAST_SIGMA
-        self._given = weights[self._counted] / weights.max()
+        self._counted, self._weights = weights > 0, weights / weights.max()
+        self._floors, self._least_sigma, self._even = floors, least_sigma, even
         self.formulation = formulation = Formulation.around(data, start)
-        assembler, lowered = formulation.assembler, floors * (1 - _ROOM)
-        sigma, self._least_sigma = formulation.relative_sigma(least=self._least)
-        t = assembler.variable(count)
-        assembler.suggest(t, 1.0)
-        assembler.require_nonneg(sigma - t)
+        assembler, count = formulation.assembler, len(floors)
+        sigma, self._sigma_floors = formulation.relative_sigma(least=least_sigma)
+        self._sigma, self._t, self._gains = sigma, assembler.variable(count), np.ones(count)
+        assembler.suggest(self._t, 1.0)
+        assembler.require_nonneg(sigma - self._t)
         formulation.separate(sigma, budgets=start.budgets)
         if restriction:
             restriction(formulation, sigma)
-        formulation.require_margins(lowered, t, np.ones(count, dtype=bool))
-        assembler.require_nonneg(t[np.isinf(floors)])
-        self._all_sigma, self._all_t, self._all_floors = sigma, t, lowered
-        self._sigma, self._t = sigma[self._counted], t[self._counted]
-        assembler.minimize(self._given * (self._t - self._sigma), unit=count*(1 if even else _LATER))
-
-        self._floors = lowered[self._counted]
-        self._differences = formulation.differences[self._counted] / formulation.unit
-        self._assume(np.ones(self._floors.size))
+        formulation.require_margins(floors, self._t, np.ones(count, dtype=bool))
+        assembler.require_nonneg(self._t[np.isinf(floors)])
+        assembler.minimize(self._weights * (self._t - sigma), unit=count)
 
     def suggest(self, guess: MeasuredClassifier) -> None:
         """Begin at the end of a nearby problem's run, if all its pairs have a finite margin."""
-        formulation, classifier = self.formulation, guess.classifier
-        sigma, margins = guess.sigma / formulation.sigma_units, guess.margins
-        if not (np.isfinite(margins + self._all_floors) & (margins > 0)).all():
+        if not (np.isfinite(guess.margins + self._floors) & (guess.margins > 0)).all():
             return
-        size, gains = sigma.mean(), np.maximum(margins / self._all_floors, 1.0)
+        formulation, classifier = self.formulation, guess.classifier
+        size = np.mean(guess.sigma / formulation.sigma_units)
+        sigma = guess.sigma / formulation.sigma_units / size
+        self._gains = np.maximum(guess.margins / self._floors, 1.0)
         formulation.suggest(
             replace(classifier, coef=classifier.coef / size, intercept=classifier.intercept / size)
         )
-        formulation.assembler.suggest(self._all_sigma, sigma / size)
-        formulation.assembler.suggest(self._all_t, sigma / size / gains)
-        self._assume(gains[self._counted])
+        formulation.assembler.suggest(self._sigma, sigma)
+        formulation.assembler.suggest(self._t, sigma / self._gains)
 
-    def _assume(self, gains: Floats) -> None:
-        self._gains, self._weights = gains, self._given * gains**-_DAMPING
-
+    @np.errstate(divide="ignore", invalid="ignore")
     def objective(self, u: Floats, gap: float) -> Objective:
         """The objective for the iterate u."""
-        sigma = np.maximum(self._sigma.value(u), _LEAST_SIGMA)
-        lengths = np.linalg.norm(self._differences.value(u), axis=1)
-        near, even = self._tolerances(sigma, lengths * self.formulation.sigma_units[self._counted])
-        tolerance = min(near, even) if self._even else near
-        if gap < _FOLLOW_GAP * len(self._counted):
-            gains = np.maximum(sigma / (self._floors * lengths), 1.0)
-            drift = self._weights * sigma * np.log(gains / self._gains)
-            if np.abs(drift).sum() > _DRIFT_SHARE * tolerance:
-                self._assume(gains)
+        formulation, counted = self.formulation, self._counted
+        sigma = np.maximum(self._sigma.value(u), self._least_sigma)
+        lengths = np.linalg.norm(formulation.differences.value(u), axis=1)[counted]
+        margins = np.maximum(formulation.unit * sigma[counted] / lengths, self._floors[counted])
+        tolerance = min(self._tolerance(sigma, margins, even=even) for even in {False, self._even})
+        if gap < _FOLLOW_GAP * counted.size:
+            gains = margins / self._floors[counted]
+            drift = (self._weights * sigma)[counted] @ np.abs(gains / self._gains[counted] - 1)
+            if drift > _DRIFT_SHARE * tolerance:
+                self._gains[counted] = gains
         c = np.zeros(u.size)
         c[self._t.variable], c[self._sigma.variable] = self._weights * self._gains, -self._weights
         return Objective(c, _GAP_SHARE * tolerance)
 
-    def covers(self, solution: Solution, point: MeasuredClassifier) -> tuple[bool, bool]:
-        """Whether the dual bound rules out rivals like the point, and rivals with even norms."""
-        sigma, counted = solution.value(self._sigma), self._counted
+    def covers(self, solution: Solution, point: MeasuredClassifier, *, even: bool) -> bool:
+        """Whether the dual bound rules out the point's rivals: those like it, or with even norms."""
+        counted, sigma = self._counted, solution.value(self._sigma)
         # Without the floors on σ the bound would be lower by what they are worth. It is also for
-        # the gains that the objective assumed, which may be a little more than the true ones.
-        overstated = np.maximum(self._gains * self._floors / point.margins[counted] - 1, 0.0)
-        allowance = self._least * solution.dual(self._least_sigma).sum()
-        allowance += (self._weights * sigma) @ overstated
-        near, even = self._tolerances(sigma, point.norms[counted])
-        proves = solution.kkt.proves_at_least
-        return proves(allowance - near), proves(allowance - even)
+        # the gains that the objective assumed, which may be a little more than the point's.
+        assumed = self._gains[counted] * self._floors[counted]
+        overstated = np.maximum(assumed / point.margins[counted] - 1, 0.0)
+        allowance = self._least_sigma * solution.dual(self._sigma_floors).sum()
+        allowance += (self._weights * sigma)[counted] @ overstated
+        tolerance = self._tolerance(sigma, point.margins[counted], even=even)
+        return solution.kkt.proves_at_least(allowance - tolerance)
 
-    def _tolerances(self, sigma: Floats, norms: Floats) -> tuple[float, float]:
-        """The gain in the objective that counts as none: at these σ, and with even norms."""
-        evened = sigma / np.maximum(norms, np.finfo(float).tiny)
-        tolerance = gain_tolerance(len(self._counted))
-        least_even = (self._weights * evened).min() / evened.mean()
-        return tolerance * (self._weights * sigma).min(), tolerance * TRUSTED_RATIO * least_even
+    def _tolerance(self, sigma: Floats, margins: Floats, *, even: bool) -> float:
+        """The gain in the objective that counts as none, for rivals with these σ or even norms."""
+        counted = self._counted
+        sigma, tolerance = sigma[counted], gain_tolerance(counted.size)
+        if even:  # such a rival's σ is in proportion to its margin
+            sigma = margins / self.formulation.sigma_units[counted]
+            sigma, tolerance = sigma / sigma.mean(), tolerance * TRUSTED_RATIO
+        return float(tolerance * (self._weights[counted] * sigma).min())
