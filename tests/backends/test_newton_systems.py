@@ -12,8 +12,10 @@ from conicsvm.multiclass.formulation import Formulation
 from conicsvm_backends.native import reduction
 from conicsvm_backends.native.augmented import Augmented
 from conicsvm_backends.native.column_space import ColumnSpace
+from conicsvm_backends.native.newton import fastest_system
 from conicsvm_backends.native.row_space import RowSpace
 from conicsvm_backends.native.scaling import ProductCone, Scaling
+from conicsvm_backends.native.separable import Separable
 
 
 def noisy(samples, features):
@@ -178,6 +180,39 @@ def test_a_step_with_many_classes_has_a_factor_of_the_size_of_all_together():
     model = AllTogether(X, y, C=1.0)
     step = Benson(X, y, start=solve(model))
     assert reduction.Reduction.of(step.program).kept.size == model.program.core_size
+
+
+def sparse_model(penalty, X, y):
+    """A three-class SVM with a penalty that drops features, or with a bound on that penalty."""
+    model, features = Assembler(X, scores=3), X.shape[1]
+    weights, bias = model.weights, model.variable(3)
+    for own in range(3):
+        mix = np.eye(3)[own] - np.delete(np.eye(3), own, axis=0)
+        charge = {"budget": model.budget(1.0)[0]} if penalty == "bounded" else {"price": 1.0}
+        model.sample_rows(y == own, mix, mix @ bias, at_least=1, **charge)
+    if penalty == "group":
+        sizes = model.variable(features)
+        model.require_norm(weights[np.arange(3), np.arange(features)[:, None]], sizes)
+    else:
+        sizes = model.variable(3, features)
+        model.require_nonneg(sizes - weights)
+        model.require_nonneg(sizes + weights)
+    if penalty == "bounded":
+        model.require_nonneg(50 - sizes.sum())
+        model.require_zero(bias.sum())
+    model.minimize(sizes, squares=weights if penalty == "elastic" else None)
+    return model.build()
+
+
+@pytest.mark.parametrize("density", [0.03, 1.0])
+@pytest.mark.parametrize("penalty", ["l1", "group", "elastic", "bounded"])
+def test_a_penalty_that_separates_is_solved_on_the_rows_of_wide_data(penalty, density):
+    X = sparse.random_array((18, 120), density=density, format="csr", rng=0)
+    program = sparse_model(penalty, X if density < 1 else X.toarray(), np.arange(18) % 3)
+    assert isinstance(fastest_system(program), Separable)
+    result = solve(program, "native")
+    assert result.status == "optimal"
+    assert result.objective == pytest.approx(solve(program, "clarabel").objective, rel=1e-6)
 
 
 def test_row_space_declines_an_objective_that_weighs_features_differently():

@@ -265,8 +265,8 @@ def _forward_substitution(rows: Floats, kept: int) -> tuple[Floats, Floats]:
         row[:, full + number] = 1.0
         ridge = LEAST_RIDGE * rows[:, number, kept + number]
         row /= np.sqrt(np.abs(row[:, kept + number]) + ridge)[:, None]
-        for later in range(number + 1, local):
-            work[later] -= row[:, kept + later, None] * row
+        if number + 1 < local:
+            work[number + 1 :] -= row[:, kept + number + 1 : full].T[:, :, None] * row
     work = work.transpose(1, 0, 2)
     return np.ascontiguousarray(work[:, :, :kept]), np.ascontiguousarray(work[:, :, full:])
 

@@ -21,7 +21,8 @@ from conicsvm.conic.arrays import Floats, Indices, Mask
 from conicsvm.conic.factored.templates import RowTemplates
 
 NONE, MANY = -1, -2  # in place of a frame's number
-MOST_LOCAL = 8  # variables of one frame; they are eliminated one at a time
+# Local variables of one frame. A group with more has them per feature, and plain frames suit those.
+_MOST_GROUP_LOCAL, _MOST_PLAIN_LOCAL = 8, 64
 _WIDEST_PLAIN = 128  # variables of a plain frame; all frames are padded to the widest
 _PARALLEL = 1e-14  # the relative difference between two mixes that rounding error can explain
 
@@ -73,10 +74,11 @@ class Locality:
         self._entries = entries[(A.row >= cones.zero) & (A.data != 0)]
         offset = self._templates.offset.tocoo()
         self._offsets = offset.row, self._first_other + offset.col
-        self._eligible = np.arange(self._size) >= self._first_other
+        self._linear, self._entangled = cones.linear, np.zeros(self._size, dtype=bool)
         if core.P is not None:
             P = core.P.tocoo()
-            self._eligible[P.row[P.row != P.col]] = False
+            self._entangled[P.row[P.row != P.col]] = True
+        self._eligible = (np.arange(self._size) >= self._first_other) & ~self._entangled
 
     def by_group(self) -> Partition | None:
         """One frame for each group of templates, if some of them have local variables."""
@@ -105,7 +107,7 @@ class Locality:
                 break
             of_block[joining] = offered[joining]
         local = np.bincount(of_variable[of_variable >= 0])
-        if not 0 < local.max(initial=0) <= MOST_LOCAL:
+        if not 0 < local.max(initial=0) <= _MOST_GROUP_LOCAL:
             return None
         framed = of_block >= 0
         return Partition(
@@ -122,6 +124,21 @@ class Locality:
         taken = np.zeros(self._blocks, dtype=bool) if groups is None else groups.of_block >= 0
         taken[self._budget[self._budget >= 0]] = True
         eligible[self._offsets[1]] = eligible[entries.column[taken[entries.block]]] = False
+        return self._small_parts(entries, eligible)
+
+    def separated(self) -> Partition | None:
+        """Plain frames without shared variables, which hold every cone and the short rows."""
+        entries = self._entries
+        if self._entangled.any():
+            return None
+        is_long = np.bincount(entries.row, minlength=self.block_of_row.size) > _MOST_PLAIN_LOCAL
+        is_long[self._budget[self._budget >= 0]] = True
+        is_long[self._linear :] = False
+        parts = self._small_parts(entries[~is_long[entries.row]], np.ones(self._size, dtype=bool))
+        return parts if parts and (parts.of_block[self._linear :] >= 0).all() else None
+
+    def _small_parts(self, entries: Entries, eligible: Mask) -> Partition | None:
+        """The small ones among the sets of blocks that eligible variables connect."""
         links = entries[eligible[entries.column]]
         if not links.row.size:
             return None
@@ -137,7 +154,9 @@ class Locality:
             np.bincount(involved // self._size, minlength=count),
             np.bincount(of_block, minlength=count) // 2,
         )
-        if not (small := (local > 0) & (local <= MOST_LOCAL) & (sizes <= _WIDEST_PLAIN)).any():
+        if not (
+            small := (local > 0) & (local <= _MOST_PLAIN_LOCAL) & (sizes <= _WIDEST_PLAIN)
+        ).any():
             return None
         number = np.where(small, np.cumsum(small) - 1, NONE)
         inside = small[of_block[entries.block]]

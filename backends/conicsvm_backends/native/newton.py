@@ -1,4 +1,4 @@
-"""The Newton system, and the choice among three ways to factor it.
+"""The Newton system, and the choice among four ways to factor it.
 
     P dx + Aᵀdy = r_x
     A dx − H dy = r_y
@@ -15,13 +15,15 @@ from .augmented import Augmented
 from .column_space import ColumnSpace
 from .reduction import Reduction
 from .row_space import RowSpace
+from .separable import Separable
 
-NewtonSystem: TypeAlias = ColumnSpace | RowSpace | Augmented
+NewtonSystem: TypeAlias = ColumnSpace | RowSpace | Separable | Augmented
 
 _LARGEST_EXPANSION = 200_000  # entries; beyond this sparse LU is too slow to be a remedy
 _MOST_LU_ROWS = 5000  # the same limit, on rows
 _LARGEST_DENSE_CORE = 500  # variables; a larger program without sample rows is likely sparse
 _WIDE, _ROW_SHARE = 250, 0.9  # RowSpace has more overhead, so it needs a large system to shrink
+_SEPARABLE_SHARE = 0.4  # of the weights; with more rows, BᵀB costs more than the weights' factor
 
 
 def fastest_system(program: FactoredProgram) -> NewtonSystem:
@@ -32,6 +34,15 @@ def fastest_system(program: FactoredProgram) -> NewtonSystem:
     rows = (
         len(program.rows) + len(cones.soc) + cones.linear + program.rows.templates.offset.shape[1]
     )
+    weights = columns - program.rows.templates.offset.shape[1]
+    most_unknowns = _SEPARABLE_SHARE * weights
+    if (
+        weights > _WIDE
+        and len(program.rows) < most_unknowns
+        and max(cones.soc, default=0) < _WIDE
+        and (separable := Separable.of(program, most_unknowns))
+    ):
+        return separable
     advice = 'Use backend="scs", or fewer features or classes.'
     if columns > _WIDE and rows < _ROW_SHARE * columns and (system := RowSpace(program)).applies:
         require_memory(3 * rows**2, f"A dense factor of {rows:,} rows", advice)
