@@ -23,7 +23,7 @@ from .predictor_corrector import NewtonDirections
 from .scaling import ProductCone, Scaling
 from .starts import completed, positive_part
 
-_CORE_WEIGHT = 1.5  # of the sample rows' weight; a third or three times as much takes more steps
+_CORE_WEIGHT = 1.0  # of the sample rows' weight; a third or three times as much takes more steps
 _CROSSING_ROWS = 0.5  # per weight variable, since about one row binds for each
 _MOST_CROSSING = 8  # at most one row in this many
 _OVERSHOOT = 4.0  # times its distance; a row that crosses further leaves too large a residual
