@@ -7,6 +7,7 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.preprocessing import scale
 
 from conicsvm import (
+    AllTogether,
     Benson,
     NoClassifierError,
     NotSeparableError,
@@ -54,6 +55,20 @@ def test_hard_and_soft_fronts_are_pareto_optimal(wine_front):
     assert inner
     assert_pareto_optimal(wine_front, *WINE, stepped=inner)
     assert_pareto_optimal(pareto_front(*IRIS, C=1.0, n_points=16), *IRIS)
+
+
+def test_a_backend_that_cannot_be_steered_finds_a_front_too():
+    front = pareto_front(*EXAMPLE_3, n_points=14, backend="clarabel")
+    assert len(front) == 14
+    assert_pareto_optimal(front, *EXAMPLE_3)
+
+
+def test_a_start_leaves_the_baseline_as_it_is():
+    start = solve(AllTogether(*IRIS, C=0.5))
+    warm, cold = (pareto_front(*IRIS, C=1.0, n_points=1, start=each) for each in (start, None))
+    assert warm.baseline == pytest.approx(cold.baseline, rel=1e-4)
+    with pytest.raises(ValueError, match="features"):
+        pareto_front(*WINE, start=start)
 
 
 def test_a_grid_finds_no_large_hole(wine_front):

@@ -1,10 +1,11 @@
-"""One program that takes a classifier near the front onto it, and usually proves that it has.
+"""One solve that takes a classifier near the front onto it, and usually proves that it has.
 
-It is (ε-P2) with ε at the start's margins θ: minimise t ≥ θ_r‖w^r‖ at σ_r = 1, with a small reward
-for the other pairs' room l_p = σ_p − θ_p‖w^p‖, where w^p stands for a pair's difference. Let λ_p be
-the multipliers of those pairs' cones, and b the checked dual bound. For the solution's margins,
-every classifier then has t·l_r + Σ λ_p·l_p ≤ (t − b)·σ_r. If no multiplier is small, that bounds
-the gain of a Benson step, which is IMB's own test, without solving one.
+A backend that can be steered does that in one run of `widen`. Any other would need several steps of
+IMB, so it gets (ε-P2) with ε at the start's margins θ: minimise t ≥ θ_r‖w^r‖ at σ_r = 1, with a
+small reward for the other pairs' room l_p = σ_p − θ_p‖w^p‖, where w^p stands for a pair's
+difference. Let λ_p be the multipliers of those pairs' cones, and b the checked dual bound. For the
+solution's margins, every classifier then has t·l_r + Σ λ_p·l_p ≤ (t − b)·σ_r. If no multiplier is
+small, that bounds the gain of a Benson step, which is IMB's own test, without solving one.
 """
 
 import numpy as np
@@ -18,7 +19,8 @@ from ..training_set import TrainingSet
 from ..widening.imb import widen
 from ..widening.pareto_test import GAIN_TOLERANCE, trusted_ratio
 
-_REWARD = 1e-3  # small enough that the chosen pair still gains first
+# The other pairs' weight. With ten times as much, points drift away from the gaps they are to fill.
+_REWARD = 1e-3
 _RELAXATION = 1e-6  # leaves an interior where the start has a pair at its ideal margin
 
 
@@ -26,6 +28,15 @@ def step_to_front(
     solver: Solver, data: TrainingSet, start: MeasuredClassifier, baseline: Floats, pair: int
 ) -> Result:
     """A Pareto optimal classifier no worse than `start`, with the gain going first to `pair`."""
+    if not solver.can_steer:
+        return _by_one_program(solver, data, start, baseline, pair)
+    weights = np.where(np.arange(len(data.pairs)) == pair, 1.0, _REWARD)
+    return widen(solver, data, start, weights, baseline=baseline)
+
+
+def _by_one_program(
+    solver: Solver, data: TrainingSet, start: MeasuredClassifier, baseline: Floats, pair: int
+) -> Result:
     formulation, held = Formulation.around(data, start), start.held_margins(baseline)
     assembler, count = formulation.assembler, len(data.pairs)
     counted, finite = ~start.indistinct, np.isfinite(held)

@@ -15,6 +15,7 @@ from ...conic.runtime.progress import QUIET_SECONDS
 from ...conic.runtime.threads import one_blas_thread
 from ...models.result import worst
 from ..all_together import AllTogether
+from ..classifier import Classifier
 from ..epsilon_constraint import EpsilonConstraint, ideal_margins_on
 from ..errors import NoClassifierError
 from ..margins import LOSS_TOLERANCE, MeasuredClassifier
@@ -38,6 +39,7 @@ def pareto_front(
     floor: float | None = None,
     pair: Pair | None = None,
     epsilon: ArrayLike | Mapping[Pair, ArrayLike] | None = None,
+    start: Classifier | Result | None = None,
     sample_weight: ArrayLike | None = None,
     fit_intercept: bool = True,
     n_jobs: int | None = None,
@@ -59,6 +61,7 @@ def pareto_front(
     pair, epsilon : an explicit grid instead. (ε-P2) widens `pair` for each row of `epsilon`, which
         is in pair order, with the pair's own column ignored or left out. {pair: values} stands for
         all combinations of the values. IMB then makes each solution Pareto optimal.
+    start : a classifier or result near the solution of (O). It only saves time.
     n_jobs : joblib's workers, under whichever joblib backend is active. It changes no result.
     progress : show a bar. By default one appears on a terminal after two seconds.
     settings : those of `solve`. `time_limit` holds for the whole front, `max_iter` for each point.
@@ -66,7 +69,7 @@ def pareto_front(
     _check_request(n_points, floor, pair, epsilon)
     solver = Solver(backend, **settings)
     data = TrainingSet.of(X, y, sample_weight, fit_intercept)
-    base = AllTogether(data, C=C).solve_with(solver)
+    base = AllTogether(data, C=C, start=start).solve_with(solver)
     first = _usable(base)
     grid = None if pair is None else _grid(data, first, pair, epsilon)
     if len(data.pairs) == 1 or first.indistinct.all():
