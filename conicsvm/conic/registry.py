@@ -6,6 +6,7 @@ from importlib.metadata import entry_points
 from importlib.util import find_spec
 
 from .backend import Backend, BackendError
+from .factored.locality import Locality
 from .factored.program import FactoredProgram
 from .program import Program
 
@@ -24,7 +25,10 @@ _LARGE_SIDE = 24  # of a matrix; an interior-point step costs side⁶, a first-o
 # of which second-order cones need more.
 _TINY_LINEAR, _TINY_CONIC = 1000, 4500
 # Variables beside the weights are sparse, so a dense factor pays only while they are this few.
-_FEW_VARIABLES, _OTHERS_PER_WEIGHT = 200, 4
+# Those of a group of templates, such as a pair of classes, are eliminated and cost little.
+_FEW_VARIABLES, _OTHERS_PER_WEIGHT, _OTHERS_PER_GROUP = 200, 4, 4
+# With more weights than this, and this many for each sample row, a sparse factor is the faster.
+_MANY_WEIGHTS, _WEIGHTS_PER_ROW = 800, 4
 
 
 def available_backends() -> list[str]:
@@ -110,5 +114,12 @@ def _is_tiny(program: Program) -> bool:
 def _suits_dense_algebra(program: Program) -> bool:
     if not isinstance(program, FactoredProgram) or not len(program.rows):
         return False
-    weights = program.core_size - program.rows.templates.offset.shape[1]
-    return bool(program.core_size - weights <= max(_FEW_VARIABLES, _OTHERS_PER_WEIGHT * weights))
+    templates = program.rows.templates
+    others = templates.offset.shape[1]
+    weights = program.core_size - others
+    if others <= max(_FEW_VARIABLES, _OTHERS_PER_GROUP * len(templates.group_mix)):
+        return True
+    if weights > max(_MANY_WEIGHTS, _WEIGHTS_PER_ROW * len(program.rows)):
+        # A penalty that separates by feature needs no factor of the weights.
+        return Locality(program).separated() is not None
+    return bool(others <= _OTHERS_PER_WEIGHT * weights)

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from conicsvm import AllTogether, Assembler, Benson, TrainingSet, solve
 from conicsvm.conic import Affine
+from conicsvm.conic.registry import automatic_choices
 from conicsvm.multiclass.formulation import Formulation
 from conicsvm_backends.native import reduction
 from conicsvm_backends.native.augmented import Augmented
@@ -194,9 +195,10 @@ def sparse_model(penalty, X, y):
         sizes = model.variable(features)
         model.require_norm(weights[np.arange(3), np.arange(features)[:, None]], sizes)
     else:
-        sizes = model.variable(3, features)
-        model.require_nonneg(sizes - weights)
-        model.require_nonneg(sizes + weights)
+        terms = weights[:, 1:] - weights[:, :-1] if penalty == "fused" else weights
+        sizes = model.variable(*terms.shape)
+        model.require_nonneg(sizes - terms)
+        model.require_nonneg(sizes + terms)
     if penalty == "bounded":
         model.require_nonneg(50 - sizes.sum())
         model.require_zero(bias.sum())
@@ -213,6 +215,13 @@ def test_a_penalty_that_separates_is_solved_on_the_rows_of_wide_data(penalty, de
     result = solve(program, "native")
     assert result.status == "optimal"
     assert result.objective == pytest.approx(solve(program, "clarabel").objective, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("penalty", "backend"), [("l1", "native"), ("group", "native"), ("fused", "clarabel")]
+)
+def test_wide_data_go_to_a_sparse_solver_unless_the_penalty_separates(penalty, backend):
+    assert automatic_choices(sparse_model(penalty, *noisy(9, 800)))[0].name == backend
 
 
 def test_row_space_declines_an_objective_that_weighs_features_differently():

@@ -28,6 +28,8 @@ class Cholesky:
 
     def solve(self, rhs: Floats) -> Floats:
         """The matrix's inverse times a vector or a matrix."""
+        if rhs.shape[1:] == (1,):  # LAPACK takes three times as long over one column
+            return self.solve(rhs[:, 0])[:, None]
         if rhs.ndim > 1:
             return np.asarray(lapack.dpotrs(self._factor, rhs, lower=True)[0])
         half = blas.dtrsv(self._factor, rhs, lower=True)

@@ -20,9 +20,9 @@ from scipy import sparse
 
 from conicsvm.conic import FactoredProgram
 from conicsvm.conic.arrays import Floats, Indices, Mask, compact
+from conicsvm.conic.factored.locality import Partition
 
 from .cholesky import LEAST_RIDGE
-from .locality import Partition
 
 _DEPENDENT = 1e-8  # a pivot under unit weights, as a share of its diagonal entry
 

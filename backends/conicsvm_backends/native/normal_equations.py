@@ -10,11 +10,10 @@
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import blas
 
 from conicsvm.conic import FactoredProgram
-from conicsvm.conic.arrays import Floats, Indices, Matrix, compact, dense, scale_rows
+from conicsvm.conic.arrays import Floats, Indices, scale_rows
 from conicsvm.conic.factored.gathered import GatheredRows
 
 from .cholesky import Cholesky
@@ -36,8 +35,7 @@ class NormalEquations:
         budgets = program.slacks.budget_rows
         self._loose_budgets = budgets = budgets[reduction.unframed[budgets]]
         if budgets.size:
-            self._budget_rows = dense(program.core.fast_A[budgets])
-            self._templates_of_budget = _membership(budgets, budget)
+            self._budget_rows, self._budget_sums = reduction.budgets(budgets, budget)
 
     @cached_property
     def _kept_rows(self) -> GatheredRows:
@@ -79,10 +77,8 @@ class NormalEquations:
             weights = rows[first] * rows[second] / pivots[slacks.of_row[first]]
             low_rank.append(scale_rows(differences, np.sqrt(weights)))
         if charged is not None and (budgets := self._loose_budgets).size:
-            reduced = self._budget_rows - self._rows.template_rows(
-                charged, self._templates_of_budget
-            )
-            low_rank.append(scale_rows(reduced[:, reduction.kept], np.sqrt(core[budgets])))
+            reduced = self._budget_rows - self._kept_rows.template_rows(charged, self._budget_sums)
+            low_rank.append(scale_rows(reduced, np.sqrt(core[budgets])))
             core = core.copy()
             core[budgets] = 0.0
         low_rank += reduction.add_rest(core, rank_one, normal)
@@ -169,11 +165,3 @@ class NormalEquations:
             each.backward(half[: local.size].reshape(local.shape), padded)
             half = half[local.size :]
         return padded[:-1]
-
-
-def _membership(budgets: Indices, of_template: Indices) -> Matrix:
-    """The matrix with a 1 where a template is charged to one of the sorted `budgets`."""
-    templates = np.flatnonzero(np.isin(of_template, budgets))
-    places = np.searchsorted(budgets, of_template[templates]), templates
-    shape = budgets.size, of_template.size
-    return compact(sparse.csr_array((np.ones(templates.size), places), shape))

@@ -9,15 +9,15 @@ from scipy import sparse
 
 from conicsvm.conic import ConeProgram, Cones, FactoredProgram
 from conicsvm.conic.arrays import Floats, Indices, Matrix, dense, scale_rows
-from conicsvm.conic.factored.templates import RowTemplates
+from conicsvm.conic.factored.locality import Locality, Partition
+from conicsvm.conic.factored.templates import Combinations, RowTemplates
 
 from .frames import Frames
-from .locality import Locality, Partition
 from .second_order import RankOneTerms
 
 _LONG_ROW = 20  # entries; storing the products of longer rows' entries takes too much memory
 # Frames cost about as much as this many operations of a dense factor, in calls and for each entry.
-_FRAMES_OVERHEAD, _ENTRY_COST = 1e6, 10
+_FRAMES_OVERHEAD, _ENTRY_COST = 4e6, 10
 _SMALL_ENTRIES = 5000  # up to here, Aᵀ diag(w) A is fastest on an array
 
 # The working sets of one program have one core, so they share its analysis.
@@ -46,7 +46,10 @@ class Reduction:
             is_kept &= ~frames.is_local
             self.unframed &= ~frames.holds_block
         self.kept = np.flatnonzero(is_kept)
-        self.equalities = _rows_of(core, np.arange(cones.zero))
+        self._core_A = core.fast_A
+        self.equalities = (
+            dense(core.fast_A[: cones.zero]) if cones.zero else np.zeros((0, is_kept.size))
+        )
         self.local_equalities = np.flatnonzero(self.equalities[:, ~is_kept].any(axis=1))
         self._rows: Indices | slice = slice(None)
         self._cone_rows: Indices | slice = slice(None)
@@ -78,6 +81,11 @@ class Reduction:
             and all(frames.admits(program.template_budgets) for frames in self.frames)
         )
 
+    def budgets(self, rows: Indices, of_template: Indices) -> tuple[Floats, Combinations]:
+        """The budgets' core `rows` on the kept variables, and the sums of their templates."""
+        charged = (rows[:, None] == of_template).astype(float)
+        return dense(self._core_A[rows])[:, self.kept], Combinations(self.templates, charged)
+
     def add_rest(self, weights: Floats, rank_one: Floats, out: Floats) -> list[Floats]:
         """Add P and the unframed blocks to `out`, but for a term RᵀR, whose R is returned."""
         if self._P is not None:
@@ -91,10 +99,6 @@ class Reduction:
         return [terms.along(rank_one[self._cone_rows])] if terms else []
 
 
-def _rows_of(core: ConeProgram, rows: Indices) -> Floats:
-    return dense(core.fast_A[rows]) if rows.size else np.zeros((0, core.c.size))
-
-
 def _worthwhile_frames(program: FactoredProgram) -> list[Frames]:
     """The frames whose elimination saves more of the dense factor than it costs."""
     size, templates = program.core_size, program.rows.templates
@@ -106,7 +110,7 @@ def _worthwhile_frames(program: FactoredProgram) -> list[Frames]:
 
     if not program.core.b.size or saving(others) < 0:
         return []
-    locality, found = Locality(program, program.template_budgets), []
+    locality, found = Locality(program), []
 
     def accepted(partition: Partition | None, grouped: bool) -> Partition | None:
         if partition is None or (saved := saving(int((partition.of_variable >= 0).sum()))) < 0:

@@ -27,6 +27,10 @@ class SecondOrderCones:
         """uᵀv on each cone."""
         return np.add.reduceat(u * v, self.apexes)
 
+    def spread(self, values: Floats) -> Floats:
+        """One value per cone, repeated on its rows."""
+        return values.repeat(self.sizes)
+
     def tail_norms(self, v: Floats) -> Floats:
         """‖v₁‖ on each cone."""
         return np.sqrt(self.dots(v * self._tails, v))
@@ -39,13 +43,15 @@ class SecondOrderCones:
     def boost(self, w: Floats, v: Floats) -> Floats:
         """Apply to v the hyperbolic rotation that takes e to w, where wᵀJw = 1."""
         total, v0 = self.dots(w, v), v[self.apexes]
-        result: Floats = v + ((total + v0) / (1 + w[self.apexes]))[self.cone] * w
+        result: Floats = self.spread((total + v0) / (1 + w[self.apexes]))
+        result *= w
+        result += v
         result[self.apexes] = total
         return result
 
     def product(self, u: Floats, v: Floats) -> Floats:
         """The Jordan product u ∘ v."""
-        result: Floats = u[self.apexes][self.cone] * v + v[self.apexes][self.cone] * u
+        result: Floats = self.spread(u[self.apexes]) * v + self.spread(v[self.apexes]) * u
         result[self.apexes] = self.dots(u, v)
         return result
 
@@ -56,14 +62,14 @@ class SecondOrderScaling:
     def __init__(self, cones: SecondOrderCones, s: Floats, y: Floats) -> None:
         self.cones = cones
         s_length, y_length = cones.lengths(s), cones.lengths(y)
-        s_unit, y_unit = s / s_length[cones.cone], y / y_length[cones.cone]
+        s_unit, y_unit = s / cones.spread(s_length), y / cones.spread(y_length)
         twice_gamma = np.sqrt(2 + 2 * cones.dots(s_unit, y_unit))
-        self._w = (s_unit + cones.J * y_unit) / twice_gamma[cones.cone]
+        self._w = (s_unit + cones.J * y_unit) / cones.spread(twice_gamma)
         self._w_reflected = cones.J * self._w
-        self._eta = np.sqrt(s_length / y_length)[cones.cone]
+        self._eta = cones.spread(np.sqrt(s_length / y_length))
         self._length = np.sqrt(s_length * y_length)
         self._point = self._scale(y)
-        self._point_reflected = cones.J * self._point / self._length[cones.cone]
+        self._point_reflected = cones.J * self._point / cones.spread(self._length)
         # W⁻² = diag(diagonal) + Σ over the cones of rank_one · rank_oneᵀ.
         self.diagonal = -cones.J / self._eta**2
         self.rank_one = np.sqrt(2.0) * self._w_reflected / self._eta
@@ -77,7 +83,7 @@ class SecondOrderScaling:
 
     def inverse_squared(self, v: Floats) -> Floats:
         """W⁻²v."""
-        along_rank_one = self.cones.dots(self.rank_one, v)[self.cones.cone] * self.rank_one
+        along_rank_one = self.cones.spread(self.cones.dots(self.rank_one, v)) * self.rank_one
         return np.asarray(along_rank_one + self.diagonal * v)
 
     def scaled(self, ds: Floats, dy: Floats) -> tuple[Floats, Floats]:
@@ -90,7 +96,7 @@ class SecondOrderScaling:
         v = cones.product(ds, dy)
         v[cones.apexes] -= target
         apex = cones.dots(self._point_reflected, v) / self._length
-        quotient = (v - apex[cones.cone] * point) / point[cones.apexes][cones.cone]
+        quotient = (v - cones.spread(apex) * point) / cones.spread(point[cones.apexes])
         quotient[cones.apexes] = apex
         return self._scale(quotient)
 

@@ -17,11 +17,11 @@ from scipy.linalg import lapack
 
 from conicsvm.conic import FactoredProgram
 from conicsvm.conic.arrays import Floats, Indices, dense
+from conicsvm.conic.factored.locality import Locality
 from conicsvm.conic.runtime.memory import require_memory
 
 from .cholesky import LEAST_RIDGE
 from .frames import Frames
-from .locality import Locality
 from .scaling import Scaling
 
 _DENSE_SHARE = 0.05  # of R's entries; with more non-zeros than this, BLAS forms BᵀB faster
@@ -35,7 +35,7 @@ class Separable:
         """The system, if the program separates and leaves at most that many dense unknowns."""
         if not program.core.b.size:
             return None
-        locality = Locality(program, program.template_budgets)
+        locality = Locality(program)
         if (partition := locality.separated()) is None:
             return None
         long = np.flatnonzero(partition.of_block < 0)

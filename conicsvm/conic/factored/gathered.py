@@ -1,5 +1,6 @@
 """Sample rows with their features side by side, for the repeated products of a solver."""
 
+from copy import copy
 from functools import cached_property
 from itertools import pairwise, product
 
@@ -7,9 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Floats, Indices, Matrix, dense, scale_rows
-from .templates import RowTemplates
+from .templates import Combinations, RowTemplates
 
-_BLAS_OVERHEAD, _SPARSE_OVERHEAD = 2000, 15_000  # the cost of one call, in entries multiplied
+# A call of BLAS costs as much as multiplying this many entries by a sparse product, and so does the
+# one call of that.
+_BLAS_OVERHEAD, _SPARSE_OVERHEAD = 4000, 15_000
 _SMALL_ENTRIES, _SMALL_WORK = 45_000, 3_000_000  # up to these, G and GᵀG are fastest as arrays
 _WIDE_BLOCK = 100  # features; wider Gram blocks are added one by one, to stay in the cache
 
@@ -19,8 +22,11 @@ class GatheredRows:
 
     def __init__(self, templates: RowTemplates, starts: Indices, Z: Matrix) -> None:
         self.templates, self.starts, self.Z = templates, starts, Z
-        self.template = np.arange(len(templates)).repeat(starts[1:] - starts[:-1])
-        blas_pays = Z.size + _SPARSE_OVERHEAD > _BLAS_OVERHEAD * len(templates)
+        self._counts = starts[1:] - starts[:-1]
+        self.template = np.arange(len(templates)).repeat(self._counts)
+        self._used = self._counts.nonzero()[0]
+        self._used_starts = starts[self._used]
+        blas_pays = not Z.size or Z.size + _SPARSE_OVERHEAD > _BLAS_OVERHEAD * len(templates)
         self._by_blocks = isinstance(Z, np.ndarray) and blas_pays
         size = templates.mix.shape[1] * Z.shape[1] + templates.offset.shape[1]
         entries = self.template.size * size
@@ -35,17 +41,20 @@ class GatheredRows:
     def _by_template(self) -> Matrix:
         """Z with each template's rows moved to columns of their own, so one product serves all."""
         count, width = self.Z.shape
-        if sparse.issparse(self.Z):
-            data, starts = self.Z.data, self.Z.indptr
-            columns = self.Z.indices + width * self.template.repeat(np.diff(starts))
-        else:
-            data, starts = self.Z.ravel(), np.arange(count + 1) * width
-            columns = (width * self.template[:, None] + np.arange(width)).ravel()
-        return sparse.csr_array((data, columns, starts), (count, width * len(self.templates)))
+        shape = count, width * len(self.templates)
+        if not sparse.issparse(self.Z):
+            return sparse.bsr_array((self.Z[:, None], self.template, np.arange(count + 1)), shape)
+        columns = self.Z.indices + width * self.template.repeat(np.diff(self.Z.indptr))
+        return sparse.csr_array((self.Z.data, columns, self.Z.indptr), shape)
 
     @cached_property
-    def _by_template_transposed(self) -> Matrix:
-        return self._by_template.T
+    def _summing(self) -> Matrix:
+        """The matrix that sums each template's rows; for a sparse Z, with Z folded in."""
+        if sparse.issparse(self.Z):
+            return self._by_template.T
+        count = self.template.size
+        layout = np.ones(count), np.arange(count), self.starts
+        return sparse.csr_array(layout, (len(self.templates), count))
 
     def times(self, u: Floats) -> Floats:
         """Gu."""
@@ -54,11 +63,11 @@ class GatheredRows:
         weights, offsets = self.templates.split(u)
         directions = self.templates.mix @ weights
         if not self._by_blocks:
-            return np.asarray(self._by_template @ directions.ravel() + offsets[self.template])
+            return np.asarray(self._by_template @ directions.ravel() + offsets.repeat(self._counts))
         values = np.empty(self.template.size)
         for template, rows, block in self._blocks:
             np.dot(block, directions[template], out=values[rows])
-        return values + offsets[self.template]
+        return values + offsets.repeat(self._counts)
 
     def transposed_times(self, y: Floats) -> Floats:
         """Gᵀy."""
@@ -67,26 +76,27 @@ class GatheredRows:
         others = self.templates.fast_offset_transposed @ self._template_totals(y)
         return np.concatenate([(self.templates.mix.T @ self._template_sums(y)).ravel(), others])
 
-    def template_rows(self, y: Floats, combinations: Matrix) -> Floats:
-        """`combinations` times the matrix whose row h sums y times template h's rows of G."""
-        templates = self.templates
-        weights = templates.mix[:, :, None] * self._template_sums(y)[:, None, :]
-        others = scale_rows(templates.fast_offset, self._template_totals(y))
-        parts = weights.reshape(len(templates), -1), others
-        return np.hstack([dense(combinations @ part) for part in parts])
+    def template_rows(self, y: Floats, combinations: Combinations) -> Floats:
+        """The `combinations` of the rows that sum y times each template's rows of G."""
+        return combinations.of(self._template_sums(y), self._template_totals(y))
 
     def affine_sums(self, y: Floats) -> Floats:
         """For each template, the sum of y times its rows' features, and then the sum of y."""
         return np.column_stack([self._template_sums(y), self._template_totals(y)])
 
     def _template_totals(self, y: Floats) -> Floats:
-        return np.bincount(self.template, y, len(self.templates)).astype(float, copy=False)
+        totals = np.zeros(len(self.templates))
+        totals[self._used] = np.add.reduceat(y, self._used_starts)
+        return totals
 
     def _template_sums(self, y: Floats) -> Floats:
         shape = len(self.templates), self.Z.shape[1]
-        # The sparse form takes longer to build than to use, so a single use goes without it.
-        if sparse.issparse(self.Z) or "_by_template" in vars(self):
-            return np.reshape(self._by_template_transposed @ y, shape)
+        if sparse.issparse(self.Z):
+            return np.reshape(self._summing @ y, shape)
+        if not self._by_blocks:
+            weighted = copy(self._summing)  # which is far quicker than building a sparse matrix
+            weighted.data = y
+            return np.asarray(weighted @ self.Z)
         sums = np.zeros(shape)
         for template, rows, block in self._blocks:
             np.dot(y[rows], block, out=sums[template])
@@ -101,8 +111,9 @@ class GatheredRows:
             scaled = scale_rows(self.array, np.sqrt(weights).astype(out.dtype, copy=False))
             return np.matmul(scaled.T, scaled, out=out)
         size = self.weight_gram(weights, out)
-        out[size:] = self.template_rows(weights, self.templates.fast_offset_transposed)
-        out[:size, size:] = out[size:, :size].T
+        if size < len(out):
+            out[size:] = self.template_rows(weights, self.templates.by_offset)
+            out[:size, size:] = out[size:, :size].T
         return out
 
     def weight_gram(

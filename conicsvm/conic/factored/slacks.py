@@ -46,11 +46,26 @@ class Slacks:
         return count == len(self.of_row) and np.array_equal(self.of_row, np.arange(count))
 
     @cached_property
+    def _runs(self) -> tuple[Indices, Indices, Indices]:
+        """The starts, lengths and budgets of the runs of slacks that have one budget."""
+        changes = np.flatnonzero(self.budget[1:] != self.budget[:-1]) + 1
+        ends = np.concatenate([[0], changes, [len(self)]])[: 2 * len(self)]
+        return ends[:-1], ends[1:] - ends[:-1], self.budget[ends[:-1]]
+
+    @cached_property
     def budget_rows(self) -> Indices:
         """The core rows to which some slack is charged."""
-        return np.unique(self.budget[self.budget >= 0])
+        budgets = self._runs[2]
+        return np.unique(budgets[budgets >= 0])
 
-    @property
+    @cached_property
+    def _own_rows(self) -> Indices:
+        """The row of each slack, where none is shared."""
+        rows = np.empty(len(self) + 1, dtype=int)  # the last place takes the hard rows
+        rows[self.of_row] = np.arange(self.of_row.size)
+        return rows[:-1]
+
+    @cached_property
     def has_budgets(self) -> bool:
         """Whether any slack is held to a budget."""
         return bool(self.budget_rows.size)
@@ -62,15 +77,17 @@ class Slacks:
 
     def spread(self, values: Floats, hard: float = 0.0) -> Floats:
         """One value per slack, repeated on its rows; hard rows get `hard`."""
-        if not len(self):
+        if not self.weight.size:
             return np.broadcast_to(hard, self.of_row.shape)
-        return values if self.one_per_row else np.append(values, hard)[self.of_row]
+        return values if self.one_per_row else np.concatenate([values, [hard]]).take(self.of_row)
 
     def collect(self, values: Floats) -> Floats:
         """One value per row, summed over each slack's rows."""
-        if not len(self):
+        if not self.weight.size:
             return np.zeros(0)
-        return values if self.one_per_row else _sums(self.of_row, values, len(self))
+        if self.any_shared:
+            return _sums(self.of_row, values, len(self))
+        return values if self.one_per_row else values.take(self._own_rows)
 
     def needed(self, shortfall: Floats) -> Floats:
         """The least slacks that make up each row's shortfall."""
@@ -82,13 +99,15 @@ class Slacks:
         """What the slacks `xi` add to each core row."""
         if not self.has_budgets:
             return np.zeros(core_rows)
-        return _sums(self.budget, self.weight * xi, core_rows)
+        starts, _, budgets = self._runs
+        return _sums(budgets, np.add.reduceat(self.weight * xi, starts), core_rows)
 
     def charged(self, core_y: Floats) -> Floats:
         """The transpose of `spent`: what the core rows' multipliers charge each slack."""
         if not self.has_budgets:
             return np.zeros(len(self))
-        return np.asarray(self.weight * np.append(core_y, 0.0)[self.budget])
+        _, lengths, budgets = self._runs
+        return self.weight * np.where(budgets < 0, 0.0, core_y[budgets]).repeat(lengths)
 
 
 def _sums(groups: Indices, values: Floats, count: int) -> Floats:

@@ -1,12 +1,16 @@
 """The few affine functions that sample rows evaluate."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, Indices, Matrix, compact, packed_nonzeros
+from ..arrays import Floats, Indices, Matrix, compact, dense, packed_nonzeros
+
+_SMALL = 50_000  # entries of a map, up to which it is built and used faster as an array
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +76,40 @@ class RowTemplates:
         products.eliminate_zeros()
         return products.toarray() if count <= 8 else products
 
+    @cached_property
+    def by_offset(self) -> Combinations:
+        """For each of the other variables, the templates times its coefficients in them."""
+        return Combinations(self, self.fast_offset_transposed)
+
     def split(self, u: Floats) -> tuple[Floats, Floats]:
         """W, and the value of each template's offset."""
         size = u.size - self.offset.shape[1]
         count = self.mix.shape[1]
         return u[:size].reshape(count, size // max(count, 1)), self.fast_offset @ u[size:]
+
+
+class Combinations:
+    """Weighted sums of templates, one for each row of `coefficients`."""
+
+    def __init__(self, templates: RowTemplates, coefficients: Matrix) -> None:
+        self._count, self._scores = coefficients.shape[0], templates.mix.shape[1]
+        self._mixes = _column_products(coefficients, templates.mix)
+        self._offsets = _column_products(coefficients, templates.fast_offset)
+
+    def of(self, features: Floats, totals: Floats) -> Floats:
+        """Their rows, where template h takes `features[h]`, and `totals[h]` of its offset."""
+        weights = (self._mixes @ features).reshape(self._count, self._scores * features.shape[1])
+        others = self._offsets @ totals
+        others = others.reshape(self._count, others.size // max(self._count, 1))
+        return np.concatenate([weights, others], axis=1)
+
+
+def _column_products(left: Matrix, right: Matrix) -> Matrix:
+    """The matrix whose column h is the Kronecker product of left[:, h] and right[h]."""
+    shape = left.shape[0] * right.shape[1], left.shape[1]
+    if shape[0] * shape[1] <= _SMALL:
+        return (dense(left)[:, None] * dense(right).T).reshape(shape)
+    left = sparse.coo_array(left)
+    right = sparse.csr_array(right)[left.col].tocoo()
+    places = left.row[right.row] * np.int64(right.shape[1]) + right.col, left.col[right.row]
+    return sparse.csc_array((left.data[right.row] * right.data, places), shape)

@@ -16,9 +16,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from conicsvm.conic import FactoredProgram
-from conicsvm.conic.arrays import Floats, Indices, Mask
-from conicsvm.conic.factored.templates import RowTemplates
+from ..arrays import Floats, Indices, Mask
+from .program import FactoredProgram
+from .templates import RowTemplates
 
 NONE, MANY = -1, -2  # in place of a frame's number
 # Local variables of one frame. A group with more has them per feature, and plain frames suit those.
@@ -58,11 +58,11 @@ class Partition:
 
 
 class Locality:
-    """The frames of a program whose template h charges its slacks to the core row `budget[h]`."""
+    """Finds the frames of a program without semidefinite cones."""
 
-    def __init__(self, program: FactoredProgram, budget: Indices) -> None:
+    def __init__(self, program: FactoredProgram) -> None:
         core, cones = program.core, program.core.cones
-        self._templates, self._budget = program.rows.templates, budget
+        self._templates, self._budget = program.rows.templates, program.template_budgets
         self._size, self._width = program.core_size, program.rows.features.shape[1]
         self._first_other = self._size - self._templates.offset.shape[1]
         self._blocks = cones.linear + len(cones.soc)
