@@ -27,11 +27,12 @@ _CORE_WEIGHT = 1.0  # of the sample rows' weight; a third or three times as much
 _CROSSING_ROWS = 0.5  # per weight variable, since about one row binds for each
 _MOST_CROSSING = 8  # at most one row in this many
 _OVERSHOOT = 4.0  # times its distance; a row that crosses further leaves too large a residual
-_CROSSING_GAP = 1e-3  # of the first gap; below it, the repairs' residuals would outweigh their gain
+_CROSSING_GAP = 1e-6  # of the first gap; below it, the repairs' residuals would outweigh their gain
 _FRACTION = 0.98  # of the way to the boundary of the cones
 _RESIDUAL_SHARE = 0.003  # the gap stays above this share of what the residuals are worth
 _HELD = 3.0  # within this factor of the gap to hold, steps only centre
 _USELESS_STEP = 1e-7
+_STAGNANT_ACCURACY = 10.0  # an error that has stopped halving is left to the checker below this factor
 
 
 class LongSteps:
@@ -53,7 +54,7 @@ class LongSteps:
         self._weights = np.full(program.b.size, heavy)
         self._weights[self._sample_rows] = 1.0
         self._degree = float(self._weights @ self._cone.identity)
-        mu = gap_unit / self._degree
+        mu, self._error = gap_unit / self._degree, np.inf
         self._x, self._y, self._s = completed(program, self._cone, settings.start, mu, heavy)
 
     @property
@@ -70,7 +71,9 @@ class LongSteps:
         """
         at = self._evaluator.evaluate(self._x, self._y, self._s, 0.0, c)
         holding = at.gap < _HELD * held_gap
-        if (at.residual if holding else at.errors[Claim.SOLVED]) <= self._accuracy:
+        error, previous = at.residual if holding else at.errors[Claim.SOLVED], self._error
+        self._error = error
+        if error <= self._accuracy * (_STAGNANT_ACCURACY if 2 * error > previous else 1.0):
             return Claim.SOLVED
         scaling = Scaling(self._cone, at.s, at.y)
         try:

@@ -22,7 +22,7 @@ _MOST_STEPS = 200  # a run that takes more is better solved afresh
 _FIRST_GAP, _FIRST_GAP_WITHOUT_CONES = 5.0, 0.3
 # Rows that the iterates have left behind are sought every so many steps. They leave at most once
 # for each such fall of the gap, and not near the end: leaving disturbs the path.
-_SHRINK_EVERY, _SHRINK_PROGRESS = 3, 10.0
+_SHRINK_EVERY, _SHRINK_PROGRESS, _LEAST_SHRINK_GAP = 3, 10.0, 1e-4
 _MISPLACED_SHARE = 0.03  # rows are added once the error that they cause is this share of the gap
 # The rows are scanned after every step if a step takes about as long, and otherwise less often.
 # A step costs about as much as scanning this many rows, plus this many for each row that it has.
@@ -80,7 +80,7 @@ def track(
             start, unscanned = rows.reselect(unscanned, tolerated), []
             claim = claim if start is None else Claim.LIMIT
         if claim == Claim.LIMIT and start is None and steps % _SHRINK_EVERY == 0:
-            worthwhile = _SHRINK_PROGRESS**2 * objective.held_gap < point.gap < shrink_gap
+            worthwhile = _LEAST_SHRINK_GAP * first_gap < point.gap < shrink_gap
             if earlier and worthwhile and (start := rows.shrink(earlier, point)):
                 shrink_gap = point.gap / _SHRINK_PROGRESS
             earlier = point

@@ -43,7 +43,7 @@ _WIDE_SEED, _NEAR_HINGE = 1500, 0.03  # on wide data few rows bind, so count tho
 
 # A working set shrinks if it has this many rows, this many for each that should bind, and this share
 # of them can go. A smaller gain would not repay building a new Newton system.
-_MANY_ROWS, _MANY_PER_ACTIVE, _WORTH_RELEASING = 3000, 3, 0.4
+_MANY_ROWS, _MANY_PER_ACTIVE, _WORTH_RELEASING = 20_000, 3, 0.4
 
 
 class WorkingSet:
