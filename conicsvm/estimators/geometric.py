@@ -17,7 +17,7 @@ from ..conic.arrays import Floats, Matrix
 from ..conic.runtime.progress import working
 from ..models.data import LabelledData
 from ..multiclass import Result, TrainingSet, ideal_margins
-from ..multiclass.margins import class_scores
+from ..multiclass.margins import class_scores, mismatch
 from ..multiclass.pairs import Pair, PerPair
 from ..multiclass.support import support_rows
 from ..multiclass.widening.methods import Method
@@ -79,6 +79,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     n_components : the number of landmarks of a Nyström approximation; None is the exact kernel.
     random_state : chooses those landmarks.
     class_weight : {label: weight} or "balanced"; it multiplies the sample weights.
+    warm_start : begin a linear fit at the last one, if it had the same classes and features.
     tol, time_limit, max_iter, verbose, options : as in `solve`, over all the programs of a fit.
 
     Attributes
@@ -118,6 +119,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         random_state: Any = 0,
         fit_intercept: bool = True,
         class_weight: ClassWeight = None,
+        warm_start: bool = False,
         tol: float = 1e-6,
         time_limit: float | None = None,
         max_iter: int | None = None,
@@ -139,6 +141,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
+        self.warm_start = warm_start
         self.tol = tol
         self.time_limit = time_limit
         self.max_iter = max_iter
@@ -160,7 +163,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         if self.kernel == "linear":
             data, expansion = TrainingSet(weighted, fit_intercept=self.fit_intercept), None
-            result = method.run(solver, data, self.C)
+            result = method.run(solver, data, self.C, self._start_for(data))
         else:
             kernel, landmarks = self._kernel(given, samples)
             problem = KernelProblem(kernel, weighted, landmarks, self.C, self.fit_intercept)
@@ -233,8 +236,9 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _check_settings(self) -> None:
         if not (isinstance(self.C, Real) and self.C > 0):
             raise ValueError(f"C must be positive, or np.inf for a hard margin, not {self.C!r}.")
-        if not isinstance(self.fit_intercept, bool | np.bool_):
-            raise ValueError(f"fit_intercept must be True or False, not {self.fit_intercept!r}.")
+        for name in ("fit_intercept", "warm_start"):
+            if not isinstance(flag := getattr(self, name), bool | np.bool_):
+                raise ValueError(f"{name} must be True or False, not {flag!r}.")
         if self.kernel != "linear":
             Kernel(self.kernel)
         count = self.n_components
@@ -247,6 +251,13 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             # Not an error, since a grid search over kernels and their settings is common.
             if kind not in readers and getattr(self, name) != default:
                 warnings.warn(f"{name} has no effect on the {kind} kernel.", stacklevel=4)
+
+    def _start_for(self, data: TrainingSet) -> Result | None:
+        """The last fit's result, if a warm start is wanted and it suits these data."""
+        last: Result | None = getattr(self, "_last_linear_result", None)
+        if self.warm_start and last and not mismatch(data, last.classifier):
+            return last
+        return None
 
     def _kernel(self, given: LabelledData, samples: LabelledData) -> tuple[Kernel, Matrix | None]:
         """The kernel for the samples, and any Nyström landmarks from among the given rows."""
@@ -265,6 +276,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.class_coef_ = None if expansion else classifier.coef.copy()
         self.class_intercept_ = classifier.intercept.copy()
         self.expansion_ = expansion
+        self._last_linear_result = None if expansion else result
         self.margins_, self.levels_ = result.margins, result.point.sigma
         self.history_, self.baseline_margins_ = result.history, result.history[0].copy()
         self.budgets_, self.indistinct_ = result.budgets, result.point.indistinct

@@ -112,14 +112,19 @@ def _pair_norms(classifier: Classifier) -> Floats:
     )
 
 
+def mismatch(data: TrainingSet, classifier: Classifier) -> str | None:
+    """How the classifier's classes or features differ from the data's, if they do."""
+    if classifier.classes.tolist() != data.classes.tolist():
+        return f"The classifier has classes {classifier.classes}, the data {data.classes}."
+    if (given := classifier.coef.shape[1]) != (count := data.centred.origin.size):
+        return f"The classifier has {given} features, the data {count}."
+    return None
+
+
 def require_same_problem(data: TrainingSet, classifier: Classifier) -> None:
     """Refuse a classifier for other classes or features."""
-    if classifier.classes.tolist() != data.classes.tolist():
-        raise ValueError(
-            f"The classifier has classes {classifier.classes}, the data {data.classes}."
-        )
-    if (given := classifier.coef.shape[1]) != (count := data.centred.origin.size):
-        raise ValueError(f"The classifier has {given} features, the data {count}.")
+    if difference := mismatch(data, classifier):
+        raise ValueError(difference)
 
 
 def class_scores(data: TrainingSet, classifier: Classifier) -> Floats:

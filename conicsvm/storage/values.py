@@ -73,7 +73,7 @@ def _encode_object(kind: str, value: Any, arrays: Arrays) -> Any:
 
 
 def _parameters(estimator: Any) -> dict[str, Any]:
-    """The parameters, without those that are live objects and play no part in prediction."""
+    """The parameters, without those that need live objects and play no part in prediction."""
     given = estimator.get_params(deep=False)
     # scikit-learn's other parameters come and go with its releases.
     kept = {
@@ -81,7 +81,8 @@ def _parameters(estimator: Any) -> dict[str, Any]:
         "one-against-rest": ["estimator"],
         "standardize": ["with_mean", "with_std"],
     }.get(_KIND_OF[type(estimator)], given)
-    parameters = {name: given[name] for name in kept}
+    # A file holds no state to begin a fit from.
+    parameters = {name: given[name] for name in kept if name != "warm_start"}
     if hasattr(parameters.get("backend"), "name"):
         parameters["backend"] = parameters["backend"].name
     if isinstance(parameters.get("random_state"), np.random.RandomState):

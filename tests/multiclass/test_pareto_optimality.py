@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from oracles import best_gain
+from oracles import best_gain, margins_of
+from sklearn.datasets import make_blobs
 
-from conicsvm import AllTogether, GeometricMarginSVC, imb, maximin, solve
+from conicsvm import AllTogether, Classifier, GeometricMarginSVC, imb, maximin, solve
 
 CORNERS = [[-5, -17], [-8, -14], [39, -9], [37, -7], [-16, -30], [-20, -32], [-2, -39], [-2, -41]]
 
@@ -45,3 +46,25 @@ def test_a_heavy_pair_hides_no_gain_in_a_light_one(wine, weight):
     result = imb(*wine, weights={(0, 1): weight})
     assert result.status == "optimal" and best_gain(result.classifier, *wine) < 1.003
     assert result.margins[1] > 0.69
+
+
+def fitted_classifier(model):
+    return Classifier(model.coef_, model.intercept_, model.classes_)
+
+
+@pytest.mark.parametrize("seed", [2, 6, 17, 23])
+def test_the_default_hard_fit_is_undominated(seed):
+    X, y = two_rows_a_class(seed)
+    model = GeometricMarginSVC(C=np.inf).fit(X, y)
+    assert model.status_ == "optimal" and best_gain(fitted_classifier(model), X, y) < 1.003
+    assert (model.margins_ >= model.baseline_margins_ * (1 - 1e-5)).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_run_on_a_working_set_is_undominated(seed):
+    X, y = make_blobs(900, 3, centers=4, cluster_std=2.0, random_state=seed)
+    model = GeometricMarginSVC().fit(X, y)
+    assert model.status_ == "optimal" and len(model.history_) == 2
+    assert best_gain(fitted_classifier(model), X, y, model.budgets_) < 1.003
+    measured = margins_of(model.coef_, model.intercept_, X, y, model.budgets_)
+    assert (measured >= model.baseline_margins_ * (1 - 1e-5)).all()

@@ -32,7 +32,9 @@ _FRACTION = 0.98  # of the way to the boundary of the cones
 _RESIDUAL_SHARE = 0.003  # the gap stays above this share of what the residuals are worth
 _HELD = 3.0  # within this factor of the gap to hold, steps only centre
 _USELESS_STEP = 1e-7
-_STAGNANT_ACCURACY = 10.0  # an error that has stopped halving is left to the checker below this factor
+_STAGNANT_ACCURACY = (
+    10.0  # an error that has stopped halving is left to the checker below this factor
+)
 
 
 class LongSteps:
