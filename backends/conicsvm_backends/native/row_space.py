@@ -11,19 +11,23 @@ retained as rows [R_W, R_v, R_ξ] with multipliers z. H⁻¹ is E on the bounds 
        (Q + R_vᵀ S⁻¹ R_v) dv + Fᵀdy = r_v − R_vᵀ S⁻¹ r,    F dv − H dy = r_y.
 """
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
 from conicsvm.conic import FactoredProgram
-from conicsvm.conic.arrays import Floats, Matrix, dense, largest, scale_rows
+from conicsvm.conic.arrays import Floats, Indices, Matrix, dense, largest, scale_rows
 
 from .cholesky import Cholesky
 from .scaling import Scaling
-from .second_order import RankOneTerms
+from .second_order import SecondOrderScaling
 
 _ALIKE, _SINGULAR = 1e-10, 1e-12  # relative sizes that rounding error can explain
 _EQUALITY_RIDGE = 1e-14  # stands in for H = 0, so that dependent equalities can be factored
+_MISSED = 1e-9  # of a right side; a solve that misses by more is refined
+_STRIP_ENTRIES = 1 << 15  # a strip of the matrix this large is built within the cache
 
 
 class RowSpace:
@@ -35,7 +39,7 @@ class RowSpace:
         self._shape = rows.templates.mix.shape[1], rows.Z.shape[1]
         self._wide = wide = self._shape[0] * self._shape[1]
         A, linear = core.A.tocsr(), core.cones.linear
-        self._cone_rows, self._rank_one_terms = A[linear:], RankOneTerms(core)
+        self._cone_rows = A[linear:]
         self._cone_columns = self._cone_rows.T
         self._P = sparse.csr_array((core.c.size,) * 2) if core.P is None else core.P.tocsr()
         # L and Q can be read from the columns of the first feature's weights and of v.
@@ -45,8 +49,46 @@ class RowSpace:
         self._budgets = slacks.budget_rows
         self._unbudgeted = np.setdiff1d(np.arange(linear), self._budgets)
         self._linear_rows = dense(A[:linear, wide:])
-        self.applies = A[:linear, :wide].nnz == 0 and self._treats_features_alike()
-        self._inner_products: Floats | None = None
+        self._blocks = _ConeBlocks(self._cone_rows, core.cones.soc, self._shape)
+        self.applies = (
+            A.indices[: A.indptr[linear]].min(initial=wide) >= wide
+            and self._blocks.found
+            and self._treats_features_alike()
+        )
+        self._sample, self._budget, self._rank_one = _slices(
+            len(program.rows), self._budgets.size, len(core.cones.soc)
+        )
+
+    @cached_property
+    def _distinct(self) -> tuple[Matrix, Indices]:
+        """The distinct rows of features, and the place of each row among them."""
+        Z = self._rows.Z
+        if sparse.issparse(Z):
+            marks = Z @ np.random.default_rng(0).normal(size=Z.shape[1])
+        else:  # unlike BLAS, this gives equal rows equal sums
+            marks = np.einsum("ij,j->i", Z, np.random.default_rng(0).normal(size=Z.shape[1]))
+        _, first, place = np.unique(marks, return_index=True, return_inverse=True)
+        return Z[first], place
+
+    @cached_property
+    def _inner_products(self) -> Floats:
+        distinct, place = self._distinct
+        return dense(distinct @ distinct.T).take(place, axis=0).take(place, axis=1)
+
+    @cached_property
+    def _matrix(self) -> Floats:
+        """Room for S, of which only the upper triangle is used."""
+        return np.zeros((self._rank_one.stop,) * 2)
+
+    @cached_property
+    def _slack_columns(self) -> Matrix:
+        """R_ξ."""
+        slacks = self._program.slacks
+        soft, budgeted = np.flatnonzero(slacks.of_row >= 0), np.flatnonzero(slacks.budget >= 0)
+        budget = self._budget.start + np.searchsorted(self._budgets, slacks.budget[budgeted])
+        values = np.append(-np.ones(soft.size), slacks.weight[budgeted])
+        places = np.append(soft, budget), np.append(slacks.of_row[soft], budgeted)
+        return sparse.csr_array((values, places), (self._rank_one.stop, len(slacks)))
 
     def _treats_features_alike(self) -> bool:
         """Probe the curvature with a random vector, under random weights on the cones."""
@@ -74,64 +116,49 @@ class RowSpace:
         core, row_weights, self._bound_weights = program.split(scaling.weights)
         L, others = self._curvature(core[program.core.cones.linear :])
         self._inverse_L = Cholesky(L.copy()).solve(np.eye(len(L)))
-        self._rank_one_rows = np.zeros((0, program.core_size))
+        matrix, mixes = self._matrix, templates.mix[rows.template]
+        solved_mixes, count = mixes @ self._inverse_L, len(mixes)
+        by_template, height = templates.mix @ solved_mixes.T, 1 + _STRIP_ENTRIES // (1 + count)
+        for start in range(0, count, height):
+            strip = slice(start, min(start + height, count)), slice(start, count)
+            factors = by_template[rows.template[strip[0]], start:]
+            np.multiply(self._inner_products[strip], factors, out=matrix[strip])
+        matrix[:, count:] = 0.0
+        narrow_terms = np.zeros((0, len(others)))
         if cones:
-            self._rank_one_rows = self._rank_one_terms.of(cones)
-        self._sample, self._budget, self._rank_one = _slices(
-            len(program.rows), self._budgets.size, len(self._rank_one_rows)
-        )
-
-        if self._inner_products is None:
-            self._inner_products = dense(rows.Z @ rows.Z.T)
-        matrix = np.zeros((self._rank_one.stop,) * 2)
-        by_template = (templates.mix @ self._inverse_L @ templates.mix.T)[:, rows.template]
-        for template, run in program.rows.runs():
-            np.multiply(
-                self._inner_products[run], by_template[template], out=matrix[run, self._sample]
-            )
-        for place, rank_one in enumerate(self._rank_one_rows, self._rank_one.start):
-            matrix[place] = matrix[:, place] = self._retained_times(self._solve_weights(rank_one))
-        diagonal = np.concatenate(
-            [1 / row_weights, 1 / core[self._budgets], np.ones(len(self._rank_one_rows))]
-        )
-        matrix.flat[:: len(matrix) + 1] += diagonal
-        self._add_slacks(matrix)
+            narrow_terms = self._blocks.narrow_terms(cones)
+            self._add_rank_one_terms(matrix, cones, solved_mixes)
+        diagonal = [1 / row_weights, 1 / core[self._budgets], np.ones(len(narrow_terms))]
+        matrix.flat[:: len(matrix) + 1] += np.concatenate(diagonal)
+        if len(program.slacks):
+            slacks = self._slack_columns
+            shared = sparse.triu(slacks @ scale_rows(slacks.T, 1 / self._bound_weights))
+            matrix[shared.row, shared.col] += shared.data
         self._schur = Cholesky(matrix)
 
-        self._coupling = np.vstack(
-            [
-                -dense(templates.fast_offset[rows.template]),
-                self._linear_rows[self._budgets],
-                self._rank_one_rows[:, self._wide :],
-            ]
-        )
-        self._solved_coupling = self._schur.solve(self._coupling)
+        offsets = dense(templates.fast_offset[rows.template])
+        self._coupling = np.vstack([-offsets, self._linear_rows[self._budgets], narrow_terms])
+        half = self._schur.half_solve(self._coupling)
         F = self._linear_rows[self._unbudgeted]
         weights = core[self._unbudgeted]
         diagonal = np.divide(
             1.0, weights, out=np.full(weights.size, _EQUALITY_RIDGE), where=weights > 0
         )
-        small = np.block(
-            [[others + self._coupling.T @ self._solved_coupling, F.T], [F, -np.diag(diagonal)]]
-        )
+        small = np.block([[others + half.T @ half, F.T], [F, -np.diag(diagonal)]])
         # A variable that nothing involves stays where it is.
         small.flat[:: len(small) + 1] += ~small.any(axis=1)
         self._small = lapack.dgetrf(small)[:2] if small.size else None
 
-    def _add_slacks(self, matrix: Floats) -> None:
-        """Add R_ξ E⁻¹ R_ξᵀ."""
-        slacks = self._program.slacks
-        if not len(slacks):
-            return
-        soft, budgeted = np.flatnonzero(slacks.of_row >= 0), np.flatnonzero(slacks.budget >= 0)
-        budget = self._budget.start + np.searchsorted(self._budgets, slacks.budget[budgeted])
-        values = np.append(-np.ones(soft.size), slacks.weight[budgeted])
-        places = np.append(soft, budget), np.append(slacks.of_row[soft], budgeted)
-        self._slack_columns: Matrix = sparse.csr_array((values, places), (len(matrix), len(slacks)))
-        coupling = (
-            self._slack_columns @ scale_rows(self._slack_columns.T, 1 / self._bound_weights)
-        ).tocoo()
-        matrix[coupling.row, coupling.col] += coupling.data
+    def _add_rank_one_terms(
+        self, matrix: Floats, cones: SecondOrderScaling, solved_mixes: Floats
+    ) -> None:
+        """Fill in their columns of S. A block of such a term is like a sample row."""
+        blocks, (distinct, place) = self._blocks, self._distinct
+        self._directions = directions = cones.rank_one[blocks.rows]
+        with_samples = (distinct @ directions.T)[place] * (solved_mixes @ blocks.mix.T)
+        matrix[self._sample, self._rank_one] = -with_samples @ blocks.in_cone
+        among = (directions @ directions.T) * (blocks.mix @ self._inverse_L @ blocks.mix.T)
+        matrix[self._rank_one, self._rank_one] = blocks.in_cone.T @ among @ blocks.in_cone
 
     def _solve_weights(self, u: Floats) -> Floats:
         """(L ⊗ I)⁻¹ on the weights of u, and 0 on the rest."""
@@ -140,17 +167,20 @@ class RowSpace:
 
     def _retained_times(self, u: Floats) -> Floats:
         """R_W times the weights of u, whose other entries must be 0."""
-        return np.concatenate(
-            [-self._rows.times(u), np.zeros(self._budgets.size), self._rank_one_rows @ u]
-        )
+        terms = np.zeros(0)
+        if self._scaling.second_order:
+            mixed = self._blocks.mix @ u[: self._wide].reshape(self._shape)
+            terms = np.einsum("ij,ij->i", mixed, self._directions) @ self._blocks.in_cone
+        return np.concatenate([-self._rows.times(u), np.zeros(self._budgets.size), terms])
 
     def solve(self, r_x: Floats, r_y: Floats) -> tuple[Floats, Floats, Floats]:
         """dx, dy and A dx."""
         dx, dy, A_dx = self._eliminate(r_x, r_y)
-        if self._scaling.second_order:  # refine once, as the rank-one terms lose digits
+        if self._scaling.second_order:  # the rank-one terms lose digits
             missed = r_y - A_dx + self._scaling.times(dy)
-            more_x, more_y, more_A_dx = self._eliminate(np.zeros(dx.size), missed)
-            return dx + more_x, dy + more_y, A_dx + more_A_dx
+            if largest(missed) > _MISSED * largest(r_y):
+                more_x, more_y, more_A_dx = self._eliminate(np.zeros(dx.size), missed)
+                return dx + more_x, dy + more_y, A_dx + more_A_dx
         return dx, dy, A_dx
 
     def _eliminate(self, r_x: Floats, r_y: Floats) -> tuple[Floats, Floats, Floats]:
@@ -165,15 +195,17 @@ class RowSpace:
         if len(slacks):
             r_retained -= self._slack_columns @ (r_x[size:] / self._bound_weights - r_bounds)
 
-        z = self._schur.solve(self._retained_times(self._solve_weights(r_u)) - r_retained)
-        small = np.append(r_u[self._wide :] - z @ self._coupling, r_core[self._unbudgeted])
+        right = self._retained_times(self._solve_weights(r_u)) - r_retained
+        small = r_u[self._wide :] - self._schur.solve(right) @ self._coupling
+        small = np.append(small, r_core[self._unbudgeted])
         if self._small:
             small = lapack.dgetrs(*self._small, small)[0]
         others, dy_unbudgeted = np.split(small, [size - self._wide])
-        z += self._solved_coupling @ others
-        from_rows = z[self._rank_one] @ self._rank_one_rows - self._rows.transposed_times(
-            z[self._sample]
-        )
+        z = self._schur.solve(right + self._coupling @ others)
+        from_rows = -self._rows.transposed_times(z[self._sample])
+        if cones:
+            amounts = self._blocks.in_cone @ z[self._rank_one]
+            from_rows[: self._wide] += ((self._blocks.mix.T * amounts) @ self._directions).ravel()
         dx = self._solve_weights(r_u - from_rows)
         dx[self._wide :] = others
 
@@ -188,6 +220,40 @@ class RowSpace:
             dy_bounds = z @ self._slack_columns - r_x[size:]
             dx = np.append(dx, -r_bounds - dy_bounds / self._bound_weights)
         return dx, program.join(dy_core, z[self._sample], dy_bounds), program.times(dx)
+
+
+class _ConeBlocks:
+    """The cones' rows that involve W, as blocks that are each `mix[b] @ W`, if they are `found` so.
+
+    `rows[b]` lists block b's row for each feature, and `in_cone` marks its cone.
+    """
+
+    def __init__(self, A: Matrix, sizes: tuple[int, ...], shape: tuple[int, int]) -> None:
+        wide, width = shape[0] * shape[1], max(shape[1], 1)
+        self._narrow = A[:, wide:].tocoo()
+        self._cone, self._count = np.arange(len(sizes)).repeat(np.array(sizes, int)), len(sizes)
+        filled = np.flatnonzero(np.diff(A.indptr))
+        column = A.indices[A.indptr[filled]]
+        rows, feature = filled[column < wide], column[column < wide] % width
+        self.found = bool((np.bincount(feature, minlength=width) == rows.size // width).all())
+        if not self.found:
+            return
+        self.rows = rows[np.argsort(feature, kind="stable")].reshape(width, -1).T.copy()
+        self.mix, cone = dense(A[self.rows[:, 0]][:, :wide:width]), self._cone[self.rows]
+        self.in_cone = sparse.eye_array(len(sizes) or 1, format="csr")[cone[:, 0]]
+        W = np.random.default_rng(0).normal(size=shape)
+        missed = A @ np.append(W, np.zeros(A.shape[1] - wide))
+        size = largest(missed)
+        missed[self.rows] -= self.mix @ W
+        self.found = bool(largest(missed) <= _ALIKE * size and (cone == cone[:, :1]).all())
+
+    def narrow_terms(self, cones: SecondOrderScaling) -> Floats:
+        """Each cone's rank-one term on the variables other than W."""
+        narrow = self._narrow
+        terms = np.zeros((self._count, narrow.shape[1]))
+        places = self._cone[narrow.row], narrow.col
+        np.add.at(terms, places, narrow.data * cones.rank_one[narrow.row])
+        return terms
 
 
 def _slices(first: int, second: int, third: int) -> tuple[slice, slice, slice]:
