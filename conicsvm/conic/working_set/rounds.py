@@ -10,6 +10,7 @@ from ..factored.program import FactoredProgram
 from ..factored.rows import SampleRows
 from ..program import Program
 from ..runtime.threads import one_blas_thread
+from . import wide
 from .estimate import Estimate, can_estimate, estimate, multipliers
 from .relaxation import Relaxation
 from .selection import Selection, shortfalls
@@ -67,7 +68,7 @@ class WorkingSet:
         self.program = whole
         self.start: Answer | None = None
         self._relaxation: Relaxation | None = None
-        self.is_from_guess = False
+        self.is_from_guess = self._is_wide = False
         if not isinstance(whole, FactoredProgram) or not len(whole.rows):
             return
         self.whole, rows, expected_active = whole, whole.rows, _expected_active(whole)
@@ -93,7 +94,9 @@ class WorkingSet:
             if count > _WIDE_SEED:
                 near = int(np.count_nonzero(np.abs(shortfall) < _NEAR_HINGE))
                 count = min(count, 2 * (near + _EXTRA_ROWS))
-            self._selection.seed(shortfall, count, _GUESS_PER_MERGED)
+            if (few_rows := wide.first_rows(whole, shortfall)) is not None:
+                self._is_wide, count = True, few_rows
+            self._selection.seed(shortfall, count, 0.0 if self._is_wide else _GUESS_PER_MERGED)
         self._relax()
 
     def _seed_by_estimate(self, deadline: float) -> None:
@@ -141,9 +144,12 @@ class WorkingSet:
             _GUESS_SEED * _expected_active(whole)
             + _PER_MISPLACED * min(wrong.size, len(old.program.rows))
         )
-        self._selection.seed(shortfall, count, _GUESS_PER_MERGED)
-        if wrong.size < count:
-            self._selection.keep(wrong)
+        if self._is_wide:
+            self._selection.grow(shortfall, _ITERATE_NOISE, wide.GROWTH_ALLOWANCE)
+        else:
+            self._selection.seed(shortfall, count, _GUESS_PER_MERGED)
+            if wrong.size < count:
+                self._selection.keep(wrong)
         resumed = next((each for each in reversed(iterates) if each.gap >= cost), iterates[0])
         return self._relax().carried_over(old, resumed)
 
@@ -154,14 +160,17 @@ class WorkingSet:
         """
         old, whole = self._relaxation, self.whole
         many = max(_MANY_ROWS, _MANY_PER_ACTIVE * _expected_active(whole))
+        worth, count = _WORTH_RELEASING, int(_GUESS_SEED * _expected_active(whole))
+        if self._is_wide:
+            many, worth, count = 0, wide.WORTH_RELEASING, 0
         if old is None or latest.x is None or len(old.program.rows) < many:
             return None
         far = old.far_rows(earlier, latest)
-        if far.size < _WORTH_RELEASING * len(old.program.rows):
+        if far.size < worth * len(old.program.rows):
             return None
         self._selection.release(far)
         shortfall = shortfalls(whole, latest.x[: whole.core_size])
-        self._selection.seed(shortfall, int(_GUESS_SEED * _expected_active(whole)), 0.0)
+        self._selection.seed(shortfall, count, 0.0)
         return self._relax().carried_over(old, latest)
 
     def lift(self, answer: Answer) -> Answer:
