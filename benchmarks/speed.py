@@ -13,6 +13,7 @@ from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
+import speed_default
 import speed_interfaces
 import speed_solvers
 from datasets import MissingData, load, random_separable, standardised
@@ -20,7 +21,18 @@ from scipy.stats import gmean
 from sklearn.datasets import make_classification
 from threadpoolctl import threadpool_limits
 
-SECTIONS = ["solvers", "liblinear", "imb", "front", "surfaces", "growth", "interfaces"]
+SECTIONS = [
+    "default",
+    "classes",
+    "warm",
+    "own",
+    "solvers",
+    "imb",
+    "front",
+    "surfaces",
+    "growth",
+    "interfaces",
+]
 NOISY = ["vehicle", "segment", "dna", "digits", "letter", "shuttle"]
 BINARY = ["breast_cancer", "wdbc", "heart", "pima", "ionosphere", "sonar"]
 
@@ -75,6 +87,16 @@ def workloads(folder):
 
 def measure(args):
     """Yield one row per measurement."""
+    whole_sections = {
+        "default": speed_default.default_fit(args.data, args.quick, args.cap),
+        "classes": speed_default.many_classes(args.quick),
+        "warm": speed_default.warm_starts(args.data, args.quick),
+        "own": speed_default.own_models(args.data, args.quick, args.cap),
+        "growth": speed_interfaces.growth([1000] if args.quick else [10**4, 10**5, 10**6]),
+        "interfaces": speed_interfaces.estimators([100] if args.quick else [500, 20_000]),
+    }
+    for section in args.sections:
+        yield from whole_sections.get(section, [])
     known = workloads(args.data)
     for name in [name for name in args.only or known if name in known]:
         try:
@@ -84,7 +106,6 @@ def measure(args):
             continue
         sections = {
             "solvers": speed_solvers.solvers(workload, args.cap),
-            "liblinear": speed_interfaces.liblinear(workload, args.cap),
             "imb": speed_solvers.iteration(workload, args.cap),
             "front": speed_interfaces.front(workload, 8 if args.quick else 100)
             if name in ("wine", "vehicle", "separable")
@@ -103,10 +124,6 @@ def measure(args):
             continue
         X, y = (X[::5, :5], y[::5]) if args.quick else (X, y)
         yield from ({"data": name, **row} for row in speed_interfaces.surfaces(standardised(X), y))
-    if "growth" in args.sections:
-        yield from speed_interfaces.growth([1000] if args.quick else [10**4, 10**5, 10**6])
-    if "interfaces" in args.sections:
-        yield from speed_interfaces.estimators([100] if args.quick else [500, 20_000])
 
 
 def report(rows):
@@ -166,7 +183,7 @@ def main():
     with threadpool_limits(args.threads):
         for row in measure(args):
             records.append(row | {"ratio": row.get("peer_seconds", np.nan) / row["seconds"]})
-            print(row["table"], row["data"], row["what"], file=sys.stderr)
+            print(row["table"], row["data"], row.get("what", ""), file=sys.stderr)
             if args.csv:
                 pd.DataFrame(records).to_csv(args.csv, index=False)
     report(pd.DataFrame(records))

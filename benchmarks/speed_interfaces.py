@@ -12,8 +12,7 @@ import pandas as pd
 from datasets import random_separable, standardised
 from sklearn.base import clone
 from sklearn.datasets import make_classification
-from sklearn.svm import SVC, LinearSVC
-from timing import capped, peak_megabytes, side_by_side, timed
+from timing import peak_megabytes, side_by_side, timed
 
 import conicsvm
 from conicsvm import AllTogether, EpsilonConstraint, GeometricMarginSVC, imb, pareto_front, solve
@@ -30,32 +29,6 @@ SURFACES = [
     "SemiSupervisedPolyhedralClassifier",
     "SemiSupervisedSphericalClassifier",
 ]
-
-
-def liblinear(workload, cap):
-    """The exact soft (O) against scikit-learn's linear SVMs, whose C is half of ours."""
-    if not (workload.C and workload.has_steps):
-        return
-    X, y = workload.X, workload.y
-    ours = GeometricMarginSVC(C=workload.C, method="functional")
-    rivals = {
-        "crammer_singer": LinearSVC(C=workload.C / 2, multi_class="crammer_singer", random_state=0),
-        "LinearSVC": LinearSVC(C=workload.C / 2),
-        "SVC": SVC(C=workload.C, kernel="linear"),
-    }
-    for name, rival in rivals.items():
-        once, done = capped(lambda rival=rival: rival.fit(X, y) and True, 2 * cap)
-        jobs = [partial(model.fit, X, y) for model in [ours, rival][: 1 + (once < 3)]]
-        seconds, peer_seconds, *_ = *side_by_side(*jobs), once
-        yield {
-            "table": name,
-            "what": "fit",
-            "seconds": seconds,
-            "against": name + ("" if done else " (failed or capped)"),
-            "peer_seconds": peer_seconds,
-            "status": ours.status_,
-            "residual": ours.kkt_.worst,
-        }
 
 
 def front(workload, points):

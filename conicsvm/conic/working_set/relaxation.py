@@ -145,7 +145,7 @@ class Relaxation:
         return self._kept[far[np.argsort(self._order)[: self._kept.size]]]
 
     def carried_over(self, other: "Relaxation", point: Answer) -> Answer:
-        """Another relaxation's point as one of ours, with NaN for the rows that it does not keep."""
+        """Another relaxation's point as one of ours, with NaN for rows that it does not keep."""
         assert point.x is not None and point.y is not None and point.s is not None
         old, new = other.program, self.program
         _, before, now = np.intersect1d(other._kept, self._kept, True, return_indices=True)

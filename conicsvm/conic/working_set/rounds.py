@@ -42,8 +42,8 @@ _GUESS_PER_MERGED = 0.3  # a guess places the hinge less well than an estimate
 _PER_MISPLACED = 0.3  # many misplaced rows show that the hinge is moving fast
 _WIDE_SEED, _NEAR_HINGE = 1500, 0.03  # on wide data few rows bind, so count those near the hinge
 
-# A working set shrinks if it has this many rows, this many for each that should bind, and this share
-# of them can go. A smaller gain would not repay building a new Newton system.
+# A working set shrinks if it has this many rows, this many for each that should bind, and this
+# share of them can go. A smaller gain would not repay the steps that the disturbance costs.
 _MANY_ROWS, _MANY_PER_ACTIVE, _WORTH_RELEASING = 20_000, 3, 0.4
 
 

@@ -24,8 +24,8 @@ from ..training_set import TrainingSet
 from .pareto_test import TRUSTED_RATIO, gain_tolerance
 
 _MOST_RUNS = 3
-# The share by which the first run's floors are lowered, so that its start has an interior around it,
-# and a later run's, whose start is all but Pareto optimal.
+# The share by which the first run's floors are lowered, so that its start has an interior around
+# it, and a later run's, whose start is all but Pareto optimal.
 _FIRST_ROOM, _LATER_ROOM = 1e-6, 1e-4
 # Some margins are widest only in the limit, as other pairs' σ go to 0. The first run stops at this
 # share of a pair's σ, and later ones, in the units of its end, have little further to go.
@@ -134,7 +134,7 @@ class _Run:
         return Objective(c, _GAP_SHARE * tolerance)
 
     def covers(self, solution: Solution, point: MeasuredClassifier, *, even: bool) -> bool:
-        """Whether the dual bound rules out the point's rivals: those like it, or with even norms."""
+        """Whether the dual bound rules out rivals like the point, or those with even norms."""
         counted, sigma = self._counted, solution.value(self._sigma)
         # Without the floors on σ the bound would be lower by what they are worth. It is also for
         # the gains that the objective assumed, which may be a little more than the point's.
