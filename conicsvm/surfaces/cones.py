@@ -31,13 +31,14 @@ class _ConeModel(SurfaceModel[Cone]):
     """The apex x0 is fixed at `apex`, or starts there and moves in `region`; see `Region.of`.
 
     `apex` is a point, "inside" or "outside" for that class's centroid, or "auto", which is first
-    of all "outside".
+    of all "outside". In a region, the apex of `start` takes its place.
     """
 
     apex: ArrayLike | str = "auto"
     region: Any = None
     search: Search = ONE_START
 
+    kind = Cone
     _margin: ClassVar[float]
 
     @abstractmethod
@@ -55,7 +56,7 @@ class _ConeModel(SurfaceModel[Cone]):
         return self.samples.point("outside" if self._automatic else self.apex, "apex")
 
     def _descend(self, solver: Solver) -> SurfaceResult[Cone]:
-        apex = self._first_apex()
+        apex = self._start.apex if self._start and self.region is not None else self._first_apex()
         region = None if self.region is None else Region.of(self.region, self.samples)
         cones = self._first_cones(region.nearest(apex, solver) if region else apex)
         fixed = partial(self._round, None)
@@ -158,7 +159,9 @@ class MarginCone(_ConeModel):
         return np.asarray(start - plane.level(start[None]) * normal / (normal @ normal or 1.0))
 
     def _first_cones(self, apex: Floats) -> list[Cone]:
-        return [Cone(apex, np.zeros(apex.size), 0.0)]
+        return [
+            replace(self._start, apex=apex) if self._start else Cone(apex, np.zeros(apex.size), 0.0)
+        ]
 
     def _best_cone(self, solver: Solver, near: Cone) -> SurfaceResult[Cone]:
         samples, C = self.samples, self.samples.price(self.C)
@@ -205,7 +208,10 @@ class ConeC(_ConeModel):
         difference = samples.tame.centroid(samples.inside) - samples.tame.centroid(samples.outside)
         if np.linalg.norm(difference) > TIE * samples.spread:
             directions[0] = difference
-        return [Cone(apex, direction, 0.0) for direction in unit_rows(directions)]
+        cones = [Cone(apex, direction, 0.0) for direction in unit_rows(directions)]
+        if (start := self._start) and start.direction.any():
+            cones[0] = Cone(apex, start.axis, min(start.aperture, 1.0))
+        return cones
 
     def _best_cone(self, solver: Solver, near: Cone) -> SurfaceResult[Cone]:
         """The half-space uᵀv ≥ 1 lies in ‖v‖ ≥ 1, and shrinking (v, s) to ‖v‖ = 1 lowers z_C."""

@@ -30,6 +30,8 @@ class SoftConicFunctions(SurfaceModel[ConicFunctions]):
     C: float | None = None
     seed: int | None = 0
 
+    kind = ConicFunctions
+
     def _solve(self, solver: Solver) -> SurfaceResult[ConicFunctions]:
         samples, C = self.samples, self.samples.price(self.C)
         points, weights = samples.for_clustering[samples.inside], samples.weights[samples.inside]
@@ -42,7 +44,7 @@ class SoftConicFunctions(SurfaceModel[ConicFunctions]):
         for number in range(cluster.max() + 1):
             own = samples.subset(samples.outside | (cluster == number))
             coordinates = Coordinates.rigid(own.X, samples.tame.centroid(cluster == number))
-            program = _program(own, coordinates, coordinates.scale)
+            program = _program(own, coordinates, coordinates.scale, self._start)
             program.unit_margin(own.signs, own.weights, C * coordinates.scale**2)
             outcome, function = _function(solver, program, coordinates, coordinates.scale)
             size = (np.sum(function.coef**2) + np.sum(function.slopes**2)) / 2
@@ -61,13 +63,15 @@ class HardConicFunctions(SurfaceModel[ConicFunctions]):
     sum of these means, and `history` is the weight still uncovered after each LP.
     """
 
+    kind = ConicFunctions
+
     def _solve(self, solver: Solver) -> SurfaceResult[ConicFunctions]:
         self._require_disjoint_classes()
         parts: list[SurfaceResult[ConicFunctions]] = []
 
         def cover_more(solver: Solver, left: Samples) -> Round[Samples]:
             try:
-                parts.append(_cover(solver, left))
+                parts.append(_cover(solver, left, self._start))
             except NoSurfaceError as error:
                 if not parts:
                     raise
@@ -92,13 +96,15 @@ class HardConicFunctions(SurfaceModel[ConicFunctions]):
             )
 
 
-def _cover(solver: Solver, samples: Samples) -> SurfaceResult[ConicFunctions]:
+def _cover(
+    solver: Solver, samples: Samples, start: ConicFunctions | None
+) -> SurfaceResult[ConicFunctions]:
     """The next function of the hard sequence."""
     inside = samples.subset(samples.inside)
     vertex = inside.X[np.linalg.norm(inside.X - inside.centroid(), axis=1).argmin()]
     coordinates = Coordinates.whitened(samples.X, vertex)
     length = float(np.abs(samples.X - vertex).sum(axis=1).mean())
-    program = _program(samples, coordinates, length)
+    program = _program(samples, coordinates, length, start)
     program.require_nonneg(-program.bias - 1.0)
     program.hinges(np.maximum(samples.signs, 0), samples.weights, 1 / float(inside.weights.mean()))
     program.hinges(np.minimum(samples.signs, 0), samples.weights, None)
@@ -110,11 +116,20 @@ def _cover(solver: Solver, samples: Samples) -> SurfaceResult[ConicFunctions]:
     return SurfaceResult.at(outcome, function, mean_loss)
 
 
-def _program(samples: Samples, coordinates: Coordinates, length: float) -> HingeProgram:
-    """The program over (w, ξ), with ‖x − a‖₁ measured in `length`."""
+def _program(
+    samples: Samples, coordinates: Coordinates, length: float, start: ConicFunctions | None
+) -> HingeProgram:
+    """The program over (w, ξ), with ‖x − a‖₁ measured in `length`.
+
+    Its guess is the function of `start` whose vertex is nearest to a.
+    """
     distances = np.abs(samples.X - coordinates.origin).sum(axis=1) / length
     program = HingeProgram(np.column_stack([coordinates.Z, distances]))
     program.require_nonneg(program.theta[-1])
+    if start:
+        nearest = [np.linalg.norm(start.vertices - coordinates.origin, axis=1).argmin()]
+        function = ConicFunctions(*(values[nearest] for values in vars(start).values()))
+        program.suggest_levels(function.level(samples.X))
     return program
 
 

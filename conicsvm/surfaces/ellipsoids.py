@@ -41,6 +41,8 @@ class LiftedQuadric(SurfaceModel[Quadric]):
     diagonal: bool = False
     center: ArrayLike | str | None = None
 
+    kind = Quadric
+
     def _solve(self, solver: Solver) -> SurfaceResult[Quadric]:
         samples = self.samples
         C, mu = margin_parameters(samples, self.C, self.curvature_penalty)
@@ -73,6 +75,8 @@ class LiftedQuadric(SurfaceModel[Quadric]):
         stiffness = mu / (program.shrink * units[program.rows] * units[program.columns]) ** 2
         stiffness = np.append(stiffness, units**-2 if free else [])
         program.unit_margin(samples.signs, samples.weights, price * area, stiffness * area)
+        if self._start:
+            program.suggest_levels(self._start.level(samples.X))
         solution = run(solver, program)
 
         def objective(quadric: Quadric, on: Samples = self.samples) -> float:
@@ -117,7 +121,8 @@ class EllipsoidE(SurfaceModel[Quadric]):
     """Minimise z_E = Σ (y_i ((x_i − x0)ᵀQ(x_i − x0) − 1))₊ over Q ⪰ εI, ε = `min_eigenvalue`.
 
     With x0 fixed at `center` it is one SDP, or one LP if Q is `diagonal`. With a `region` (see
-    `Region.of`) x0 starts there, and that program alternates with an SOCP that moves it.
+    `Region.of`) x0 starts there, or at the centre of `start`, and that program alternates with an
+    SOCP that moves it.
     """
 
     center: ArrayLike | str = "inside"
@@ -126,22 +131,28 @@ class EllipsoidE(SurfaceModel[Quadric]):
     diagonal: bool = False
     search: Search = ONE_START
 
+    kind = Quadric
+
     def _solve(self, solver: Solver) -> SurfaceResult[Quadric]:
         if not self.diagonal:
             require_room_for_matrix(self.samples)
         center = self.samples.point(self.center, "center")
         if self.region is None:
-            return self._best_matrix(solver, center)
+            return self._best_matrix(solver, center, self._start)
+        if self._start and (own := self._start.center) is not None:
+            center = own
         region = Region.of(self.region, self.samples)
         start = Start(region.nearest(center, solver), partial(self._round, region))
         return descend([start], solver, self.search)
 
     def _round(self, region: Region, solver: Solver, last: Quadric | Floats) -> Move[Quadric]:
         center = self._better_center(solver, last, region) if isinstance(last, Quadric) else last
-        result = self._best_matrix(solver, center)
+        result = self._best_matrix(solver, center, None)
         return Move(result, result.surface, settled=result.objective <= solver.tol)
 
-    def _best_matrix(self, solver: Solver, center: Floats) -> SurfaceResult[Quadric]:
+    def _best_matrix(
+        self, solver: Solver, center: Floats, near: Quadric | None
+    ) -> SurfaceResult[Quadric]:
         samples, floor = self.samples, self.min_eigenvalue
         # The variable is Q − εI, which a change of coordinates leaves semidefinite.
         if self.diagonal:
@@ -154,6 +165,8 @@ class EllipsoidE(SurfaceModel[Quadric]):
         known = floor * np.sum((samples.X - center) ** 2, axis=1) - 1
         program.hinges(samples.signs, samples.weights, 1 / samples.weights.mean(), 0.0, known)
         program.minimize(unit=1.0)
+        if near:
+            program.suggest_levels(near.level(samples.X) - known)
         solution = run(solver, program)
         found = program.quadric(solution.x)
         quadric = replace(found, diagonal=found.diagonal + floor, constant=-1.0)

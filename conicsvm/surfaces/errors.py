@@ -47,3 +47,17 @@ def require_in_range(**values: object) -> None:
             continue
         if value is not None or name not in _MAY_BE_NONE:
             raise ValueError(f"{name} must be {wanted}, but it is {value!r}.")
+
+
+def require_start(start: object, kind: type, features: int) -> None:
+    """Refuse a start that is not a finite surface of this kind, in this many dimensions."""
+    if not isinstance(start, kind):
+        raise TypeError(
+            f"start must be a {kind.__name__} or a result with one, not {type(start).__name__}."
+        )
+    # The first field of every surface is a point, or a row of them.
+    values = list(vars(start).values())
+    if (own := np.shape(values[0])[-1]) != features:
+        raise ValueError(f"start has {own} features, but the samples have {features}.")
+    if not all(np.isfinite(value).all() for value in values):
+        raise ValueError("start holds NaN or infinity.")

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import linalg
 
 from ..conic import Affine, Assembler, Solution, Solver, Status
 from ..conic.arrays import Floats
@@ -9,6 +10,8 @@ from .model import no_surface
 
 # The `unit` of an objective whose optimum may be 0: a hundredth of its terms, which are of size 1.
 SMALL_OBJECTIVE = 1e-2
+_DEPENDENCE = 1e-8  # a relative singular value below which lifted features count as dependent
+_ROWS_PER_UNKNOWN = 10  # enough to recover a function from its values
 
 
 class HingeProgram(Assembler):
@@ -16,7 +19,7 @@ class HingeProgram(Assembler):
 
     def __init__(self, features: Floats, *, intercept: bool = True) -> None:
         super().__init__(features, scores=1)
-        self.theta = self.weights[0]
+        self._lifted, self.theta = features, self.weights[0]
         self.bias = self.variable() if intercept else Affine.of(0.0)
 
     def hinges(
@@ -47,6 +50,18 @@ class HingeProgram(Assembler):
         self.hinges(signs, weights, price * factor)
         roots = np.sqrt(np.asarray(stiffness, dtype=float) * factor / 2)
         self.minimize(squares=self.theta * roots, unit=0.0)
+
+    def suggest_levels(self, levels: Floats) -> None:
+        """Suggest the f that comes nearest to these values at the samples.
+
+        That carries a surface over from any other origin, units or data.
+        """
+        rows = slice(None, None, 1 + len(levels) // (_ROWS_PER_UNKNOWN * (self.theta.size + 1)))
+        lifted, constant = self._lifted[rows], float(self.bias.entry.size)
+        columns = np.column_stack([lifted, np.full(len(lifted), constant)])
+        fitted = linalg.lstsq(columns, levels[rows], _DEPENDENCE, lapack_driver="gelsy")[0]
+        self.suggest(self.theta, fitted[:-1])
+        self.suggest(self.bias, fitted[-1])
 
     def require_square(self, vector: Affine, at_most: Affine) -> None:
         """‖vector‖² ≤ at_most, as a second-order cone."""

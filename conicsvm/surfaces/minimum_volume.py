@@ -26,6 +26,8 @@ class MinimumVolumeEllipsoid(SurfaceModel[Quadric]):
 
     thickness: float | None = None
 
+    kind = Quadric
+
     def _solve(self, solver: Solver) -> SurfaceResult[Quadric]:
         inside = self.samples.subset(self.samples.inside)
         require_room_for_matrix(inside)

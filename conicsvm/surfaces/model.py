@@ -11,7 +11,7 @@ import numpy as np
 
 from ..conic import Outcome, Solver
 from ..models.result import ModelResult
-from .errors import NoSurfaceError, require_in_range
+from .errors import NoSurfaceError, require_in_range, require_start
 from .samples import Samples
 from .shapes import Surface
 
@@ -68,14 +68,26 @@ def no_surface(outcome: Outcome) -> NoSurfaceError:
 
 @dataclass(frozen=True, eq=False)
 class SurfaceModel(ABC, Generic[Shape]):
-    """A model for `solve`. One that is unbounded or trivial as posed raises IllPosedError."""
+    """A model for `solve`. One that is unbounded or trivial as posed raises IllPosedError.
+
+    `start` is a surface of the model's kind, or a result that holds one. In a convex model it can
+    only save time, and in a local search it is the first start.
+    """
 
     samples: Samples
+    start: Shape | SurfaceResult[Shape] | None = field(default=None, kw_only=True)
 
+    kind: ClassVar[type]
     takes_unlabelled: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         require_in_range(**vars(self))
+        if self._start is not None:
+            require_start(self._start, self.kind, self.samples.X.shape[1])
+
+    @property
+    def _start(self) -> Shape | None:
+        return self.start.surface if isinstance(self.start, SurfaceResult) else self.start
 
     @abstractmethod
     def _solve(self, solver: Solver) -> SurfaceResult[Shape]: ...

@@ -33,11 +33,17 @@ class MarginPolyhedra(SurfaceModel[Polyhedra]):
     C: float | None = None
     search: Search = _RESTARTS
 
+    kind = Polyhedra
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_planes(self._start, (self.n_polyhedra, self.n_planes))
+
     def _solve(self, solver: Solver) -> SurfaceResult[Polyhedra]:
         samples, C = self.samples, self.samples.price(self.C)
         coordinates = Coordinates.rigid(samples.X, samples.tame.centroid())
         step = PlaneStep(samples, coordinates, (self.n_polyhedra, self.n_planes), C)
-        return replace(_search(step, solver, self.search), parameters={"C": C})
+        return replace(_search(step, solver, self.search, self._start), parameters={"C": C})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,6 +56,12 @@ class PolyhedronP(SurfaceModel[Polyhedra]):
     n_planes: int = 2
     search: Search = _RESTARTS
 
+    kind = Polyhedra
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_planes(self._start, (1, self.n_planes))
+
     def _solve(self, solver: Solver) -> SurfaceResult[Polyhedra]:
         samples, origin = self.samples, self.samples.tame.centroid()
         sizes = samples.count(samples.inside), samples.count(samples.outside)
@@ -57,7 +69,7 @@ class PolyhedronP(SurfaceModel[Polyhedra]):
         step = PlaneStep(
             averaged, Coordinates.whitened(samples.X, origin), (1, self.n_planes), None
         )
-        return _search(step, solver, self.search)
+        return _search(step, solver, self.search, self._start)
 
 
 def best_hyperplane(samples: Samples, solver: Solver, C: float | None) -> SurfaceResult[Polyhedra]:
@@ -65,15 +77,29 @@ def best_hyperplane(samples: Samples, solver: Solver, C: float | None) -> Surfac
     return MarginPolyhedra(samples, n_planes=1, C=C).solve_with(solver)
 
 
-def _search(step: PlaneStep, solver: Solver, search: Search) -> SurfaceResult[Polyhedra]:
+def require_planes(start: Polyhedra | None, shape: tuple[int, int]) -> None:
+    """Refuse a start that has other numbers of polyhedra and of planes in each."""
+    if start and start.offset.shape != shape:
+        raise ValueError(
+            f"start has (polyhedra, planes) = {start.offset.shape}, but the model has {shape}."
+        )
+
+
+def _search(
+    step: PlaneStep, solver: Solver, search: Search, start: Polyhedra | None
+) -> SurfaceResult[Polyhedra]:
     random = search.generator()
     convex = step.shape == (1, 1)
     drawn = [
         _first_assignment(step.samples, step.shape, random, index)
         for index in range(1 if convex else search.n_init)
     ]
-    distinct = {assignment.key: assignment for assignment in drawn}.values()
-    result = descend([Start(assignment, step) for assignment in distinct], solver, search)
+    if start:
+        drawn[0] = Assignment.best_for(start, step.samples, start.plane_levels(step.samples.X))
+    distinct: dict[bytes, Start[Polyhedra]] = {}
+    for assignment in drawn:
+        distinct.setdefault(assignment.key, Start(assignment, step))
+    result = descend(list(distinct.values()), solver, search)
     return replace(result, optimum="global") if convex else result
 
 

@@ -17,7 +17,7 @@ from . import sphere_prices as prices
 from .descent import ONE_START, DescentStep, Move, Search, Start, descend
 from .model import Shape, SurfaceModel, SurfaceResult
 from .planes import Assignment, PlaneStep
-from .polyhedra import MarginPolyhedra
+from .polyhedra import MarginPolyhedra, require_planes
 from .samples import Samples
 from .shapes import Polyhedra, Sphere
 from .spheres import SphereProgram, s3_objective
@@ -49,14 +49,20 @@ class _SemiSupervisedModel(SurfaceModel[Shape]):
         levels: Floats,
         step_for: Callable[[float], DescentStep[Shape]],
         state_for: Callable[[Mask], object],
+        state_at: Callable[[Shape], object],
     ) -> SurfaceResult[Shape]:
-        """Descend from the sides that the supervised `levels` give, and from other cuts of them."""
+        """Descend from the sides that the supervised `levels` give, and from other cuts of them.
+
+        A user's start takes the place of the first.
+        """
         samples, unlabelled = self.samples, self.samples.unlabelled
         if not unlabelled.any():
             return replace(supervised, parameters={"C": C, "C_unlabelled": 0.0})
         price = self.C_unlabelled or C * samples.count(~unlabelled) / samples.count(unlabelled)
         step, warm_up = step_for(price), tuple(step_for(share * price) for share in _WARM_UP)
         starts = [Start(state_for(levels[unlabelled] > 0), step, warm_up)]
+        if self._start:
+            starts = [Start(state_at(self._start), step)]
         # A warm-up would lead every other start back to the supervised sides.
         starts += [Start(state_for(beyond), step) for beyond in self._cuts(levels[unlabelled])]
         result = descend(starts, solver, self.search)
@@ -85,15 +91,20 @@ class SemiSupervisedPolyhedron(_SemiSupervisedModel[Polyhedra]):
     n_planes: int = 2
     balance: bool = False
 
+    kind = Polyhedra
+
     def __post_init__(self) -> None:
         super().__post_init__()
+        require_planes(self._start, (1, self.n_planes))
         if self.balance and self.n_planes > 1:
             raise ValueError("The balance constraint is linear only for n_planes=1.")
 
     def _solve(self, solver: Solver) -> SurfaceResult[Polyhedra]:
         samples, C = self.samples, self.samples.price(self.C)
         search = replace(self.search, n_init=max(self.search.n_init, _SUPERVISED_STARTS))
-        model = MarginPolyhedra(self._labelled, n_planes=self.n_planes, C=C, search=search)
+        model = MarginPolyhedra(
+            self._labelled, n_planes=self.n_planes, C=C, search=search, start=self.start
+        )
         supervised = model.solve_with(solver)
         levels = supervised.surface.plane_levels(samples.X)
         first = Assignment.best_for(supervised.surface, samples, levels)
@@ -107,6 +118,7 @@ class SemiSupervisedPolyhedron(_SemiSupervisedModel[Polyhedra]):
             levels[:, 0],
             lambda price: PlaneStep(samples, coordinates, (1, self.n_planes), C, price, balance),
             lambda beyond: replace(first, beyond=beyond),
+            lambda start: Assignment.best_for(start, samples, start.plane_levels(samples.X)),
         )
 
     def _balance(self, supervised: Polyhedra) -> tuple[Floats, float, float]:
@@ -134,13 +146,17 @@ class SemiSupervisedSphere(_SemiSupervisedModel[Sphere]):
 
     radius_penalty: float | None = None
 
+    kind = Sphere
+
     def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:
         samples = self.samples
         C, penalty = prices.semisupervised_parameters(samples, solver, self.C, self.radius_penalty)
         prices.require_bounded(self._labelled, solver, C, penalty)
         coordinates = Coordinates.rigid(samples.X, samples.tame.centroid(samples.inside))
         no_sides = np.zeros(np.count_nonzero(samples.unlabelled), dtype=bool)
-        supervised = self._round(coordinates, C, penalty, 0.0, solver, (no_sides, None)).result
+        supervised = self._round(
+            coordinates, C, penalty, 0.0, solver, (no_sides, self._start)
+        ).result
         result = self._descend(
             solver,
             C,
@@ -148,6 +164,7 @@ class SemiSupervisedSphere(_SemiSupervisedModel[Sphere]):
             supervised.surface.excess(samples.X),
             lambda price: partial(self._round, coordinates, C, penalty, price),
             lambda beyond: (beyond, supervised.surface),
+            lambda start: (start.excess(samples.X[samples.unlabelled]) > 0, start),
         )
         result = replace(result, parameters={**result.parameters, "radius_penalty": penalty})
         if result.surface.band or not result.status.verified:
@@ -173,9 +190,7 @@ class SemiSupervisedSphere(_SemiSupervisedModel[Sphere]):
             weights[unlabelled] *= price / C
         program = SphereProgram(coordinates, with_margin=True)
         program.charge(signs, weights, C, penalty)
-        if near is not None:
-            program.start_near(near)
-        outcome, sphere = program.solve(solver)
+        outcome, sphere = program.solve(solver, near)
         objective = s3_objective(sphere, samples, C, penalty, price)
         following = sphere.excess(samples.X[unlabelled]) > 0
         result = SurfaceResult.at(outcome, sphere, objective)

@@ -30,6 +30,8 @@ class _SphereModel(SurfaceModel[Sphere]):
     C: float | None = None
     center: ArrayLike | str | None = None
 
+    kind = Sphere
+
     def _origin(self) -> Floats:
         return self.samples.point("inside" if self.center is None else self.center, "center")
 
@@ -58,6 +60,8 @@ class MarginSphere(_SphereModel):
         stiffness = np.ones(program.theta.size)
         stiffness[0] = mu * (coordinates.scale / area) ** 2
         program.unit_margin(samples.signs, samples.weights, C * coordinates.scale**2, stiffness)
+        if self._start:
+            program.suggest_levels(self._start.level(samples.X))
         solution = run(solver, program)
 
         theta = solution.value(program.theta)
@@ -86,7 +90,7 @@ class SphereS1(_SphereModel):
         if self.center is None:
             program = SphereProgram(Coordinates.rigid(samples.X, origin))
             program.charge(samples.signs, samples.weights, C, radius_penalty=1.0)
-            outcome, sphere = program.solve(solver)
+            outcome, sphere = program.solve(solver, self._start)
         else:
             outcome, sphere = Distances.of(samples, origin).solve_s1(C, solver.tol)
         objective = sphere.r + C * samples.loss(sphere.excess(samples.X), margin=0.0)
@@ -134,7 +138,7 @@ class SphereS3(_SphereModel):
             prices.require_bounded(samples, solver, C, penalty)
             program = SphereProgram(Coordinates.rigid(samples.X, origin), with_margin=True)
             program.charge(samples.signs, samples.weights, C, penalty)
-            outcome, sphere = program.solve(solver)
+            outcome, sphere = program.solve(solver, self._start)
         else:
             fixed = Distances.of(samples, origin)
             outcome, sphere = fixed.solve_s3(C, penalty, solver.tol)
@@ -185,15 +189,17 @@ class SphereProgram(HingeProgram):
         self.require_square(self.theta / (2 * np.sqrt(unit)), bound + self.bias / unit)
         self.minimize(squares=Affine.concatenate([bound, errors * np.sqrt(C * weights)]))
 
-    def start_near(self, sphere: Sphere) -> None:
-        """Suggest a sphere that was found in the same coordinates."""
-        area = self._coordinates.scale**2
-        self.suggest(self.theta, self._coordinates.reduce(sphere.linear) / area)
-        self.suggest(self.bias, sphere.constant / area)
-        self.suggest(self._band, sphere.band / area)
+    def _start_near(self, sphere: Sphere) -> None:
+        origin, unit = self._coordinates.origin, sphere.curvature * self._coordinates.scale**2
+        linear = sphere.linear + 2 * sphere.curvature * (origin - sphere.origin)
+        self.suggest(self.theta, self._coordinates.reduce(linear) / unit)
+        self.suggest(self.bias, sphere.excess(origin[None])[0] / unit)
+        self.suggest(self._band, sphere.band / unit)
 
-    def solve(self, solver: Solver) -> tuple[Outcome, Sphere]:
-        """The checked solution and its sphere, in the user's units."""
+    def solve(self, solver: Solver, near: Sphere | None = None) -> tuple[Outcome, Sphere]:
+        """The checked solution and its sphere, in the user's units. `near` only saves time."""
+        if near and near.curvature:
+            self._start_near(near)
         solution, area = run(solver, self), self._coordinates.scale**2
         theta, bias = solution.value(self.theta), float(solution.value(self.bias))
         r, q = float(theta @ theta) / 4 - bias, float(solution.value(self._band))

@@ -36,13 +36,13 @@ class Hinges:
 
     def surplus(self, u: Floats, xi: Floats) -> Floats:
         """Gu + Eξ − b, and then ξ."""
-        surplus = np.concatenate([xi, [0.0]]).take(self._slack)
+        surplus: Floats = np.concatenate([xi, [0.0]]).take(self._slack)
         surplus[: self.count] += self.G @ u - self._b
         return surplus
 
     def excess(self, y: Floats) -> Floats:
         """By how much the multipliers of each slack's rows and bound exceed its cost."""
-        return np.bincount(self._slack, y, self.cost.size) - self.cost
+        return np.asarray(np.bincount(self._slack, y, self.cost.size) - self.cost)
 
     def central(self, u: Floats, width: float, mu: float) -> tuple[Floats, Floats]:
         """The s and y at u with each hinge smoothed over `width`, and sy = μ on the hard rows."""
