@@ -40,6 +40,8 @@ _PER_FIRST_ACTIVE, _FIRST_ACTIVE = 0.35, 500  # more for the first so many, sinc
 _PER_MERGED = 0.03  # noisy data crowd the hinge, so each merged row asks for more kept ones
 _GUESS_PER_MERGED = 0.3  # a guess places the hinge less well than an estimate
 _PER_MISPLACED = 0.3  # many misplaced rows show that the hinge is moving fast
+# Categorical data put thousands of rows exactly on the hinge, and all of them are needed in the end.
+_TIE, _MOST_TIED = 1e-3, 30  # the shortfall that counts as none; the most rows per row expected
 _WIDE_SEED, _NEAR_HINGE = 1500, 0.03  # on wide data few rows bind, so count those near the hinge
 
 # A working set shrinks if it has this many rows, this many for each that should bind, and this
@@ -91,6 +93,8 @@ class WorkingSet:
             )
         else:
             shortfall, count = shortfalls(whole, whole.guess), int(_GUESS_SEED * expected_active)
+            tied = np.count_nonzero(np.abs(shortfall) < _TIE)
+            count = max(count, min(int(_PER_ACTIVE * tied), _MOST_TIED * count))
             if count > _WIDE_SEED:
                 near = int(np.count_nonzero(np.abs(shortfall) < _NEAR_HINGE))
                 count = min(count, 2 * (near + _EXTRA_ROWS))

@@ -28,10 +28,11 @@ _MOST_RUNS = 3
 # it, and a later run's, whose start is all but Pareto optimal.
 _FIRST_ROOM, _LATER_ROOM = 1e-6, 1e-4
 # Some margins are widest only in the limit, as other pairs' σ go to 0. The first run stops at this
-# share of a pair's σ, and later ones, in the units of its end, have little further to go.
-_FIRST_LEAST_SIGMA, _LATER_LEAST_SIGMA = 1e-4, 0.1
+# share of a pair's σ. Later ones, in the units of its end, would only creep if σ could move far.
+_FIRST_LEAST_SIGMA, _LATER_LEAST_SIGMA = 1e-5, 0.6
 _FOLLOW_GAP = 3.0  # per pair; at a larger gap the iterate's margins mean nothing
 _GAP_SHARE, _DRIFT_SHARE = 0.15, 0.3  # of the tolerance, for the gap and for the error of g
+_GAP_PLAY = 1.5  # the factor by which the gap may miss its share
 
 
 def run_to_front(
@@ -89,6 +90,7 @@ class _Run:
     ) -> None:
         self._counted, self._weights = weights > 0, weights / weights.max()
         self._floors, self._least_sigma, self._even = floors, least_sigma, even
+        self._held_gap = np.inf
         self.formulation = formulation = Formulation.around(data, start)
         assembler, count = formulation.assembler, len(floors)
         sigma, self._sigma_floors = formulation.relative_sigma(least=least_sigma)
@@ -131,7 +133,10 @@ class _Run:
                 self._gains[counted] = gains
         c = np.zeros(u.size)
         c[self._t.variable], c[self._sigma.variable] = self._weights * self._gains, -self._weights
-        return Objective(c, _GAP_SHARE * tolerance)
+        # The tolerance moves with σ, and σ with the gap, so following it closely would never end.
+        if not 1 / _GAP_PLAY < _GAP_SHARE * tolerance / self._held_gap < _GAP_PLAY:
+            self._held_gap = _GAP_SHARE * tolerance
+        return Objective(c, self._held_gap)
 
     def covers(self, solution: Solution, point: MeasuredClassifier, *, even: bool) -> bool:
         """Whether the dual bound rules out rivals like the point, or those with even norms."""
