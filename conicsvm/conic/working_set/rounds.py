@@ -40,7 +40,7 @@ _PER_FIRST_ACTIVE, _FIRST_ACTIVE = 0.35, 500  # more for the first so many, sinc
 _PER_MERGED = 0.03  # noisy data crowd the hinge, so each merged row asks for more kept ones
 _GUESS_PER_MERGED = 0.3  # a guess places the hinge less well than an estimate
 _PER_MISPLACED = 0.3  # many misplaced rows show that the hinge is moving fast
-# Categorical data put thousands of rows exactly on the hinge, and all of them are needed in the end.
+# Categorical data put thousands of rows exactly on the hinge, and in the end all are needed.
 _TIE, _MOST_TIED = 1e-3, 30  # the shortfall that counts as none; the most rows per row expected
 _WIDE_SEED, _NEAR_HINGE = 1500, 0.03  # on wide data few rows bind, so count those near the hinge
 
