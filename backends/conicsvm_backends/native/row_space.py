@@ -15,7 +15,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
+from scipy.linalg import get_blas_funcs, lapack
 
 from conicsvm.conic import FactoredProgram
 from conicsvm.conic.arrays import Floats, Indices, Matrix, dense, largest, scale_rows
@@ -27,6 +27,9 @@ from .second_order import SecondOrderScaling
 _ALIKE, _SINGULAR = 1e-10, 1e-12  # relative sizes that rounding error can explain
 _EQUALITY_RIDGE = 1e-14  # stands in for H = 0, so that dependent equalities can be factored
 _MISSED = 1e-9  # of a right side; a solve that misses by more is refined
+# Early steps can be rough. S has single precision if it has this many rows, and H is at least this
+# share of each diagonal entry, which bounds its condition. A solve may then miss by so much.
+_SINGLE_ROWS, _SINGLE_SHARE, _SINGLE_MISSED = 500, 1e-4, 1e-2
 _STRIP_ENTRIES = 1 << 15  # a strip of the matrix this large is built within the cache
 
 
@@ -130,15 +133,19 @@ class RowSpace:
             self._add_rank_one_terms(matrix, cones, solved_mixes)
         diagonal = [1 / row_weights, 1 / core[self._budgets], np.ones(len(narrow_terms))]
         matrix.flat[:: len(matrix) + 1] += np.concatenate(diagonal)
+        from_slacks = 0.0
         if len(program.slacks):
             slacks = self._slack_columns
             shared = sparse.triu(slacks @ scale_rows(slacks.T, 1 / self._bound_weights))
             matrix[shared.row, shared.col] += shared.data
-        self._schur = Cholesky(matrix)
+            from_slacks = shared.diagonal()
+        own = (np.concatenate(diagonal) + from_slacks) / matrix.diagonal()
+        self._is_rough = bool(cones) and len(own) > _SINGLE_ROWS and own.min() > _SINGLE_SHARE
+        self._schur = _Halves(matrix, single=self._is_rough)
 
         offsets = dense(templates.fast_offset[rows.template])
-        self._coupling = np.vstack([-offsets, self._linear_rows[self._budgets], narrow_terms])
-        half = self._schur.half_solve(self._coupling)
+        coupling = np.vstack([-offsets, self._linear_rows[self._budgets], narrow_terms])
+        self._half = half = self._schur.forward(coupling)
         F = self._linear_rows[self._unbudgeted]
         weights = core[self._unbudgeted]
         diagonal = np.divide(
@@ -178,7 +185,7 @@ class RowSpace:
         dx, dy, A_dx = self._eliminate(r_x, r_y)
         if self._scaling.second_order:  # the rank-one terms lose digits
             missed = r_y - A_dx + self._scaling.times(dy)
-            if largest(missed) > _MISSED * largest(r_y):
+            if largest(missed) > (_SINGLE_MISSED if self._is_rough else _MISSED) * largest(r_y):
                 more_x, more_y, more_A_dx = self._eliminate(np.zeros(dx.size), missed)
                 return dx + more_x, dy + more_y, A_dx + more_A_dx
         return dx, dy, A_dx
@@ -196,12 +203,13 @@ class RowSpace:
             r_retained -= self._slack_columns @ (r_x[size:] / self._bound_weights - r_bounds)
 
         right = self._retained_times(self._solve_weights(r_u)) - r_retained
-        small = r_u[self._wide :] - self._schur.solve(right) @ self._coupling
+        right = self._schur.forward(right)
+        small = r_u[self._wide :] - right @ self._half
         small = np.append(small, r_core[self._unbudgeted])
         if self._small:
             small = lapack.dgetrs(*self._small, small)[0]
         others, dy_unbudgeted = np.split(small, [size - self._wide])
-        z = self._schur.solve(right + self._coupling @ others)
+        z = self._schur.backward(right + self._half @ others)
         from_rows = -self._rows.transposed_times(z[self._sample])
         if cones:
             amounts = self._blocks.in_cone @ z[self._rank_one]
@@ -220,6 +228,29 @@ class RowSpace:
             dy_bounds = z @ self._slack_columns - r_x[size:]
             dx = np.append(dx, -r_bounds - dy_bounds / self._bound_weights)
         return dx, program.join(dy_core, z[self._sample], dy_bounds), program.times(dx)
+
+
+class _Halves(Cholesky):
+    """The factor L of S = LLᵀ, in `single` precision if that succeeds, with its two solves apart."""
+
+    def __init__(self, matrix: Floats, *, single: bool) -> None:
+        failed = True
+        if single:
+            rounded = matrix.astype(np.float32).T
+            self._factor, failed = lapack.spotrf(rounded, lower=True, clean=False, overwrite_a=True)
+        if failed:
+            super().__init__(matrix)
+        self._trsv, self._trsm = get_blas_funcs(("trsv", "trsm"), (self._factor,))
+
+    def forward(self, rhs: Floats) -> Floats:
+        """L⁻¹ times a vector or a matrix."""
+        if rhs.ndim > 1:
+            return np.asarray(self._trsm(1.0, self._factor, rhs, lower=True), dtype=float)
+        return np.asarray(self._trsv(self._factor, rhs, lower=True), dtype=float)
+
+    def backward(self, rhs: Floats) -> Floats:
+        """L⁻ᵀ times a vector."""
+        return np.asarray(self._trsv(self._factor, rhs, lower=True, trans=1), dtype=float)
 
 
 class _ConeBlocks:
