@@ -60,6 +60,8 @@ class AllTogether(MulticlassModel):
             raise ValueError(f"C must be positive, or None for a hard margin, but it is {C!r}.")
         self.data = TrainingSet.of(X, y, sample_weight, fit_intercept)
         self.C = None if C is None or np.isinf(C) else float(C)
+        if isinstance(self.data, SolvedTrainingSet):
+            start = self.data.claim.classifier
         self._start = None if start is None else as_classifier(self.data, start)
 
     def _formulate(self) -> Formulation:
@@ -94,8 +96,7 @@ class AllTogether(MulticlassModel):
         """The solution that the data come with, if they do and the checker accepts it."""
         if not isinstance(self.data, SolvedTrainingSet):
             return None
-        claim, formulation = self.data.claim, self._formulate()
-        formulation.suggest(claim.classifier)
+        claim, formulation = self.data.claim, self._formulation
         program = formulation.program
         assert program.guess is not None
         rows, slacks, shortfall = program.rows, program.slacks, shortfalls(program, program.guess)

@@ -1,5 +1,7 @@
 """Kernels as explicit features."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -9,10 +11,12 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics.pairwise import pairwise_kernels, rbf_kernel
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import scale
+from sklearn.svm import SVC
 from stress_kernels import KINDS, optimum, polynomial_features, predicted_objective
 
 from conicsvm import GeometricMarginSVC, NotSeparableError
-from conicsvm.estimators.kernels import decimals
+from conicsvm.conic.runtime import memory
+from conicsvm.estimators.kernels import decimals, fit
 from conicsvm.estimators.kernels.embedding import float_embedding
 from conicsvm.estimators.kernels.functions import Kernel
 
@@ -176,3 +180,90 @@ def test_rbf_is_exact_between_neighbours_far_from_the_centre(form):
     points = np.vstack([MOONS, MOONS + 1e7])
     expected = np.exp(-((points[:, None] - points) ** 2).sum(axis=2))
     assert Kernel("rbf")(form(points), form(points)) == pytest.approx(expected, abs=1e-13)
+
+
+def blobs(rows=450, classes=4, seed=0):
+    """More rows than are embedded whole, of which about half lie clear of every margin."""
+    labels = np.arange(rows) % classes
+    return np.random.default_rng(seed).normal(size=(rows, 5)) + 3 * np.eye(classes, 5)[
+        labels
+    ], labels
+
+
+def on_all_features(model, points, labels, weights=None):
+    """The same model as a linear one, on a factor of scikit-learn's whole Gram matrix."""
+    settings = {name: getattr(model, name) for name in ("gamma", "degree", "coef0")}
+    gram = pairwise_kernels(points, metric=model.kernel, filter_params=True, **settings)
+    values, vectors = np.linalg.eigh(gram)
+    features = (vectors * np.sqrt(values.clip(0)))[:, values > 1e-11]
+    shared = {name: getattr(model, name) for name in ("C", "method", "fit_intercept")}
+    return GeometricMarginSVC(**shared).fit(features, labels, weights), features
+
+
+@pytest.mark.parametrize("C", [0.05, 1.0, 300.0])
+def test_two_classes_on_their_support_are_svc(C):
+    points, labels = make_moons(1500, noise=0.25, random_state=0)
+    ours = GeometricMarginSVC(C=C, kernel="rbf").fit(points, labels)
+    theirs = SVC(C=C, tol=1e-9).fit(points, labels)
+    assert ours.status_ == "optimal"
+    expected = theirs.decision_function(points)
+    assert ours.decision_function(points) == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"C": np.inf},
+        {"fit_intercept": False},
+        {"backend": "native"},
+        {"kernel": "poly", "coef0": 1.0},
+    ],
+    ids=str,
+)
+def test_a_fit_on_the_support_has_the_optimum_of_all_the_features(settings):
+    points, labels = blobs()
+    weights = np.random.default_rng(1).integers(0, 4, len(labels))
+    model = GeometricMarginSVC(**{"kernel": "rbf", "gamma": 0.2, "method": "functional"} | settings)
+    model.fit(points, labels, weights)
+    linear, features = on_all_features(model, points, labels, weights)
+    assert (model.status_, model.objective_) == ("optimal", pytest.approx(linear.objective_))
+    expected = linear.decision_function(features)
+    assert model.decision_function(points) == pytest.approx(expected, abs=1e-3)
+    assert len(model.expansion_.landmarks) < 200
+    assert (model.n_iter_ > 0) == ("backend" in settings)
+
+
+@pytest.mark.parametrize("room", [fit._WIDENING_ROOM, 0.01])
+def test_widening_and_ideal_margins_reach_beyond_the_first_support(room, monkeypatch):
+    monkeypatch.setattr(fit, "_WIDENING_ROOM", room)
+    points, labels = blobs()
+    model = GeometricMarginSVC(kernel="rbf", gamma=0.2).fit(points, labels)
+    linear, features = on_all_features(model, points, labels)
+    assert (model.status_, model.margins_) == ("optimal", pytest.approx(linear.margins_, rel=1e-3))
+    expected = linear.ideal_margins(features, labels)
+    assert model.ideal_margins(points, labels) == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_wrong_dual_solution_is_caught_by_the_checker(monkeypatch):
+    points, labels = blobs()
+    model = GeometricMarginSVC(kernel="rbf", method="functional")
+    expected = model.fit(points, labels).objective_
+    # This is the optimum for another C.
+    solve = fit.solve_dual
+    monkeypatch.setattr(
+        fit,
+        "solve_dual",
+        lambda kernel, X, dual, stop: solve(kernel, X, replace(dual, upper=3 * dual.upper), stop),
+    )
+    model.fit(points, labels)
+    assert (model.status_, model.objective_) == ("optimal", pytest.approx(expected))
+    assert model.n_iter_ > 0
+
+
+def test_only_the_support_has_to_fit_in_memory(monkeypatch):
+    monkeypatch.setattr(memory, "installed_bytes", lambda: 100e6)
+    points, labels = make_moons(8000, noise=0.1, random_state=0)  # its Gram matrix takes 512 MB
+    assert GeometricMarginSVC(kernel="rbf").fit(points, labels).status_ == "optimal"
+    with pytest.raises(ValueError, match=r"8,000 rows.*n_components="):
+        GeometricMarginSVC(kernel="rbf").fit(points, np.arange(8000) % 2)

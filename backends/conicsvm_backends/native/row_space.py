@@ -231,7 +231,7 @@ class RowSpace:
 
 
 class _Halves(Cholesky):
-    """The factor L of S = LLᵀ, in `single` precision if that succeeds, with its two solves apart."""
+    """The factor L of S = LLᵀ, in `single` precision if possible, with its two solves apart."""
 
     def __init__(self, matrix: Floats, *, single: bool) -> None:
         failed = True

@@ -149,7 +149,7 @@ class WorkingSet:
             + _PER_MISPLACED * min(wrong.size, len(old.program.rows))
         )
         if self._is_wide:
-            self._selection.grow(shortfall, _ITERATE_NOISE, wide.GROWTH_ALLOWANCE)
+            self._selection.keep_next(shortfall, *wide.added_rows(old.program, wrong.size))
         else:
             self._selection.seed(shortfall, count, _GUESS_PER_MERGED)
             if wrong.size < count:
@@ -169,7 +169,7 @@ class WorkingSet:
             many, worth, count = 0, wide.WORTH_RELEASING, 0
         if old is None or latest.x is None or len(old.program.rows) < many:
             return None
-        far = old.far_rows(earlier, latest)
+        far = (wide.far_rows if self._is_wide else Relaxation.far_rows)(old, earlier, latest)
         if far.size < worth * len(old.program.rows):
             return None
         self._selection.release(far)

@@ -77,6 +77,17 @@ class Selection:
 
         self._keep_nearest(distance, count, self._program.rows.counts)
 
+    def keep_next(self, shortfall: Floats, count: int, most: Indices) -> None:
+        """Keep `count` more rows, the most misplaced first, and at most `most` of each template."""
+        state, shortfall = self._state, self._beyond_shared_slacks(shortfall)
+
+        def distance(run: slice) -> Floats:
+            room = np.where(state[run] == _MERGED, shortfall[run], -shortfall[run])
+            room[state[run] == _KEPT] = np.inf
+            return room
+
+        self._keep_nearest(distance, count, most)
+
     def misplaced(self, shortfall: Floats, noise: float) -> Indices:
         """The dropped rows that need a slack, and the merged rows that need none."""
         state, shortfall = self._state, self._beyond_shared_slacks(shortfall)
@@ -91,20 +102,14 @@ class Selection:
         """Keep the rows on the wrong side of their hinge, if any, and some that nearly are."""
         if (wrong := self.misplaced(shortfall, noise).size) <= tolerated:
             return False
-        state, shortfall = self._state, self._beyond_shared_slacks(shortfall)
-
-        def distance(run: slice) -> Floats:
-            room = np.where(state[run] == _MERGED, shortfall[run], -shortfall[run])
-            room[state[run] == _KEPT] = np.inf
-            return room
-
+        state = self._state
         kept = np.diff(np.searchsorted(np.flatnonzero(state == _KEPT), self._program.rows.starts))
         # With fewer rows than variables, a solve costs the cube of the rows, so add fewer.
         per_wrong = 1 if _COSTLY_ROWS < kept.sum() < self._program.core_size else _PER_WRONG
         count = per_wrong * int(wrong) + min(expected_active // 4, _EXTRA_ROWS)
         count = min(count, _GROWTH * max(int(kept.sum()), expected_active))
         # A template with few kept rows can have very many violated, of which a few will do.
-        self._keep_nearest(distance, count, kept + expected_active)
+        self.keep_next(shortfall, count, kept + expected_active)
         return True
 
     def _beyond_shared_slacks(self, shortfall: Floats) -> Floats:

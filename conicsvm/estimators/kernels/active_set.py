@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg
 
 from ...conic.arrays import Floats, Indices
-from .dual import Dual, DualPoint
+from .dual import Dual, DualPoint, times
 
 _MOST_ROUNDS = 8
 _RIDGE = 1e-11  # of the largest k(x, x), so that repeated samples can be factored
@@ -19,7 +19,8 @@ _NOISE = 1e-9  # a shortfall that the checker does not notice
 # A row is doubtful within this distance of the margin, or this share of a typical α of a bound.
 _NEAR_MARGIN, _NEAR_BOUND = 0.01, 0.1
 _FEW_FREE = 150  # eliminating fewer rows saves nothing
-_MOST_DOUBTFUL = 2500  # beyond this the start was too rough to be worth finishing
+# With more doubtful rows than this many, plus so many per sample, the start is not worth finishing.
+_MOST_DOUBTFUL, _DOUBTFUL_PER_SAMPLE = 500, 0.7
 _MOST_STEPS, _FRACTION, _LAST_GAP = 40, 0.995, 1e-14  # of the interior-point method
 
 
@@ -32,9 +33,10 @@ def exact_point(
     free = np.minimum(alpha, upper - alpha) > _NEAR_BOUND * np.minimum(typical, upper)
     free &= np.count_nonzero(free) > _FEW_FREE
     doubtful, eliminated = ~free & (alpha > 0) & (alpha < upper), None
+    most = _MOST_DOUBTFUL + _DOUBTFUL_PER_SAMPLE * len(gram)
     for round_ in range(_MOST_ROUNDS + 1):
         coefficients = dual.coefficients(alpha)
-        scores = coefficients @ gram + intercept[:, None]
+        scores = times(coefficients, gram) + intercept[:, None]
         shortfalls = dual.shortfalls(scores)
         clearance = np.where(free | doubtful, np.inf, np.where(alpha > 0, shortfalls, -shortfalls))
         escaped = (alpha < 0) | (alpha > upper)
@@ -42,7 +44,7 @@ def exact_point(
             return DualPoint(alpha, intercept, scores)
         doubtful |= escaped | (clearance < _NEAR_MARGIN)
         free &= ~escaped
-        if round_ == _MOST_ROUNDS or interrupted() or doubtful.sum() > _MOST_DOUBTFUL:
+        if round_ == _MOST_ROUNDS or interrupted() or doubtful.sum() > most:
             break
         rows = np.flatnonzero(doubtful)
         try:

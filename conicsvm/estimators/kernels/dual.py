@@ -18,6 +18,8 @@ import numpy as np
 from ...conic.arrays import Floats, Indices, Mask, Matrix
 from .functions import Kernel
 
+_FEW_CLASSES = 7  # up to here, one product for each class is faster than BLAS's with them all
+
 
 @dataclass(frozen=True, eq=False)
 class Dual:
@@ -89,3 +91,11 @@ class DualPoint:
     def support(self) -> Mask:
         """The samples that have a multiplier."""
         return np.asarray(self.alpha.any(axis=0))
+
+
+def times(coefficients: Floats, gram: Floats) -> Floats:
+    """AK for a symmetric K. The rows of A sum to 0, so the last one comes free."""
+    if len(coefficients) > _FEW_CLASSES:
+        return np.asarray((gram @ coefficients.T).T)
+    rows = [gram @ row for row in coefficients[:-1]]
+    return np.array([*rows, -sum(rows)])

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
+from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 
 from ...conic.arrays import Floats, Indices, Matrix
@@ -21,6 +22,7 @@ _EPSILON = float(np.finfo(float).eps)
 # the second is rounding error.
 _RANK_TOLERANCE, FINEST_RANK_TOLERANCE = 1e-12, 16 * _EPSILON
 _LARGEST_MISFIT = 1e-5  # of the largest k(x, x); far above the rounding error of a true factor
+_TRANSPOSED_ROWS = 64  # so many are copied out of LAPACK's order within the cache
 _SUGGESTED_LANDMARKS = 1000  # a Nyström approximation that is quick and usually accurate
 _GRAM_COPIES = 4  # the Gram matrix, its factor, and the solver's two of that size
 
@@ -147,8 +149,11 @@ def _factor(gram: Floats, tolerance: float) -> tuple[Floats, Indices, float]:
     packed, order, rank, _ = linalg.lapack.dpstrf(
         gram.T, tol=tolerance * largest, lower=True, overwrite_a=True
     )
+    for column in range(rank):
+        packed[:column, column] = 0.0
     factor = np.empty((size, rank))
-    factor[order - 1] = np.tril(packed[:, :rank])
+    for rows in gen_batches(size, _TRANSPOSED_ROWS):
+        factor[order[rows] - 1] = packed[rows, :rank]
     # On an indefinite matrix LAPACK stops early with no error, so a few products test the factor.
     error = np.abs(factor @ (factor.T @ probe) - expected).max()
     if not (rank and error <= _LARGEST_MISFIT * np.sqrt(size) * largest):

@@ -31,9 +31,11 @@ _CHECKED_ROWS = 256  # a sample shows rounding in the scores, at a fraction of a
 # The square of a float's precision: no two rows differ by less, relative to their squared length.
 _SMALLEST_SPREAD = 1e-32
 _FEW_SAMPLES = 300  # the features of this many are quicker to compute than their support
+_MANY_SAMPLES = 4000  # from here, even a rough support is quicker than the features of them all
 # The features span the samples that clear a margin by less than this share of its σ: at (O)'s
 # optimum, at a rough point, and where widening is still to move the margins.
-_EXACT_ROOM, _ROUGH_ROOM, _WIDENING_ROOM = 1e-3, 0.2, 0.3
+_EXACT_ROOM, _ROUGH_ROOM, _WIDENING_ROOM = 1e-3, 0.2, 0.45
+_MOST_SPANNED = 0.75  # of the samples; where more are that near, widening may need any
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,14 +123,14 @@ class KernelProblem:
             return None, None
         dual = Dual.of(samples.codes, samples.weights, self.C, self.fit_intercept)
         point, exact = solve_dual(self.kernel, self.X, dual, lambda: solver.exhausted)
-        if point is None:
+        if point is None or not (exact or self.X.shape[0] > _MANY_SAMPLES):
             return None, None
         room = _EXACT_ROOM if exact else _ROUGH_ROOM
         if method.name != "functional" and samples.classes.size > 2:
             room = _WIDENING_ROOM
-        return np.flatnonzero(
-            point.support | dual.near(point.scores, room)
-        ), point if exact else None
+        near = point.support | dual.near(point.scores, room)
+        near |= room == _WIDENING_ROOM and near.mean() > _MOST_SPANNED
+        return np.flatnonzero(near), point if exact else None
 
     def _training_set(self, embedding: Embedding, optimum: DualPoint | None) -> TrainingSet:
         samples = replace(self.samples, X=embedding.features)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import linalg
 
 from ...conic.arrays import Floats, Indices, Matrix
-from .dual import Dual, DualPoint
+from .dual import Dual, DualPoint, times
 from .functions import Kernel
 
 _FIRST_RANK, _RANK = 96, 128  # of U; a step's products with it stay cheaper than the one with R
@@ -61,8 +61,9 @@ def _first_point(kernel: Kernel, X: Matrix, dual: Dual) -> DualPoint:
     landmarks = X[_some(X.shape[0], _FIRST_RANK)]
     values = kernel(X, landmarks, np.float32).T
     low_rank = _whitened(kernel(landmarks, landmarks), values, _LANDMARK_PIVOT)
-    squared_length = np.vdot(low_rank, low_rank) / X.shape[0]
-    step = _FIRST_STEP * float(min(np.median(dual.upper[dual.upper > 0]), 1 / squared_length))
+    lengths = np.einsum("ij,ij->j", low_rank, low_rank)
+    usual = min(np.median(dual.upper[dual.upper > 0]), 1 / np.median(lengths))
+    step = _FIRST_STEP * float(usual) * _shares(lengths)
     zeros = np.zeros(dual.upper.shape)
     return _steps(dual, low_rank, None, DualPoint(zeros, zeros[:, 0], zeros), step, _FIRST_STEPS)
 
@@ -77,11 +78,17 @@ def _nearest(dual: Dual, point: DualPoint) -> Indices:
 def _round(kernel: Kernel, X: Matrix, dual: Dual, start: DualPoint, count: int) -> DualPoint:
     """Steps with the whole kernel of these samples."""
     remainder = kernel(X, X, np.float32)
-    low_rank = _leading_part(remainder)
+    low_rank, shares = _leading_part(remainder), _shares(remainder.diagonal())
     remainder -= low_rank.T @ low_rank
     typical = float(start.alpha.sum()) / np.count_nonzero(start.alpha) if start.alpha.any() else 1.0
-    step = 1 / max(_norm(remainder) / _STABLE_STEP, 1 / (_LONGEST_STEP * typical))
-    return _steps(dual, low_rank, remainder, start, step, count)
+    step = 1 / max(_norm(remainder, shares) / _STABLE_STEP, 1 / (_LONGEST_STEP * typical))
+    return _steps(dual, low_rank, remainder, start, step * shares, count)
+
+
+def _shares(squared_lengths: Floats) -> Floats:
+    """Each sample's share of the step. A polynomial makes a few samples very long."""
+    usual = np.median(squared_lengths)
+    return np.asarray(usual / np.maximum(squared_lengths, usual))
 
 
 def _leading_part(gram: Floats) -> Floats:
@@ -105,12 +112,12 @@ def _some(count: int, most: int) -> Indices:
     return np.random.default_rng(0).choice(count, min(count, most), replace=False)
 
 
-def _norm(matrix: Floats) -> float:
-    """The largest eigenvalue, roughly, by the power method."""
-    vectors: Floats = np.random.default_rng(0).random(len(matrix)).astype(matrix.dtype)
+def _norm(matrix: Floats, shares: Floats) -> float:
+    """The largest eigenvalue of the matrix times diag(shares), roughly, by the power method."""
+    vector, roots = np.random.default_rng(0).random(len(matrix)).astype(shares.dtype), shares**0.5
     for _ in range(_POWER_STEPS):
-        vectors = matrix @ (vectors / np.linalg.norm(vectors))
-    return float(np.linalg.norm(vectors))
+        vector = roots * (matrix @ (roots * vector / np.linalg.norm(vector)))
+    return float(np.linalg.norm(vector))
 
 
 def _steps(
@@ -118,14 +125,14 @@ def _steps(
     low_rank: Floats,
     remainder: Floats | None,
     start: DualPoint,
-    step: float,
+    step: Floats,
     count: int,
 ) -> DualPoint:
-    """The point after `count` steps of the given length."""
+    """The point after `count` steps, whose length is given for each sample."""
     # The intercept is the weight of a constant feature, which costs nothing.
     basis = np.vstack([low_rank, np.full((1, dual.codes.size), dual.fit_intercept, np.float32)])
-    normal = basis.astype(float) @ basis.T.astype(float)
-    normal.flat[:: len(normal) + 1] += np.append([1 / step] * len(low_rank), not dual.fit_intercept)
+    normal = (basis * step.astype(float)) @ basis.T
+    normal.flat[:: len(normal) + 1] += np.append([1.0] * len(low_rank), not dual.fit_intercept)
     fit: Floats = np.ascontiguousarray((np.linalg.inv(normal) @ basis).T, low_rank.dtype)
     upper, own = dual.upper.astype(fit.dtype), dual.own
     state = (dual.coefficients(start.alpha) - step * start.scores).astype(fit.dtype, order="C")
@@ -136,9 +143,9 @@ def _steps(
         coefficients, totals = -alpha, alpha.sum(axis=0)
         coefficients.put(own, totals)
         target = 2 * coefficients - state
-        pushed = 0.0 if remainder is None else step * (remainder @ coefficients.T).T
+        pushed = 0.0 if remainder is None else step * times(coefficients, remainder)
         weights = (target - pushed) @ fit
-        moved = weights @ basis + pushed
+        moved = step * (weights @ basis) + pushed
         latest = coefficients - moved
         state, last = latest + _INERTIA * (latest - last), latest
     exact = np.where(alpha >= upper, dual.upper, alpha)
