@@ -15,7 +15,7 @@ allowed to cross their bound, and each is then put back on the central path at t
 import numpy as np
 
 from conicsvm.conic import Answer, Claim, FactoredProgram, Settings
-from conicsvm.conic.arrays import Floats
+from conicsvm.conic.arrays import Floats, largest
 
 from .iterate import Evaluator, Iterate
 from .newton import fastest_system
@@ -32,9 +32,9 @@ _FRACTION = 0.98  # of the way to the boundary of the cones
 _RESIDUAL_SHARE = 0.003  # the gap stays above this share of what the residuals are worth
 _HELD = 3.0  # within this factor of the gap to hold, steps only centre
 _USELESS_STEP = 1e-7
-_STAGNANT_ACCURACY = (
-    10.0  # an error that has stopped halving is left to the checker below this factor
-)
+# A step is idle if it changes the error by less than a factor of 2. The checker is then left to
+# judge an error within this factor of the aim, and after this many such steps at a held gap, any.
+_STAGNANT_ACCURACY, _MOST_IDLE_STEPS = 10.0, 5
 
 
 class LongSteps:
@@ -56,7 +56,7 @@ class LongSteps:
         self._weights = np.full(program.b.size, heavy)
         self._weights[self._sample_rows] = 1.0
         self._degree = float(self._weights @ self._cone.identity)
-        mu, self._error = gap_unit / self._degree, np.inf
+        self._error, self._idle_steps, mu = np.inf, 0, gap_unit / self._degree
         self._x, self._y, self._s = completed(program, self._cone, settings.start, mu, heavy)
 
     @property
@@ -73,10 +73,13 @@ class LongSteps:
         """
         at = self._evaluator.evaluate(self._x, self._y, self._s, 0.0, c)
         holding = at.gap < _HELD * held_gap
-        error, previous = at.residual if holding else at.errors[Claim.SOLVED], self._error
+        error = at.residual if holding else at.errors[Claim.SOLVED]
+        self._idle_steps = self._idle_steps + 1 if 0.5 < error / self._error < 2 else 0
         self._error = error
-        if error <= self._accuracy * (_STAGNANT_ACCURACY if 2 * error > previous else 1.0):
+        if error <= self._accuracy * (_STAGNANT_ACCURACY if self._idle_steps else 1.0):
             return Claim.SOLVED
+        if holding and self._idle_steps > _MOST_IDLE_STEPS and largest(at.r_y) < self._accuracy:
+            return Claim.STALLED
         scaling = Scaling(self._cone, at.s, at.y)
         try:
             self._newton.factor(scaling)
@@ -94,7 +97,7 @@ class LongSteps:
             shift = shift + np.sqrt(reach) * scaling.correction(affine.s, affine.y, 0.0)
         target = gap / self._degree * self._weights
         step = directions.towards(1.0, shift - target * self._cone.apply(np.reciprocal, at.y))
-        if not crossing:
+        if holding or not crossing:
             step = directions.refined(step, 1.0, self._accuracy)[0]
         primal, dual = self._lengths(scaling, at, step.s, step.y, crossing, _FRACTION)
         if not (min(primal, dual) > _USELESS_STEP and np.isfinite(step.x.sum())):
