@@ -185,12 +185,15 @@ class Affine:
 
     def matrix(self, variables: int) -> Matrix:
         """The coefficients as a CSR array with one row per expression."""
-        order, _, ends = self._by_entry
-        layout = self.coefficient[order], self.variable[order], np.append(0, ends)
-        matrix = sparse.csr_array(layout, shape=(self.size, variables))
-        matrix.sum_duplicates()
-        matrix.eliminate_zeros()
-        return matrix
+        return _compressed(
+            sparse.csr_array, self.coefficient, self.entry, self.variable, (self.size, variables)
+        )
+
+    def columns(self, variables: int) -> Matrix:
+        """The same matrix as a CSC array."""
+        return _compressed(
+            sparse.csc_array, self.coefficient, self.variable, self.entry, (self.size, variables)
+        )
 
 
 def require_one_owner(*owners: object) -> object:
@@ -199,6 +202,19 @@ def require_one_owner(*owners: object) -> object:
     if len(distinct) > 1:
         raise ValueError("A variable of another Assembler cannot be used in this one's model.")
     return distinct.pop() if distinct else None
+
+
+def _compressed(
+    kind: type, values: Floats, major: Indices, minor: Indices, shape: tuple[int, int]
+) -> Matrix:
+    """A canonical CSR or CSC array in one construction, since each takes SciPy long to validate."""
+    order = major.argsort(kind="stable")
+    starts = np.bincount(major + 1, minlength=1 + shape[kind is sparse.csc_array]).cumsum()
+    matrix = kind((values[order], minor[order], starts), shape=shape)
+    matrix.sum_duplicates()
+    if not matrix.data.all():
+        matrix.eliminate_zeros()
+    return matrix
 
 
 def _joined(constant: Floats, entries: Sequence[Indices], parts: Sequence[Affine]) -> Affine:

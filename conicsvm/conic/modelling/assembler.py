@@ -184,7 +184,7 @@ class Assembler:
         shapes = {kind: [each.shape for each in rows] for kind, rows in self._rows.items()}
         listed = {each: rows for kind in KINDS for each, rows in self._rows[kind].items()}
         rows = Affine.concatenate([np.zeros(0), *listed.values()])
-        A = rows.matrix(self._size).tocsc()
+        A = rows.columns(self._size)
         np.negative(A.data, out=A.data)  # the expressions are s = b − Ax
         c, P, constant = self._objective()
         core = ConeProgram.unchecked(A, rows.constant, c, Cones.holding(shapes), P)
@@ -215,12 +215,15 @@ class Assembler:
         c = np.bincount(linear.variable, linear.coefficient, self._size).astype(float)
         if squares is None:
             return c, None, constant
-        root = squares.matrix(self._size)
-        if squares.constant.any():
-            c += 2 * (squares.constant.ravel() @ root)
-        P = (root.T @ root).tocsc()
-        P.data *= 2
-        P.sort_indices()
+        entry, variable, coefficient = squares.entry, squares.variable, squares.coefficient
+        c += np.bincount(variable, 2 * coefficient * squares.constant.ravel()[entry], self._size)
+        if (entry[1:] > entry[:-1]).all():  # each square has one term, so P is diagonal
+            P = Affine(c, variable, variable, 2 * coefficient**2).columns(self._size)
+        else:
+            root = squares.matrix(self._size)
+            P = (root.T @ root).tocsc()
+            P.data *= 2
+            P.sort_indices()
         return c, P if P.nnz else None, constant + float(np.sum(squares.constant**2))
 
     def _guess(self) -> Floats | None:

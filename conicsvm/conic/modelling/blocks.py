@@ -16,6 +16,9 @@ from ..factored.templates import RowTemplates
 from ..program import ConeProgram
 from .affine import Affine
 
+# Up to this many entries, the solver and the checker gain by sharing one gathered copy of the rows.
+_FEW_ENTRIES = 45_000
+
 
 @dataclass(frozen=True, eq=False)
 class RowBlock:
@@ -82,6 +85,8 @@ def factor(
     if sample.min() < 0 or sample.max() >= features.shape[0]:
         raise ValueError(f"Sample numbers must lie between 0 and {features.shape[0] - 1}.")
     rows = SampleRows(features, templates, starts, sample)
+    if len(rows) * core.c.size <= _FEW_ENTRIES:
+        rows = replace(rows, gathered=rows.gather())
     bounds = [block.at_least - b for (block, _), b in zip(owners, offset.constant, strict=True)]
     slacks = _slacks(owners, len(rows), first_budget=core.cones.zero)
     firsts, ends = (
