@@ -46,8 +46,8 @@ class _Step:
 class Mehrotra:
     """One solve of a program that has no equalities, second-order cones or budgets."""
 
-    def __init__(self, program: FactoredProgram) -> None:
-        self._program, core, guess = program, program.core, program.guess
+    def __init__(self, program: FactoredProgram, guess: Floats | None) -> None:
+        self._program, core = program, program.core
         self._P = np.zeros((core.c.size,) * 2) if core.P is None else dense(core.P)
         self._hinges = hinges = Hinges(program, A := dense(core.A))
         width = _FIRST_WIDTH if guess is None else _GUESS_WIDTH
