@@ -123,7 +123,7 @@ class MarginCone(_ConeModel):
         ):
             apexes += list(self._outlying_apexes())
         if samples.uneven or self._bisector_errors() < _FAR_FEWER * errors:
-            apexes.append(self._flat_apex(solver))
+            apexes += self._flat_apexes(solver)
         if not apexes:
             return first
         others = [self._at_apex(solver, apex) for apex in apexes]
@@ -152,11 +152,16 @@ class MarginCone(_ConeModel):
         reach = offsets @ axis
         return np.asarray(middle + np.outer([reach.min(), reach.max()], axis))
 
-    def _flat_apex(self, solver: Solver) -> Floats:
-        """A point of the best hyperplane, which is then the cone with s = 0."""
-        plane = best_hyperplane(self.samples, solver, self.C).surface
+    def _flat_apexes(self, solver: Solver) -> list[Floats]:
+        """A point of the best hyperplane, which is then the cone with s = 0.
+
+        A trivial hyperplane has none to offer: it lies as far away as rounding puts it.
+        """
+        if (best := best_hyperplane(self.samples, solver, self.C)).caveats:
+            return []
+        plane = best.surface
         start, normal = self._first_apex(), plane.coef[0, 0]
-        return np.asarray(start - plane.level(start[None]) * normal / (normal @ normal or 1.0))
+        return [start - plane.level(start[None]) * normal / (normal @ normal or 1.0)]
 
     def _first_cones(self, apex: Floats) -> list[Cone]:
         return [
