@@ -149,7 +149,10 @@ class Samples:
 
     def flipped(self) -> Samples:
         """The same samples with the other class inside."""
-        return Samples(self.X, -self.signs, self.weights)
+        flipped = Samples(self.X, -self.signs, self.weights)
+        if "tame" in vars(self):  # which cells are wild does not depend on the side
+            vars(flipped)["tame"] = replace(flipped, X=self.tame.X)
+        return flipped
 
     def point(self, value: ArrayLike | str, name: str) -> Floats:
         """A centre or an apex: coordinates, or "inside" or "outside" for that class's centroid."""

@@ -4,6 +4,8 @@ The objective is ½uᵀPu + cᵀu + costᵀξ. As in `native`'s long steps, a fe
 while the gap is large, and are then put back on the central path.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from math import isfinite
 from time import perf_counter
@@ -71,7 +73,7 @@ class Mehrotra:
         for iteration in range(_MOST_STEPS + 1):
             u, xi, Pu = self._u, self._s[hinges.count :], self._P @ self._u
             residual = hinges.surplus(u, xi) - self._s
-            gap = float(self._s @ self._y + sum(np.vdot(each.S, each.Y) for each in self._blocks))
+            gap = sum((each.gap for each in self._blocks), float(self._s @ self._y))
             objective = float(u @ (Pu / 2 + c) + hinges.cost[:-1] @ xi)
             size = max(abs(objective), unit)
             wanted = settings.accuracy * size / _GAP_WEIGHT

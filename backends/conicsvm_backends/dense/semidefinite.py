@@ -20,6 +20,11 @@ class Block:
         self._rows, self._columns, self._factors = triangle(side)
         self.S, self.Y = np.eye(side), mu * np.eye(side)
 
+    @property
+    def gap(self) -> float:
+        """The trace of SY."""
+        return float(np.vdot(self.S, self.Y))
+
     def packed(self, matrix: Floats) -> Floats:
         """A symmetric matrix as the program's rows hold it."""
         return np.asarray(matrix[self._rows, self._columns] * self._factors)
