@@ -18,6 +18,9 @@ _SUM_ROUNDING = 1e-9  # a generous bound on the relative error of a long sum
 _ROTATION_ROUNDING = 1e-13
 # Among standardised columns, a direction this short is a linear dependence between them.
 _DEPENDENCE = 1e-10
+# Dependent columns are sought where that is cheap beside a solve, and if this share can go.
+# Rotating columns whose sizes differ by more than this factor would lose the small ones' digits.
+_FEW_COLUMNS, _SEARCHED_ENTRIES, _WORTH_DROPPING, _EVEN_SIZES = 20, 1 << 21, 0.1, 100.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +112,28 @@ class Coordinates:
         else:
             return self
         return replace(self, features=Features(Z), forward=basis, backward=basis.T)
+
+    def independent(self) -> Coordinates:
+        """`narrowed`, and also without the exact dependences that one-hot columns have."""
+        X, (samples, columns), sizes = self.features.X, self.features.shape, self.features.sizes
+        is_tall = _FEW_COLUMNS <= columns <= samples // 2 and samples * columns <= _SEARCHED_ENTRIES
+        if (
+            sparse.issparse(X)
+            or not is_tall
+            or (sizes[sizes > 0] < sizes.max() / _EVEN_SIZES).any()
+        ):
+            return self.narrowed()
+        with one_blas_thread():
+            Z = self.features.take(slice(None))
+            gram = Z.T @ Z
+            rank = linalg.lapack.dpstrf(gram, tol=_DEPENDENCE * gram.max())[2]
+            if not 0 < rank <= (1 - _WORTH_DROPPING) * columns:
+                return self
+            unused, basis = np.hsplit(np.linalg.eigh(gram)[1], [columns - rank])
+            # The Gram matrix has only half the digits, so the samples themselves must confirm it.
+            if np.abs(Z @ unused).max() > _DEPENDENCE * sizes.max():
+                return self
+            return replace(self, features=Features(Z @ basis), forward=basis, backward=basis.T)
 
     def _normalised(self) -> Coordinates:
         size = float(np.sqrt(np.vdot(self.Z, self.Z) / max(self.Z.size, 1))) or 1.0

@@ -23,8 +23,9 @@ from .classifier import Classifier
 from .margins import MeasuredClassifier
 from .training_set import TrainingSet
 
-# Soft (O) may leave no room inside its own budgets, and a solver needs a little.
-_BUDGET_ROOM = 1 + 1e-9
+# Soft (O) may leave no room inside its own budgets, and a solver needs a little. It must be
+# tiny: where a budget is just under a whole number of samples, the margin is very sensitive to it.
+_BUDGET_ROOM = 1 + 1e-11
 _LEAST_SIGMA = 0.02  # of a pair's current σ; at σ = 0 its two classes would merge
 _EVEN_SIGMA = 100.0  # up to this ratio of σ, a difference of two scores loses no digits that matter
 

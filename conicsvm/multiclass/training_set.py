@@ -68,7 +68,7 @@ class TrainingSet:
     @cached_property
     def coordinates(self) -> Coordinates:
         """The centred samples, in no more columns than they need."""
-        return self.centred.narrowed()
+        return self.centred.independent()
 
     @cached_property
     def unit(self) -> float:

@@ -9,6 +9,7 @@ from scipy.stats import ortho_group
 from conicsvm import (
     AllTogether,
     EpsilonConstraint,
+    TrainingSet,
     available_backends,
     geometric_margins,
     ideal_margins,
@@ -106,3 +107,18 @@ def test_the_soft_margin_is_the_largest_that_meets_its_budget(data, C):
             level = margin * np.linalg.norm(classifier.coef[p] - classifier.coef[q])
             assert np.maximum(1 - signed / level, 0).sum() <= budget * (1 + 1e-5) + 1e-9
             assert np.maximum(1 - signed / (1.01 * level), 0).sum() > budget
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+def test_one_hot_columns_are_solved_in_their_span(fit_intercept):
+    random = np.random.default_rng(0)
+    levels = random.integers(0, 3, (200, 8))
+    X, y = np.eye(3)[levels].reshape(200, -1), (levels[:, 0] + (levels[:, 1] > 1)) % 3
+    data = TrainingSet(X, y, fit_intercept=fit_intercept)
+    assert data.coordinates.features.shape[1] == 17
+    # A little noise makes the columns independent, and hardly moves the optimum.
+    noisy = TrainingSet(X + 1e-7 * random.normal(size=X.shape), y, fit_intercept=fit_intercept)
+    assert noisy.coordinates.features.shape[1] == 24
+    reduced, whole = (solve(AllTogether(each, C=1.0)) for each in (data, noisy))
+    assert reduced.status == "optimal"
+    assert reduced.classifier.coef == pytest.approx(whole.classifier.coef, abs=1e-3)

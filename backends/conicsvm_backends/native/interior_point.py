@@ -63,6 +63,10 @@ class InteriorPoint:
                 return replace(answer, claim=Claim.LIMIT, message="limit reached")
             best.record(at)
             self._embedded |= iteration >= _PLAIN_ITERATIONS
+            # Once rounding error spoils a point that will pass the check, more steps are wasted.
+            passed = best.error(Claim.SOLVED) <= _CHECK_MARGIN * settings.accuracy
+            if passed and at.errors[Claim.SOLVED] > _CHECK_MARGIN * settings.accuracy:
+                break
             if best.stalled or (step := self._next_step(at)) is None:
                 break
             at = self._evaluator.evaluate(*step.end())
@@ -120,9 +124,13 @@ class _BestIterates:
         """Keep the iterate for each claim that it supports better than any before."""
         self._idle += 1
         for claim, error in at.errors.items():
-            if error < (least := self._errors.get(claim, np.inf)):
+            if error < (least := self.error(claim)):
                 self._errors[claim], self._iterates[claim] = error, at
                 self._idle = 0 if error <= _PROGRESS * least else self._idle
+
+    def error(self, claim: Claim) -> float:
+        """The least error so far."""
+        return self._errors.get(claim, np.inf)
 
     @property
     def stalled(self) -> bool:
