@@ -184,3 +184,13 @@ def test_multipliers_are_the_optimums_slopes():
     assert solution.slack(rows) == pytest.approx(np.array([[5, 1], [2, 0]]), abs=1e-6)
     with pytest.raises(ValueError, match="not part"):
         solution.dual(solved(np.zeros(5))[1][0])
+
+
+def test_squares_of_single_terms_add_up_on_the_diagonal():
+    model = Assembler()
+    x = model.variable(3)
+    model.minimize(squares=x[[2, 0, 2]] * [1.0, 2.0, 3.0] + [1.0, -1.0, 2.0])
+    program = model.build()
+    assert program.P.toarray() == pytest.approx(np.diag([8.0, 0.0, 20.0]))
+    assert program.c == pytest.approx([-4.0, 0.0, 14.0])
+    assert program.objective_constant == 6.0
