@@ -43,7 +43,7 @@ def _against_svc(table, name, X, y, method):
     seconds, peer_seconds = side_by_side(partial(ours.fit, X, y), partial(SVC().fit, X, y))
     return {
         "table": table,
-        "workload": f"{name}, {len(y):,} rows, {len(ours.classes_)} classes",
+        "data": f"{name}, {len(y):,} rows, {len(ours.classes_)} classes",
         "what": "fit",
         "seconds": seconds,
         "against": "SVC",
