@@ -16,7 +16,7 @@ from stress_kernels import KINDS, optimum, polynomial_features, predicted_object
 
 from conicsvm import GeometricMarginSVC, NotSeparableError
 from conicsvm.conic.runtime import memory
-from conicsvm.estimators.kernels import decimals, fit
+from conicsvm.estimators.kernels import decimals, fit, widening
 from conicsvm.estimators.kernels.embedding import float_embedding
 from conicsvm.estimators.kernels.functions import Kernel
 
@@ -234,11 +234,33 @@ def test_a_fit_on_the_support_has_the_optimum_of_all_the_features(settings):
     assert (model.n_iter_ > 0) == ("backend" in settings)
 
 
-@pytest.mark.parametrize("room", [fit._WIDENING_ROOM, 0.01])
-def test_widening_and_ideal_margins_reach_beyond_the_first_support(room, monkeypatch):
-    monkeypatch.setattr(fit, "_WIDENING_ROOM", room)
+@pytest.mark.parametrize(
+    "settings", [{}, {"C": np.inf}, {"C": 20.0, "fit_intercept": False}], ids=str
+)
+def test_widening_without_a_backend_reaches_the_margins_of_all_the_features(settings):
+    points, labels = blobs(330, seed=2)
+    weights = np.random.default_rng(1).integers(1, 4, len(labels))
+    model = GeometricMarginSVC(kernel="rbf", gamma=0.2, **settings).fit(points, labels, weights)
+    linear, _ = on_all_features(model, points, labels, weights)
+    assert (model.status_, model.n_iter_) == ("optimal", 0)
+    assert model.margins_ == pytest.approx(linear.margins_, rel=1e-3)
+    assert model.baseline_margins_ == pytest.approx(linear.baseline_margins_, rel=1e-5)
+
+
+def test_a_widening_that_stops_short_is_caught_by_the_checker(monkeypatch):
+    points, labels = blobs(330)
+    model = GeometricMarginSVC(kernel="rbf")
+    expected = model.fit(points, labels).margins_
+    monkeypatch.setattr(widening, "_SETTLED", 0.1)
+    monkeypatch.setattr(widening, "_SETTLED_GAINS", 1.0)
+    assert model.fit(points, labels).margins_ == pytest.approx(expected, rel=1e-3)
+    assert model.n_iter_ > 0
+
+
+def test_a_backend_and_ideal_margins_reach_beyond_the_first_support(monkeypatch):
+    monkeypatch.setattr(fit, "_WIDENING_ROOM", 0.01)
     points, labels = blobs()
-    model = GeometricMarginSVC(kernel="rbf", gamma=0.2).fit(points, labels)
+    model = GeometricMarginSVC(kernel="rbf", gamma=0.2, backend="native").fit(points, labels)
     linear, features = on_all_features(model, points, labels)
     assert (model.status_, model.margins_) == ("optimal", pytest.approx(linear.margins_, rel=1e-3))
     expected = linear.ideal_margins(features, labels)

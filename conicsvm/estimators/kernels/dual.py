@@ -18,7 +18,9 @@ import numpy as np
 from ...conic.arrays import Floats, Indices, Mask, Matrix
 from .functions import Kernel
 
-_FEW_CLASSES = 7  # up to here, one product for each class is faster than BLAS's with them all
+# One product for each class is faster than BLAS's with them all, for three classes, and for this
+# many if the matrix stays in the cache.
+_FEW_CLASSES, _CACHE_BYTES = 6, 1 << 23
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,8 +96,8 @@ class DualPoint:
 
 
 def times(coefficients: Floats, gram: Floats) -> Floats:
-    """AK for a symmetric K. The rows of A sum to 0, so the last one comes free."""
-    if len(coefficients) > _FEW_CLASSES:
-        return np.asarray((gram @ coefficients.T).T)
-    rows = [gram @ row for row in coefficients[:-1]]
+    """AK. The rows of A sum to 0, so the last one comes free."""
+    if len(coefficients) > (_FEW_CLASSES if gram.nbytes < _CACHE_BYTES else 3):
+        return coefficients @ gram
+    rows = [row @ gram for row in coefficients[:-1]]
     return np.array([*rows, -sum(rows)])

@@ -6,6 +6,7 @@ doubt: the multipliers α that prove it lose αᵀEα of their dual bound.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -17,12 +18,14 @@ from ...multiclass import AllTogether, NoClassifierError, NotSeparableError, Res
 from ...multiclass.all_together import ClaimedOptimum, SolvedTrainingSet
 from ...multiclass.classifier import Classifier
 from ...multiclass.support import support_rows
+from ...multiclass.widening.claimed import checked_widening
 from ...multiclass.widening.methods import Method
 from .decimals import PreciseExpansion, precise_embedding
 from .dual import Dual, DualPoint
 from .embedding import FINEST_RANK_TOLERANCE, Embedding, float_embedding
 from .functions import Kernel, KernelExpansion
 from .support import solve_dual
+from .widening import widened_point
 
 _MOST_REFINEMENTS = 6  # each is a whole fit, so their number bounds the time
 _SAFETY = 0.03  # a refinement aims at this share of the allowed error, as multipliers change
@@ -63,13 +66,19 @@ class KernelProblem:
         """The samples' rows."""
         return self.samples.X
 
+    @cached_property
+    def _dual(self) -> Dual:
+        return Dual.of(self.samples.codes, self.samples.weights, self.C, self.fit_intercept)
+
     def fit(self, method: Method, solver: Solver, *, own_steps: bool) -> KernelFit:
         """The method's classifier, which is "optimal" only if it is so for the kernel.
 
-        With `own_steps` the dual's solution may stand in for a backend's solution of (O).
+        With `own_steps`, answers found in the kernel's space may stand in for a backend's.
         """
         require_class_count(self.samples.classes, self.X.shape[0])
         spanned, optimum = self._support(method, solver)
+        if own_steps and optimum and (widened := self._widened(method, solver, optimum)):
+            return widened
         embedding: Embedding | None = float_embedding(
             self.kernel, self.X, self.landmarks, spanned=spanned
         )
@@ -84,12 +93,7 @@ class KernelProblem:
                 embedding = float_embedding(self.kernel, self.X)  # the span may be to blame
                 continue
             if result.point is not None:
-                expansion = embedding.expand(result.classifier.coef)
-                latest = KernelFit(embedding.features, data, result, expansion)
-                lost = _lost_bound(embedding, data, result, self.C, method.name == "functional")
-                error = float(
-                    np.nan_to_num(np.maximum(lost, self._score_error(latest)), nan=np.inf)
-                )
+                latest, error = self._judged(embedding, data, result, method)
                 fit = None if refusal else latest
                 if error <= solver.tol:
                     break
@@ -121,7 +125,7 @@ class KernelProblem:
         samples = self.samples
         if self.landmarks is not None or self.X.shape[0] <= _FEW_SAMPLES:
             return None, None
-        dual = Dual.of(samples.codes, samples.weights, self.C, self.fit_intercept)
+        dual = self._dual
         point, exact = solve_dual(self.kernel, self.X, dual, lambda: solver.exhausted)
         if point is None or not (exact or self.X.shape[0] > _MANY_SAMPLES):
             return None, None
@@ -132,13 +136,43 @@ class KernelProblem:
         near |= room == _WIDENING_ROOM and near.mean() > _MOST_SPANNED
         return np.flatnonzero(near), point if exact else None
 
+    def _widened(self, method: Method, solver: Solver, optimum: DualPoint) -> KernelFit | None:
+        """The plain "pareto" method without a backend, or None unless that passes every check."""
+        plain = method.name == "pareto" and method.pair_weights is method.min_margins is None
+        if not plain or self.samples.classes.size == 2:
+            return None
+        dual, kernel = self._dual, self.kernel
+        found = widened_point(kernel, self.samples, dual, optimum, self.C, lambda: solver.exhausted)
+        if found is None:
+            return None
+        near = found.near | optimum.support | dual.near(optimum.scores, _EXACT_ROOM)
+        embedding = float_embedding(kernel, self.X, spanned=np.flatnonzero(near))
+        data = self._training_set(embedding, optimum)
+        base, claim = (
+            AllTogether(data, C=self.C).solve_with(solver),
+            found.claim(data, embedding.features),
+        )
+        if (
+            result := checked_widening(data, base, claim, method.sample_weight, solver.tol)
+        ) is None:
+            return None
+        fit, error = self._judged(embedding, data, result, method)
+        return fit if error <= solver.tol else None
+
+    def _judged(
+        self, embedding: Embedding, data: TrainingSet, result: Result, method: Method
+    ) -> tuple[KernelFit, float]:
+        """The fit, and the share of its size by which the features' error could change it."""
+        fit = KernelFit(embedding.features, data, result, embedding.expand(result.classifier.coef))
+        lost = _lost_bound(embedding, data, result, self.C, method.name == "functional")
+        return fit, float(np.nan_to_num(np.maximum(lost, self._score_error(fit)), nan=np.inf))
+
     def _training_set(self, embedding: Embedding, optimum: DualPoint | None) -> TrainingSet:
         samples = replace(self.samples, X=embedding.features)
         if optimum is None or embedding.spanned is None:
             return TrainingSet(samples, fit_intercept=self.fit_intercept)
         data = SolvedTrainingSet(samples, fit_intercept=self.fit_intercept)
-        dual = Dual.of(samples.codes, samples.weights, self.C, self.fit_intercept)
-        coef = dual.coefficients(optimum.alpha) @ embedding.features
+        coef = self._dual.coefficients(optimum.alpha) @ embedding.features
         # The dual is that of (O) divided by 2k.
         multipliers = 2 * samples.classes.size * optimum.alpha
         data.claim = ClaimedOptimum(Classifier(coef, optimum.intercept, data.classes), multipliers)
