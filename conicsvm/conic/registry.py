@@ -4,6 +4,7 @@ from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
 from importlib.util import find_spec
+from typing import Any
 
 from .backend import Backend, BackendError
 from .factored.locality import Locality
@@ -97,7 +98,14 @@ def automatic_choices(program: Program) -> list[Backend]:
         names = ["native", "clarabel"]
     else:
         names = ["clarabel", "scs", "native"]
-    return [_load(name) for name in names if _is_installed(name)]
+    general = [_load(name) for name in names if _is_installed(name)]
+    return [_dense(), *general] if _dense().suits(program) else general
+
+
+@cache
+def _dense() -> Any:
+    """The specialist for small or semidefinite hinge programs, which has no name of its own."""
+    return import_module("conicsvm_backends.dense").DenseBackend()
 
 
 @cache

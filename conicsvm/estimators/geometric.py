@@ -276,7 +276,8 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.class_coef_ = None if expansion else classifier.coef.copy()
         self.class_intercept_ = classifier.intercept.copy()
         self.expansion_ = expansion
-        self._last_linear_result = None if expansion else result
+        if self.warm_start:
+            self._last_linear_result = None if expansion else result
         self.margins_, self.levels_ = result.margins, result.point.sigma
         self.history_, self.baseline_margins_ = result.history, result.history[0].copy()
         self.budgets_, self.indistinct_ = result.budgets, result.point.indistinct

@@ -59,7 +59,9 @@ def _encode_object(kind: str, value: Any, arrays: Arrays) -> Any:
     node: dict[str, Any] = {"kind": kind}
     if kind in ESTIMATORS:
         node["parameters"] = {
-            name: encode(setting, arrays) for name, setting in _parameters(value).items()
+            name: encode(setting, arrays)
+            for name, setting in _parameters(value).items()
+            if setting is not IMPLIED.get((kind, name), ...)
         }
     if kind == "one-against-rest" and getattr(value, "multilabel_", False):
         raise ValueError("A model file holds one label for each row, not a multilabel model.")
@@ -73,7 +75,7 @@ def _encode_object(kind: str, value: Any, arrays: Arrays) -> Any:
 
 
 def _parameters(estimator: Any) -> dict[str, Any]:
-    """The parameters, without those that need live objects and play no part in prediction."""
+    """The parameters, without those that are live objects and play no part in prediction."""
     given = estimator.get_params(deep=False)
     # scikit-learn's other parameters come and go with its releases.
     kept = {
@@ -81,8 +83,7 @@ def _parameters(estimator: Any) -> dict[str, Any]:
         "one-against-rest": ["estimator"],
         "standardize": ["with_mean", "with_std"],
     }.get(_KIND_OF[type(estimator)], given)
-    # A file holds no state to begin a fit from.
-    parameters = {name: given[name] for name in kept if name != "warm_start"}
+    parameters = {name: given[name] for name in kept}
     if hasattr(parameters.get("backend"), "name"):
         parameters["backend"] = parameters["backend"].name
     if isinstance(parameters.get("random_state"), np.random.RandomState):
@@ -93,7 +94,7 @@ def _parameters(estimator: Any) -> dict[str, Any]:
 def needed_version(node: Any) -> int:
     """The oldest format version that can hold an encoded value."""
     if isinstance(node, dict):
-        names = [None, *node.get("state", ())]
+        names = [None, *node.get("parameters", ()), *node.get("state", ())]
         own = max(ADDED_IN.get((node.get("kind", ""), name), 1) for name in names)
         return max(own, needed_version(list(node.values())))
     return max(map(needed_version, node), default=1) if isinstance(node, list) else 1

@@ -17,15 +17,16 @@ from ..estimators.kernels.functions import Kernel, KernelExpansion
 from ..estimators.kinds import KINDS
 from ..surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Sphere
 
-# The format version that brought a kind (with None), or a name in a kind's state, if it is not 1.
+# The format version that brought a kind (with None), or a parameter or state of it, if it is not 1.
 ADDED_IN: dict[tuple[str, str | None], int] = {
     ("precise-expansion", None): 2,
     ("geometric", "accuracy_guarded"): 2,
+    ("geometric", "warm_start"): 2,
     ("semi-spherical", "radius_penalty"): 2,
     **{(name, "estimators"): 2 for name, kind in KINDS.items() if kind.surface},
 }
 # Values that a file leaves out, so that most models need no later version.
-IMPLIED = {("geometric", "accuracy_guarded"): False}
+IMPLIED = {("geometric", "accuracy_guarded"): False, ("geometric", "warm_start"): False}
 
 
 @dataclass(frozen=True)

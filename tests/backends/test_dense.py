@@ -79,3 +79,7 @@ def test_it_stops_at_the_limit_of_iterations():
 def test_other_structures_do_not_suit_it(restrict):
     restrict(model := hinge_model(0))
     assert not DenseBackend().suits(model.build())
+
+
+def test_auto_tries_it_first():
+    assert solve(hinge_model(0, side=3).build()).backend == "dense"

@@ -81,9 +81,12 @@ def test_the_heat_map_shows_gains_and_shares_of_the_ideal():
 
 
 def test_progress_ends_at_the_gains():
-    model = GeometricMarginSVC(C=np.inf).fit(X, y)
-    gains = sorted(model.margins_ / model.baseline_margins_, reverse=True)
-    for display in ProgressDisplay.from_estimator(model), ProgressDisplay.from_result(imb(X, y)):
+    model, result = GeometricMarginSVC(C=np.inf).fit(X, y), imb(X, y)
+    for display, margins in (
+        (ProgressDisplay.from_estimator(model), model.margins_),
+        (ProgressDisplay.from_result(result), result.margins),
+    ):
+        gains = sorted(margins / model.baseline_margins_, reverse=True)
         assert [line.get_ydata()[-1] for line in display.ax_.lines] == pytest.approx(gains)
 
 

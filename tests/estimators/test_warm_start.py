@@ -45,8 +45,8 @@ def test_a_fit_on_other_data_leaves_no_trace(earlier, kernel):
 
 def test_a_saved_model_refits(tmp_path):
     conicsvm.save(GeometricMarginSVC(warm_start=True).fit(*IRIS), tmp_path / "iris.model")
-    model = conicsvm.load(tmp_path / "iris.model").set_params(warm_start=True)
-    assert model.fit(*IRIS).status_ == "optimal"
+    model = conicsvm.load(tmp_path / "iris.model")
+    assert model.warm_start and model.fit(*IRIS).status_ == "optimal"
 
 
 @pytest.mark.parametrize("scale", [0.0, 1.0, -1e6])

@@ -16,7 +16,7 @@ from scipy.linalg import lapack
 from conicsvm.conic import Answer, Claim, FactoredProgram, Settings
 from conicsvm.conic.arrays import Floats, dense, largest
 
-from ..native.starts import positive_part
+from ..native.starts import recentre_crossed
 from .hinges import Hinges
 from .semidefinite import Block
 
@@ -136,7 +136,8 @@ class Mehrotra:
             block.S, block.Y = block.S + length * dS, block.Y + length * dY
         if crossing:
             before = gap / self._degree
-            self._repair(s, y, max(before + length * (mu - before), (1 - fraction) * before))
+            mu = max(before + length * (mu - before), (1 - fraction) * before)
+            recentre_crossed(self._s, self._y, s, y, mu, fraction)
 
     def _factor(self, d: Floats) -> Floats:
         """The Cholesky factor of the normal matrix."""
@@ -151,14 +152,6 @@ class Mehrotra:
             if not failed:
                 return np.asarray(factor)
         raise np.linalg.LinAlgError("the normal matrix is singular")
-
-    def _repair(self, old_s: Floats, old_y: Floats, mu: float) -> None:
-        """Put the rows that crossed a bound, or came too near it, back on the central path."""
-        s, y = self._s, self._y
-        crossed = (np.minimum(s / old_s, y / old_y) < 0.99 * (1 - _CAREFUL_FRACTION)).nonzero()[0]
-        ratio = old_s[crossed] / old_y[crossed]
-        s[crossed] = repaired = positive_part(s[crossed] - ratio * y[crossed], mu * ratio)
-        y[crossed] = mu / repaired
 
     def _error(self, residual: Floats, Pu: Floats, size: float) -> float:
         """The largest relative residual, or what the residuals are worth against the objective."""

@@ -21,7 +21,7 @@ from .iterate import Evaluator, Iterate
 from .newton import fastest_system
 from .predictor_corrector import NewtonDirections
 from .scaling import ProductCone, Scaling
-from .starts import completed, positive_part
+from .starts import completed, recentre_crossed
 
 _CORE_WEIGHT = 1.0  # of the sample rows' weight; a third or three times as much takes more steps
 _CROSSING_ROWS = 0.5  # per weight variable, since about one row binds for each
@@ -105,8 +105,10 @@ class LongSteps:
         self._x, self._s = at.x + primal * step.x, at.s + primal * step.s
         self._y = at.y + dual * step.y
         if crossing:
-            self._repair(
-                at, max(at.gap - min(primal, dual) * (at.gap - gap), (1 - _FRACTION) * at.gap)
+            gap = max(at.gap - min(primal, dual) * (at.gap - gap), (1 - _FRACTION) * at.gap)
+            rows = self._sample_rows
+            recentre_crossed(
+                self._s[rows], self._y[rows], at.s[rows], at.y[rows], gap / self._degree, _FRACTION
             )
         return Claim.LIMIT
 
@@ -129,12 +131,3 @@ class LongSteps:
             lengths.append(float(fraction / max(limit, -blocking, fraction)))
         # Under a quadratic objective, unequal lengths would add to the dual residual.
         return (lengths[0], lengths[1]) if self._program.core.P is None else (min(lengths),) * 2
-
-    def _repair(self, before: Iterate, gap: float) -> None:
-        """Put the sample rows that crossed a bound, or came too near it, back on the path."""
-        rows, least = self._sample_rows, 0.99 * (1 - _FRACTION)
-        s, y, old_s, old_y = self._s[rows], self._y[rows], before.s[rows], before.y[rows]
-        crossed = np.flatnonzero((s < least * old_s) | (y < least * old_y))
-        ratio, mu = old_y[crossed] / old_s[crossed], gap / self._degree
-        s[crossed] = positive_part(ratio * s[crossed] - y[crossed], mu * ratio) / ratio
-        y[crossed] = mu / s[crossed]

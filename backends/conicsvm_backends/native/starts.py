@@ -115,3 +115,16 @@ def positive_part(values: Floats, gap: Floats | float) -> Floats:
     """The s > 0 for which s − gap/s equals the value: a smooth max(value, 0)."""
     larger = (np.abs(values) + np.sqrt(values**2 + 4 * gap)) / 2
     return np.asarray(np.where(values > 0, larger, gap / larger))
+
+
+def recentre_crossed(
+    s: Floats, y: Floats, old_s: Floats, old_y: Floats, mu: float, fraction: float
+) -> None:
+    """Put the rows that a step took beyond `fraction` of the way to a bound back on the path.
+
+    It changes s and y in place. Each keeps its s − y · old_s/old_y.
+    """
+    crossed = (np.minimum(s / old_s, y / old_y) < 0.99 * (1 - fraction)).nonzero()[0]
+    ratio = old_s[crossed] / old_y[crossed]
+    s[crossed] = repaired = positive_part(s[crossed] - ratio * y[crossed], mu * ratio)
+    y[crossed] = mu / repaired

@@ -10,6 +10,9 @@ from .relaxation import Relaxation
 
 _DROPPED, _KEPT, _MERGED = 0, 1, 2
 _PER_WRONG, _EXTRA_ROWS = 3, 100  # nearly misplaced rows are added too, to save a further round
+# Where thousands of rows tie at the optimum, each round finds only a few more. So after this many
+# rounds the set doubles.
+_MANY_ROUNDS = 6
 _COSTLY_ROWS = 1000  # from here the factorisation outweighs the rest of a round
 _GROWTH = 2  # rows added per row kept, at most: a poor point misplaces many that will not bind
 _MOST_FOR_MERGED = 3  # times the count; beyond that, rows are better added as they are needed
@@ -26,7 +29,7 @@ class Selection:
     """A state for each row, at first dropped."""
 
     def __init__(self, program: FactoredProgram) -> None:
-        self._program = program
+        self._program, self._rounds = program, 0
         self._state = np.zeros(len(program.rows), dtype=np.int8)
 
     def relaxation(self) -> Relaxation:
@@ -108,6 +111,9 @@ class Selection:
         per_wrong = 1 if _COSTLY_ROWS < kept.sum() < self._program.core_size else _PER_WRONG
         count = per_wrong * int(wrong) + min(expected_active // 4, _EXTRA_ROWS)
         count = min(count, _GROWTH * max(int(kept.sum()), expected_active))
+        self._rounds += 1
+        if self._rounds > _MANY_ROUNDS:
+            count = max(count, int(kept.sum()))
         # A template with few kept rows can have very many violated, of which a few will do.
         self.keep_next(shortfall, count, kept + expected_active)
         return True
