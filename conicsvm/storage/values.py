@@ -128,7 +128,7 @@ def _decode_object(kind: str, node: Any, arrays: Arrays) -> Any:
     if kind not in CLASSES:
         raise ValueError(f"the kind {kind!r} is unknown")
     build, attributes = CLASSES[kind].type, CLASSES[kind].attributes
-    implied = {name: value for (owner, name), value in IMPLIED.items() if owner == kind}
+    implied = {name: IMPLIED[kind, name] for name in attributes if (kind, name) in IMPLIED}
     stored = implied | node["state"]
     state = {attributes[name]: decode(item, arrays) for name, item in stored.items()}
     if kind in RECORDS:
