@@ -3,11 +3,15 @@
 The oracle tries to widen each margin by 1% with the others held.
 """
 
+import warnings
+from types import SimpleNamespace
+
 import numpy as np
 from oracles import best_gain, narrowest_can_widen
+from sklearn.exceptions import ConvergenceWarning
 from stress_cases import Case
 
-from conicsvm import AllTogether, imb, maximin, pareto_front, solve
+from conicsvm import AllTogether, Classifier, GeometricMarginSVC, imb, maximin, pareto_front, solve
 
 _GAIN = 0.01
 
@@ -43,6 +47,24 @@ def pareto_point(random):
     return _undominated(lambda **settings: imb(X, y, C=C, **settings), X, y)
 
 
+def default_fit(random):
+    X, y, C = _clusters(random)
+
+    def run(**settings):
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model = GeometricMarginSVC(C=C or np.inf, **settings).fit(X, y)
+        return SimpleNamespace(status=model.status_, model=model)
+
+    def gain(fit):
+        model = fit.model
+        if model.accuracy_guarded_:  # then its rivals must also keep the samples correct
+            return max(model.baseline_margins_ / model.margins_)
+        classifier = Classifier(model.coef_, model.intercept_, model.classes_)
+        return best_gain(classifier, X, y, model.budgets_)
+
+    return Case(run, 1.0, value=lambda fit: max(gain(fit), 1.0), tolerance=_GAIN)
+
+
 def uneven_pair_weights(random):
     X, y, C = _clusters(random)
     weights = 10 ** random.uniform(-4, 4, (y.max() + 1) * y.max() // 2)
@@ -72,4 +94,4 @@ def small_front(random):
     return Case(run, 1.0, value=gain, tolerance=_GAIN)
 
 
-KINDS = {pareto_point: 10, uneven_pair_weights: 10, max_min: 12, small_front: 3}
+KINDS = {pareto_point: 10, default_fit: 10, uneven_pair_weights: 10, max_min: 12, small_front: 3}

@@ -94,8 +94,11 @@ def _parameters(estimator: Any) -> dict[str, Any]:
 def needed_version(node: Any) -> int:
     """The oldest format version that can hold an encoded value."""
     if isinstance(node, dict):
-        names = [None, *node.get("parameters", ()), *node.get("state", ())]
-        own = max(ADDED_IN.get((node.get("kind", ""), name), 1) for name in names)
+        # An implied parameter is present only if it is set; the others have always been there.
+        kind = node.get("kind", "")
+        given = [name for name in node.get("parameters", ()) if (kind, name) in IMPLIED]
+        names = [None, *given, *node.get("state", ())]
+        own = max(ADDED_IN.get((kind, name), 1) for name in names)
         return max(own, needed_version(list(node.values())))
     return max(map(needed_version, node), default=1) if isinstance(node, list) else 1
 
