@@ -19,8 +19,8 @@ _NOISE = 1e-9  # a shortfall that the checker does not notice
 # A row is doubtful within this distance of the margin, or this share of a typical α of a bound.
 _NEAR_MARGIN, _NEAR_BOUND = 0.01, 0.1
 _FEW_FREE = 150  # eliminating fewer rows saves nothing
-# With more doubtful rows than this many, plus so many per sample, the start is not worth finishing.
-_MOST_DOUBTFUL, _DOUBTFUL_PER_SAMPLE = 500, 0.7
+# A start with more doubtful rows than this, plus so many per multiplier, is not worth finishing.
+_MOST_DOUBTFUL, _DOUBTFUL_PER_USED = 600, 0.7
 _MOST_STEPS, _FRACTION, _LAST_GAP = 40, 0.995, 1e-14  # of the interior-point method
 
 
@@ -33,7 +33,7 @@ def exact_point(
     free = np.minimum(alpha, upper - alpha) > _NEAR_BOUND * np.minimum(typical, upper)
     free &= np.count_nonzero(free) > _FEW_FREE
     doubtful, eliminated = ~free & (alpha > 0) & (alpha < upper), None
-    most = _MOST_DOUBTFUL + _DOUBTFUL_PER_SAMPLE * len(gram)
+    most = _MOST_DOUBTFUL + _DOUBTFUL_PER_USED * np.count_nonzero(alpha)
     for round_ in range(_MOST_ROUNDS + 1):
         coefficients = dual.coefficients(alpha)
         scores = times(coefficients, gram) + intercept[:, None]

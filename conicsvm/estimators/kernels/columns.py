@@ -7,6 +7,7 @@ from .dual import times
 from .embedding import require_memory
 from .functions import Kernel
 
+_WORTH_GATHERING = 0.4  # of the columns; fewer are copied out before a product
 _SPARE = 1.5  # room is made for this many times the columns, so that it is seldom made again
 
 
@@ -28,7 +29,9 @@ class Columns:
 
     def scores(self, coefficients: Floats) -> Floats:
         """AK, for k × m coefficients A that sum to 0 over the classes."""
-        self._add(np.flatnonzero(coefficients.any(axis=0)))
+        self._add(used := np.flatnonzero(coefficients.any(axis=0)))
+        if used.size < _WORTH_GATHERING * self._samples.size:
+            return times(coefficients[:, used], self._values[self._place[used]])
         return times(coefficients[:, self._samples], self._values[: self._samples.size])
 
     def sums(self, amounts: Matrix) -> Floats:

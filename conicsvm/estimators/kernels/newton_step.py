@@ -12,13 +12,14 @@ import numpy as np
 from scipy import linalg, sparse
 
 from ...conic.arrays import Floats
+from ...conic.runtime.memory import require_memory
 from .columns import Columns
 from .lagrangian import NO_PRICE, Lagrangian, Multipliers
 
 # A norm has no curvature along its v, nor has σ any of its own, so they get this much over the
 # penalty's root. The intercept's keeps it in place if no row is free.
 _NORM_RIDGE, _SIGMA_RIDGE, _INTERCEPT_RIDGE = 0.2, 0.3, 1e-8
-_SINGLE_PENALTY = 100.0  # up to here, single precision gives as good a step
+_SINGLE_PENALTY = 400.0  # up to here, single precision gives as good a step
 _STRIP = 64  # rows of the matrix that are scaled at once, within the cache
 
 
@@ -57,6 +58,8 @@ def newton_step(
     (pairs, classes), inverse = mixes.shape, inverse_laplacian(mixes, stiffness)
     free, priced = multipliers.rows[~multipliers.at_price], multipliers.rows[multipliers.at_price]
     samples, pair, weight = rows.sample[free], rows.pair[free], rows.weight[priced]
+    side = free.size + 3 * pairs
+    require_memory(3 * side**2, f"A dense factor of {side:,} rows", 'Use method="functional".')
     # The step if L ⊗ I were all the curvature.
     pulled = rows.coefficients(multipliers.rows, multipliers.alpha)
     plain = inverse @ pulled - point.coefficients
@@ -128,10 +131,11 @@ def newton_step(
     on_free, solution = _solve_bordered(block, border, matrix, right)
 
     forces = np.append(on_free, solution[rows.pair[priced]] * weight)
-    change = rows.coefficients(np.append(free, priced), forces)
-    change -= (mixes.T * solution[pairs + each]) @ units @ point.coefficients
-    change = plain + inverse @ change
-    return Point(change, columns.scores(change), np.append(solution[bias], 0.0), solution[sigma])
+    # The step is a new expansion on these rows, less a mix of the point's own functions.
+    new = inverse @ (pulled + rows.coefficients(np.append(free, priced), forces))
+    old = np.eye(classes) + inverse @ (mixes.T * solution[pairs + each]) @ units
+    changes = new - old @ point.coefficients, columns.scores(new) - old @ point.scores
+    return Point(*changes, np.append(solution[bias], 0.0), solution[sigma])
 
 
 def _solve_bordered(

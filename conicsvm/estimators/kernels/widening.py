@@ -6,6 +6,7 @@ is trusted: the checker judges the end point and its multipliers.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,7 +23,10 @@ from .functions import Kernel
 from .lagrangian import NO_PRICE, Lagrangian, Multipliers, Rows
 from .newton_step import Point, inverse_laplacian, newton_step
 
-_FIRST_PENALTY, _GROWTH, _LAST_PENALTY = 3.0, 2.0, 1e5
+# A small first penalty takes the fewest steps, but may let two classes merge, which shows as a gain
+# that runs away. The steps then begin again with the next.
+_FIRST_PENALTIES, _RUNAWAY_GAIN = (3.0, 24.0, 200.0), 30.0
+_GROWTH, _LAST_PENALTY = 2.0, 1e5
 _GOOD_STEP = (
     0.5  # after a step this long the estimates move, and after a full one the penalty grows
 )
@@ -77,29 +81,48 @@ def widened_point(
     first = _measured(samples, dual, optimum, scores, C)
     if first.indistinct.any() or not (np.isfinite(first.margins) & (first.margins > 0)).all():
         return None
-    point, penalty = Point(coefficients, scores, optimum.intercept, first.sigma), _FIRST_PENALTY
+    point = Point(coefficients, scores, optimum.intercept, first.sigma)
     lagrangian, estimates = _start(rows, first, optimum, C)
+    for penalty in _FIRST_PENALTIES:
+        with suppress(np.linalg.LinAlgError, _Runaway):
+            return _follow(columns, lagrangian, point, estimates, penalty, interrupted)
+    return None
+
+
+class _Runaway(ArithmeticError):
+    """A pair's margin grows without end."""
+
+
+def _follow(
+    columns: Columns,
+    lagrangian: Lagrangian,
+    point: Point,
+    estimates: Multipliers,
+    penalty: float,
+    interrupted: Callable[[], bool],
+) -> Widened | None:
+    """Newton steps, between which the estimates move and the penalty grows, until they settle."""
+    rows, margins = lagrangian.rows, lagrangian.margins
     most_free, predict = _MOST_FREE + _FREE_PER_USED * estimates.rows.size, False
     gains = np.ones(len(rows.mixes))
     for _ in range(_MOST_STEPS):
         lagrangian.centre(estimates, penalty)
         norms = np.sqrt(rows.products(point.coefficients, point.scores))
-        last_gains, gains = gains, np.maximum(point.sigma / norms / first.margins, 1.0)
+        last_gains, gains = gains, np.maximum(point.sigma / norms / margins, 1.0)
+        if not gains.max() < _RUNAWAY_GAIN:
+            raise _Runaway
         unclipped = lagrangian.unclipped(_shortfalls(rows, point))
         if predict:
             now = lagrangian.predicted(unclipped, point.sigma, norms)
         else:
             now = lagrangian.at(np.arange(unclipped.size), unclipped, point.sigma, norms)
-        if interrupted() or not np.isfinite(gains).all():
+        if interrupted():
             return None
         if np.count_nonzero(~now.at_price) > most_free:
             penalty, most_free, predict = penalty * _GROWTH, most_free * _GROWTH**0.25, False
             continue
-        stiffness = first.margins * (lagrangian.rewards * gains + now.floors) / norms
-        try:
-            step = newton_step(columns, lagrangian, point, now, stiffness, penalty)
-        except np.linalg.LinAlgError:
-            return None
+        stiffness = margins * (lagrangian.rewards * gains + now.floors) / norms
+        step = newton_step(columns, lagrangian, point, now, stiffness, penalty)
         length, reached = _line_search(lagrangian, point, step, unclipped, gains)
         point, moved = point.moved(step, length), _distance(lagrangian, estimates, reached)
         drift = np.abs(gains / last_gains - 1).sum()
