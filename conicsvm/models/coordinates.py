@@ -124,11 +124,13 @@ class Coordinates:
         ):
             return self.narrowed()
         with one_blas_thread():
-            Z = self.features.take(slice(None))
-            gram = Z.T @ Z
-            rank = linalg.lapack.dpstrf(gram, tol=_DEPENDENCE * gram.max())[2]
-            if not 0 < rank <= (1 - _WORTH_DROPPING) * columns:
-                return self
+            # A few rows usually show that the columns are independent.
+            for stride in (samples // (2 * columns), 1):
+                Z = self.features.take(slice(None, None, stride))
+                gram = Z.T @ Z
+                rank = linalg.lapack.dpstrf(gram, tol=_DEPENDENCE * gram.max())[2]
+                if rank > (1 - _WORTH_DROPPING) * columns or not sizes.any():
+                    return self
             unused, basis = np.hsplit(np.linalg.eigh(gram)[1], [columns - rank])
             # The Gram matrix has only half the digits, so the samples themselves must confirm it.
             if np.abs(Z @ unused).max() > _DEPENDENCE * sizes.max():
