@@ -27,6 +27,7 @@ _MISPLACED_SHARE = 0.03  # rows are added once the error that they cause is this
 # The rows are scanned after every step if a step takes about as long, and otherwise less often.
 # A step costs about as much as scanning this many rows, plus this many for each row that it has.
 _STEP_AS_ROWS, _ROW_AS_ROWS = 150_000, 60
+_CLEAN_SCANS = 2  # after each so many scans in a row that add nothing, wait one step longer
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ def track(
     start: Answer | None = rows.unknown_point()
     earlier: Answer | None = None
     unscanned: list[Answer] = []
-    claim, steps, shrink_gap = Claim.LIMIT, 0, np.inf
+    claim, steps, clean_scans, shrink_gap = Claim.LIMIT, 0, 0, np.inf
     while claim == Claim.LIMIT:
         if start is not None:
             stepper = backend.stepper(rows.factored, replace(settings, start=start), first_gap)
@@ -75,10 +76,11 @@ def track(
         if settings.verbose:
             print(f"{steps:3d}  gap {point.gap:.1e} on {len(rows.factored.rows)} rows")
         work = len(unscanned) * (_STEP_AS_ROWS + _ROW_AS_ROWS * len(rows.factored.rows))
-        if claim == Claim.SOLVED or work >= len(whole.rows):
+        is_due = work >= len(whole.rows) and len(unscanned) > clean_scans // _CLEAN_SCANS
+        if claim == Claim.SOLVED or is_due:
             tolerated = 0.0 if claim == Claim.SOLVED else _MISPLACED_SHARE * point.gap
             start, unscanned = rows.reselect(unscanned, tolerated), []
-            claim = claim if start is None else Claim.LIMIT
+            claim, clean_scans = (claim, clean_scans + 1) if start is None else (Claim.LIMIT, 0)
         if claim == Claim.LIMIT and start is None and steps % _SHRINK_EVERY == 0:
             worthwhile = _LEAST_SHRINK_GAP * first_gap < point.gap < shrink_gap
             if earlier and worthwhile and (start := rows.shrink(earlier, point)):
