@@ -1,1 +1,1 @@
-"""Kernels as explicit features, and fits that are checked on the kernel itself."""
+"""Fits under a kernel: solved on the support, and checked on explicit features of every sample."""

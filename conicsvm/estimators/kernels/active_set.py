@@ -17,7 +17,7 @@ _MOST_ROUNDS = 8
 _RIDGE = 1e-11  # of the largest k(x, x), so that repeated samples can be factored
 _NOISE = 1e-9  # a shortfall that the checker does not notice
 # A row is doubtful within this distance of the margin, or this share of a typical α of a bound.
-_NEAR_MARGIN, _NEAR_BOUND = 0.01, 0.1
+_NEAR_MARGIN, _NEAR_BOUND = 0.006, 0.1
 _FEW_FREE = 150  # eliminating fewer rows saves nothing
 # A start with more doubtful rows than this, plus so many per multiplier, is not worth finishing.
 _MOST_DOUBTFUL, _DOUBTFUL_PER_USED = 600, 0.7

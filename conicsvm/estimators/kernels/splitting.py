@@ -18,8 +18,8 @@ from .functions import Kernel
 _FIRST_RANK, _RANK = 96, 128  # of U; a step's products with it stay cheaper than the one with R
 # The least pivots, relative to the largest, of landmarks, their columns, and a basis of those.
 _LANDMARK_PIVOT, _COLUMN_PIVOT, _BASIS_PIVOT = 1e-4, 1e-12, 1e-5
-_FIRST_STEPS = 30  # without R, on all the samples
-_STEPS = (30, 40, 60, 90, 90, 90, 90, 90)  # in each later round
+_FIRST_STEPS = 20  # without R, on all the samples
+_STEPS = (20, 40, 60, 90, 90, 90, 90, 90)  # in each later round
 _ROOM = 0.12  # a sample that clears the margins by more sits out a round
 _GROWTH, _EXTRA_SAMPLES = 2, 200  # a poor point leaves many samples near that will not stay so
 _SETTLED = 0.03  # the missed rows that the exact method can take, per free multiplier
