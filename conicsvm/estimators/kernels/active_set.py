@@ -13,7 +13,7 @@ from scipy import linalg
 from ...conic.arrays import Floats, Indices
 from .dual import Dual, DualPoint, times
 
-_MOST_ROUNDS = 8
+_MOST_ROUNDS = 12
 _RIDGE = 1e-11  # of the largest k(x, x), so that repeated samples can be factored
 _NOISE = 1e-9  # a shortfall that the checker does not notice
 # A row is doubtful within this distance of the margin, or this share of a typical α of a bound.
@@ -21,6 +21,7 @@ _NEAR_MARGIN, _NEAR_BOUND = 0.006, 0.1
 _FEW_FREE = 150  # eliminating fewer rows saves nothing
 # A start with more doubtful rows than this, plus so many per multiplier, is not worth finishing.
 _MOST_DOUBTFUL, _DOUBTFUL_PER_USED = 600, 0.7
+_MOST_ADDED = 0.2  # of that limit, in one round
 _MOST_STEPS, _FRACTION, _LAST_GAP = 40, 0.995, 1e-14  # of the interior-point method
 
 
@@ -34,16 +35,22 @@ def exact_point(
     free &= np.count_nonzero(free) > _FEW_FREE
     doubtful, eliminated = ~free & (alpha > 0) & (alpha < upper), None
     most = _MOST_DOUBTFUL + _DOUBTFUL_PER_USED * np.count_nonzero(alpha)
+    solved = False
     for round_ in range(_MOST_ROUNDS + 1):
         coefficients = dual.coefficients(alpha)
         scores = times(coefficients, gram) + intercept[:, None]
         shortfalls = dual.shortfalls(scores)
         clearance = np.where(free | doubtful, np.inf, np.where(alpha > 0, shortfalls, -shortfalls))
         escaped = (alpha < 0) | (alpha > upper)
-        if round_ and not escaped.any() and clearance.min() >= -_NOISE:
+        if solved and not escaped.any() and clearance.min() >= -_NOISE:
             return DualPoint(alpha, intercept, scores)
-        doubtful |= escaped | (clearance < _NEAR_MARGIN)
+        # A rough point misplaces many rows of a crowded margin, and a few will put it right.
+        worst = np.argsort(clearance, axis=None)[: int(most * _MOST_ADDED)]
+        doubtful.flat[worst[clearance.take(worst) < _NEAR_MARGIN]] = True
+        doubtful |= escaped
         free &= ~escaped
+        if not np.isfinite(scores).all():
+            break
         if round_ == _MOST_ROUNDS or interrupted() or doubtful.sum() > most:
             break
         rows = np.flatnonzero(doubtful)
@@ -52,7 +59,7 @@ def exact_point(
                 eliminated = _Elimination(gram, dual, np.flatnonzero(free))
             matrix, right = eliminated.reduce(rows, shortfalls.ravel(), coefficients.sum(axis=1))
             now = alpha.take(rows)
-            new, shift = _box_problem(matrix, right, now, upper.take(rows), typical)
+            new, shift, solved = _box_problem(matrix, right, now, upper.take(rows), typical)
         except np.linalg.LinAlgError:
             break
         alpha[free] += eliminated.restore(np.append(new - now, shift))
@@ -113,13 +120,14 @@ class _Elimination:
 
 def _box_problem(
     matrix: Floats, right: Floats, start: Floats, upper: Floats, typical: float
-) -> tuple[Floats, Floats]:
+) -> tuple[Floats, Floats, bool]:
     """The α within [0, upper] and the shift of b that solve the reduced equations, up to the
-    multipliers of those bounds. This is Mehrotra's method on one dense matrix.
+    multipliers of those bounds. This is Mehrotra's method on one dense matrix. The last
+    value says if it converged; if not, its end is still a better start.
     """
     count, bounded = start.size, np.flatnonzero(np.isfinite(upper))
     if not count:
-        return start, np.asarray(np.linalg.solve(matrix, right), dtype=float)
+        return start, np.asarray(np.linalg.solve(matrix, right), dtype=float), True
     row, sign = np.append(np.arange(count), bounded), np.repeat([1.0, -1.0], [count, bounded.size])
     inset = _NEAR_BOUND * np.minimum(typical, upper)
     alpha = np.clip(start, inset, upper - inset)
@@ -129,7 +137,7 @@ def _box_problem(
     for _ in range(_MOST_STEPS):
         residual, gap = right - matrix @ change, room @ force / room.size
         error = np.abs(residual + np.bincount(row, sign * force, right.size)).max()
-        if gap < _LAST_GAP * typical and error < _NOISE:
+        if solved := bool(gap < _LAST_GAP * typical and error < _NOISE):
             break
         newton = matrix.copy()
         newton.flat[:: len(newton) + 1] += np.bincount(row, force / room, right.size)
@@ -147,7 +155,5 @@ def _box_problem(
                 target = gap * (reached / gap) ** 3 - length * room_step * force_step
         change += length * step
         room, force = room + length * room_step, force + length * force_step
-    else:
-        raise np.linalg.LinAlgError("The interior-point method did not converge.")
     alpha = np.minimum(room[:count], upper)
-    return np.where(alpha < _NOISE * typical * force[:count], 0.0, alpha), change[count:]
+    return np.where(alpha < _NOISE * typical * force[:count], 0.0, alpha), change[count:], solved

@@ -18,6 +18,7 @@ import numpy as np
 from ...conic.arrays import Floats, Indices, Mask, Matrix
 from .functions import Kernel
 
+_GROWTH, _EXTRA_SAMPLES = 2, 200  # a poor point leaves many samples near that will not stay so
 # One product for each class is faster than BLAS's with them all, for three classes, and for this
 # many if the matrix stays in the cache.
 _FEW_CLASSES, _CACHE_BYTES = 6, 1 << 23
@@ -60,6 +61,12 @@ class Dual:
     def near(self, scores: Floats, room: float) -> Mask:
         """The samples that clear some margin by less than `room`."""
         return np.asarray(self.shortfalls(scores).max(axis=0) > -room)
+
+    def nearest(self, point: DualPoint, room: float) -> Indices:
+        """The support, and a limited number of the other samples that are `near`, deepest first."""
+        depth = np.where(point.support, np.inf, self.shortfalls(point.scores).max(axis=0))
+        most = _GROWTH * np.count_nonzero(point.support) + _EXTRA_SAMPLES
+        return np.sort(np.argsort(-depth)[: min(most, np.count_nonzero(depth > -room))])
 
     def extend(self, found: DualPoint, chosen: Indices, kernel: Kernel, X: Matrix) -> DualPoint:
         """A point on the chosen rows of X as one on all. The new scores have single precision."""

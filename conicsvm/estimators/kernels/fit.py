@@ -129,12 +129,14 @@ class KernelProblem:
         point, exact = solve_dual(self.kernel, self.X, dual, lambda: solver.exhausted)
         if point is None or not (exact or self.X.shape[0] > _MANY_SAMPLES):
             return None, None
-        room = _EXACT_ROOM if exact else _ROUGH_ROOM
+        if not exact:
+            return dual.nearest(point, _ROUGH_ROOM), None
+        room = _EXACT_ROOM
         if method.name != "functional" and samples.classes.size > 2:
             room = _WIDENING_ROOM
         near = point.support | dual.near(point.scores, room)
         near |= room == _WIDENING_ROOM and near.mean() > _MOST_SPANNED
-        return np.flatnonzero(near), point if exact else None
+        return np.flatnonzero(near), point
 
     def _widened(self, method: Method, solver: Solver, optimum: DualPoint) -> KernelFit | None:
         """The plain "pareto" method without a backend, or None unless that passes every check."""

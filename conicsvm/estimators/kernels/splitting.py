@@ -21,7 +21,6 @@ _LANDMARK_PIVOT, _COLUMN_PIVOT, _BASIS_PIVOT = 1e-4, 1e-12, 1e-5
 _FIRST_STEPS = 20  # without R, on all the samples
 _STEPS = (20, 40, 60, 90, 90, 90, 90, 90)  # in each later round
 _ROOM = 0.12  # a sample that clears the margins by more sits out a round
-_GROWTH, _EXTRA_SAMPLES = 2, 200  # a poor point leaves many samples near that will not stay so
 _SETTLED = 0.03  # the missed rows that the exact method can take, per free multiplier
 _STABLE_STEP = 1.2  # over R's norm; the method converges below 2, but the norm is a low estimate
 _FIRST_STEP, _LONGEST_STEP = 1.0, 4.0  # times the typical multiplier, as shortfalls are of size 1
@@ -40,7 +39,7 @@ def rough_point(
     try:
         point = _first_point(kernel, X, dual)
         for count in _STEPS:
-            chosen = _nearest(dual, point)
+            chosen = dual.nearest(point, _ROOM)
             if not (chosen.size and admit(chosen.size)):
                 return None
             found = _round(kernel, X[chosen], dual.on(chosen), point.on(chosen), count)
@@ -66,13 +65,6 @@ def _first_point(kernel: Kernel, X: Matrix, dual: Dual) -> DualPoint:
     step = _FIRST_STEP * float(usual) * _shares(lengths)
     zeros = np.zeros(dual.upper.shape)
     return _steps(dual, low_rank, None, DualPoint(zeros, zeros[:, 0], zeros), step, _FIRST_STEPS)
-
-
-def _nearest(dual: Dual, point: DualPoint) -> Indices:
-    """The support, and the other samples that are nearest to a margin or inside it."""
-    depth = np.where(point.support, np.inf, dual.shortfalls(point.scores).max(axis=0))
-    most = _GROWTH * np.count_nonzero(point.support) + _EXTRA_SAMPLES
-    return np.sort(np.argsort(-depth)[: min(most, np.count_nonzero(depth > -_ROOM))])
 
 
 def _round(kernel: Kernel, X: Matrix, dual: Dual, start: DualPoint, count: int) -> DualPoint:

@@ -15,7 +15,7 @@ from .splitting import rough_point
 
 _CANDIDATE_ROOM = 0.05  # a sample that roughly clears the margins by less may yet be in the support
 _SCAN_NOISE = 1e-3  # far above the error of scores in single precision
-_MOST_SCANS = 5  # each adds the samples that the last exact point left inside a margin
+_MOST_SCANS = 8  # each adds the samples that the last exact point left inside a margin
 _PILOT_ROWS = 2000  # a fit on this many takes a fraction of a second
 
 
@@ -39,7 +39,7 @@ def solve_dual(
     if (point := rough_point(kernel, X, dual, admit)) is None:
         return None, False
     for _ in range(_MOST_SCANS):
-        chosen = np.flatnonzero(point.support | dual.near(point.scores, _CANDIDATE_ROOM))
+        chosen = dual.nearest(point, _CANDIDATE_ROOM)
         if not admit(chosen.size):
             break
         rows = X[chosen]
