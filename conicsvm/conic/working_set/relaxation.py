@@ -22,10 +22,6 @@ from ..factored.program import FactoredProgram
 from ..factored.rows import SampleRows
 from ..factored.slacks import Slacks
 
-# A row is far from its hinge at this many times its recent motion, and this many times the width
-# over which the interior-point barrier smooths that hinge.
-_MOTIONS, _WIDTHS = 5.0, 50.0
-
 
 class Relaxation:
     """`whole` on the `kept` and `merged` rows. A merged row shares its slack with none of them."""
@@ -130,8 +126,11 @@ class Relaxation:
         likely[slack >= 0] = price * slacks.weight[soft]
         return likely
 
-    def far_rows(self, earlier: Answer, latest: Answer) -> Indices:
-        """The whole's kept rows that two iterates show to be far from their hinge."""
+    def far_rows(self, earlier: Answer, latest: Answer, motions: float, widths: float) -> Indices:
+        """The whole's kept rows that two iterates show to be far from their hinge.
+
+        Far is beyond so many times a row's recent motion, and the barrier's width at the hinge.
+        """
         assert earlier.x is not None and latest.x is not None and latest.s is not None
         program, size = self.program, self.program.core_size
         _, surplus, xi = program.split(latest.s)
@@ -139,9 +138,7 @@ class Relaxation:
         motion = np.abs(program.rows.times(latest.x[:size] - earlier.x[:size]))
         typical = program.rows.template_totals(motion) / np.maximum(program.rows.counts, 1)
         motion = np.maximum(motion, typical[program.rows.template])
-        far = np.abs(surplus - xi) > np.maximum(
-            _MOTIONS * motion, _WIDTHS * np.minimum(surplus, xi)
-        )
+        far = np.abs(surplus - xi) > np.maximum(motions * motion, widths * np.minimum(surplus, xi))
         return self._kept[far[np.argsort(self._order)[: self._kept.size]]]
 
     def carried_over(self, other: "Relaxation", point: Answer) -> Answer:

@@ -47,6 +47,7 @@ _WIDE_SEED, _NEAR_HINGE = 1500, 0.03  # on wide data few rows bind, so count tho
 # A working set shrinks if it has this many rows, this many for each that should bind, and this
 # share of them can go. A smaller gain would not repay the steps that the disturbance costs.
 _MANY_ROWS, _MANY_PER_ACTIVE, _WORTH_RELEASING = 20_000, 3, 0.4
+_CLEARANCE = 5.0, 50.0  # as in `Relaxation.far_rows`; a row that must come back costs several steps
 
 
 class WorkingSet:
@@ -169,7 +170,7 @@ class WorkingSet:
             many, worth, count = 0, wide.WORTH_RELEASING, 0
         if old is None or latest.x is None or len(old.program.rows) < many:
             return None
-        far = (wide.far_rows if self._is_wide else Relaxation.far_rows)(old, earlier, latest)
+        far = old.far_rows(earlier, latest, *(wide.CLEARANCE if self._is_wide else _CLEARANCE))
         if far.size < worth * len(old.program.rows):
             return None
         self._selection.release(far)

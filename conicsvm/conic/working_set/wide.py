@@ -7,9 +7,7 @@ And a step costs the cube of the kept rows, so rows join sparingly and leave ear
 import numpy as np
 
 from ..arrays import Floats, Indices
-from ..backend import Answer
 from ..factored.program import FactoredProgram
-from .relaxation import Relaxation
 
 _MANY_FEATURES = 250  # with fewer, about one row binds for each variable
 _WIDE_SHARE = 0.8  # data are wide if the first rows are at most this share of the variables
@@ -20,7 +18,7 @@ _PER_ACTIVE, _PER_INSIDE, _EXTRA_ROWS = 1.3, 0.5, 150
 # Added rows: per misplaced row, and in any case. A straying iterate misplaces many rows of which a
 # few bring it back, so they are at most this share of the kept rows, overall and in each template.
 _PER_MISPLACED, _EXTRA_ADDED, _MOST_GROWTH, _TEMPLATE_GROWTH = 1.5, 60, 0.3, 1.0
-_MOTIONS, _WIDTHS = 2.0, 10.0
+CLEARANCE = 2.0, 10.0  # as in `Relaxation.far_rows`
 WORTH_RELEASING = 0.2  # of the rows; without them a factorisation takes half as long
 
 
@@ -38,16 +36,3 @@ def added_rows(relaxed: FactoredProgram, misplaced: int) -> tuple[int, Indices]:
     count = min(_PER_MISPLACED * misplaced, _MOST_GROWTH * len(relaxed.rows))
     most = (_TEMPLATE_GROWTH * relaxed.rows.counts).astype(int) + _EXTRA_ADDED // 2
     return int(count) + _EXTRA_ADDED, most
-
-
-def far_rows(relaxation: Relaxation, earlier: Answer, latest: Answer) -> Indices:
-    """The kept rows that are clear of their hinge, for their recent motion and for the barrier."""
-    assert earlier.x is not None and latest.x is not None and latest.s is not None
-    program, size = relaxation.program, relaxation.program.core_size
-    _, surplus, xi = program.split(latest.s)
-    xi = program.slacks.spread(xi)
-    motion = np.abs(program.rows.times(latest.x[:size] - earlier.x[:size]))
-    typical = program.rows.template_totals(motion) / np.maximum(program.rows.counts, 1)
-    motion = np.maximum(motion, typical[program.rows.template])
-    far = np.abs(surplus - xi) > np.maximum(_MOTIONS * motion, _WIDTHS * np.minimum(surplus, xi))
-    return np.flatnonzero(relaxation.on_all_rows(far.astype(float)) == 1)

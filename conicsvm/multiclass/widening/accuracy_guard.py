@@ -36,7 +36,7 @@ def widen_keeping_accuracy(
     widened = widen(solver, data, base, weights, guess=guess)
     if not base.budgets.any():
         return widened
-    guard = _AccuracyGuard(data, base, [sample_weight, data.weights])
+    guard = AccuracyGuard(data, base, [sample_weight, data.weights])
     if guard.accepts(widened.point or base):
         return widened
     result = widen(solver, data, base, weights, restriction=guard.keep_correct)
@@ -50,7 +50,7 @@ def widen_keeping_accuracy(
     return replace(result, accuracy_guarded=True)
 
 
-class _AccuracyGuard:
+class AccuracyGuard:
     """Compares classifiers with `base`, the solution of (O), on the training samples.
 
     Accuracy is judged under each of `weightings`; None weights all samples alike.

@@ -21,7 +21,7 @@ from ..formulation import Formulation
 from ..margins import MeasuredClassifier
 from ..result import Result
 from ..training_set import TrainingSet
-from .accuracy_guard import _AccuracyGuard
+from .accuracy_guard import AccuracyGuard
 from .pareto_test import gain_tolerance, trusted_ratio
 
 
@@ -53,7 +53,7 @@ def checked_widening(
     point = MeasuredClassifier.of(data, claim.classifier, first.budgets)
     if not (np.isfinite(point.margins).all() and point.meets(first.margins)):
         return None
-    if not _AccuracyGuard(data, first, [sample_weight, data.weights]).accepts(point):
+    if not AccuracyGuard(data, first, [sample_weight, data.weights]).accepts(point):
         return None
     if (solution := _proof(data, point, claim, tol)) is None:
         return None
