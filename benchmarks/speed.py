@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import speed_default
 import speed_interfaces
+import speed_kernels
 import speed_solvers
 from datasets import MissingData, load, random_separable, standardised
 from scipy.stats import gmean
@@ -24,6 +25,7 @@ from threadpoolctl import threadpool_limits
 SECTIONS = [
     "default",
     "classes",
+    "kernels",
     "warm",
     "own",
     "solvers",
@@ -90,6 +92,7 @@ def measure(args):
     whole_sections = {
         "default": speed_default.default_fit(args.data, args.quick, args.cap),
         "classes": speed_default.many_classes(args.quick),
+        "kernels": speed_kernels.kernels(args.data, args.quick),
         "warm": speed_default.warm_starts(args.data, args.quick),
         "own": speed_default.own_models(args.data, args.quick, args.cap),
         "growth": speed_interfaces.growth([1000] if args.quick else [10**4, 10**5, 10**6]),
