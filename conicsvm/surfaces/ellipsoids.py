@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..conic import Features, Solver, Status
+from ..conic import Features, Solver
 from ..conic.arrays import Floats, Mask
 from ..conic.cones import triangle
 from ..conic.runtime.memory import require_memory
-from ..conic.solver import OUT_OF_BUDGET
 from ..models.coordinates import Coordinates
 from .descent import ONE_START, Move, Search, Start, descend
 from .hinges import HingeProgram, objective_factor, run
@@ -19,12 +18,9 @@ from .model import SurfaceModel, SurfaceResult
 from .polyhedra import best_hyperplane
 from .regions import Region
 from .samples import Samples
-from .scales import TIE
 from .shapes import Quadric
 from .sphere_prices import least_area, margin_parameters
-
-_CLEARANCE = 1 + TIE  # a margin that rounding in f cannot bring below 1
-_ALLOWED_EXCESS = 100  # in units of tol: the recomputed objective adds up every row's residual
+from .wild_cells import vouched, without_far_rows
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,16 +50,9 @@ class LiftedQuadric(SurfaceModel[Quadric]):
             # bounds. A higher price changes nothing, but can lose the regulariser in rounding.
             plane = best_hyperplane(samples, solver, C)
             price = min(C, 4 * plane.objective / samples.weights.min())
-        # An extreme sample of X− is mostly so far outside that its row only spoils the scaling.
-        # An optimum without those rows that charges them nothing is an optimum with them.
-        far = samples.extreme & samples.outside
-        if far.any() and (samples.outside & ~far).any():
-            result = self._best_quadric(solver, ~far, C, mu, price)
-            if result.status.verified and result.surface.level(samples.X[far]).min() >= 1:
-                return result
-            if solver.exhausted:
-                return replace(result, status=Status.LIMIT, reason=OUT_OF_BUDGET)
-        return self._best_quadric(solver, np.ones_like(far), C, mu, price)
+        return without_far_rows(
+            samples, solver, lambda rows: self._best_quadric(solver, rows, C, mu, price)
+        )
 
     def _best_quadric(
         self, solver: Solver, rows: Mask, C: float, mu: float, price: float
@@ -85,21 +74,11 @@ class LiftedQuadric(SurfaceModel[Quadric]):
             return float(size + C * on.loss(quadric.level(on.X)))
 
         quadric = program.quadric(solution.x)
-        if price < C:
-            # Every margin is met, but C would magnify the solver's rounding in the tight ones.
-            least = float(np.min(-samples.signs * quadric.level(samples.X)))
-            stretched = program.quadric(solution.x * (_CLEARANCE / np.clip(least, 0.5, 1.0)))
-            quadric = min(quadric, stretched, key=objective)
+        if self.samples.extreme[rows].any():
+            recomputed = objective(quadric, samples) * area * objective_factor(price * area)
+            solution = vouched(solution, program.build(), recomputed)
         parameters = {"C": C, "curvature_penalty": mu}
-        result = SurfaceResult.at(solution, quadric, objective(quadric), parameters=parameters)
-        checked = solution.objective / (area * objective_factor(price * area))
-        if self.samples.extreme[rows].any() and result.status.verified:
-            # A wild row's terms are huge and cancel, so a tiny residual there can be a real loss.
-            excess = objective(quadric, samples) / checked - 1
-            if excess > _ALLOWED_EXCESS * solver.tol:
-                reason = f"Rounding at wild cells adds {excess:.1e} to the objective. Correct them."
-                return replace(result, status=Status.INACCURATE, reason=reason)
-        return result
+        return SurfaceResult.at(solution, quadric, objective(quadric), parameters=parameters)
 
     def _coordinates(self, rows: Mask, floor: float) -> tuple[Coordinates, Floats]:
         """Raw features differ widely in size, and their products far more, so each axis gets its

@@ -1,15 +1,19 @@
 """The hinge-loss program that nearly every surface comes down to."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
 
-from ..conic import Affine, Assembler, Solution, Solver, Status
+from ..conic import Affine, Assembler, FactoredProgram, Solution, Solver, Status
 from ..conic.arrays import Floats
 from .model import no_surface
+from .scales import TIE
 
 # The `unit` of an objective whose optimum may be 0: a hundredth of its terms, which are of size 1.
 SMALL_OBJECTIVE = 1e-2
+_CLEARANCE = 1 + TIE  # a margin that rounding in f cannot bring below 1
 _DEPENDENCE = 1e-8  # a relative singular value below which lifted features count as dependent
 _ROWS_PER_UNKNOWN = 10  # enough to recover a function from its values
 
@@ -75,7 +79,22 @@ def objective_factor(price: float) -> float:
 
 def run(solver: Solver, assembler: Assembler) -> Solution:
     """Solve the assembler's program. Raises NoSurfaceError if that gives no point."""
-    solution = solver.run(assembler.build())
+    solution = solver.run(program := assembler.build())
     if solution.status == Status.UNBOUNDED or np.isnan(solution.x[0]):
         raise no_surface(solution)
-    return solution
+    return _clear_of_the_margin(solution, program)
+
+
+def _clear_of_the_margin(solution: Solution, program: FactoredProgram) -> Solution:
+    """The solution, stretched if it meets every unit margin but for the solver's rounding.
+
+    A large C would magnify that rounding into a loss far larger than the optimum.
+    """
+    core = program.core
+    scale_free = core.P is not None and not (core.b.any() or core.c.any())
+    if not (scale_free and (program.at_least == 1).all()):
+        return solution
+    least = program.rows.times(solution.x[: program.core_size]).min()
+    if not 1 - solution.kkt.tol < least < _CLEARANCE:
+        return solution
+    return replace(solution, x=solution.x * (_CLEARANCE / least))

@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..conic import Affine, Outcome, Solver
-from ..conic.arrays import Floats
+from ..conic.arrays import Floats, Mask
 from ..models.coordinates import Coordinates
 from . import sphere_prices as prices
 from .fixed_spheres import Distances
-from .hinges import SMALL_OBJECTIVE, HingeProgram, run
+from .hinges import SMALL_OBJECTIVE, HingeProgram, objective_factor, run
 from .model import SurfaceModel, SurfaceResult
 from .samples import Samples
 from .shapes import Sphere
+from .wild_cells import vouched, without_far_rows
 
 _FLAT = 1e-2  # backends are asked for this share of tol, so a smaller curvature is their rounding
 _MARGIN_SHARE = 0.3  # see `margin_price`: a clear margin that still leaves most samples outside it
@@ -47,8 +48,15 @@ class MarginSphere(_SphereModel):
     curvature_penalty: float | None = None
 
     def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:
-        samples = self.samples
-        C, mu = prices.margin_parameters(samples, self.C, self.curvature_penalty)
+        C, mu = prices.margin_parameters(self.samples, self.C, self.curvature_penalty)
+        return without_far_rows(
+            self.samples, solver, lambda rows: self._best_sphere(solver, rows, C, mu)
+        )
+
+    def _best_sphere(
+        self, solver: Solver, rows: Mask, C: float, mu: float
+    ) -> SurfaceResult[Sphere]:
+        samples = self.samples if rows.all() else self.samples.subset(rows)
         coordinates = Coordinates.rigid(samples.X, self._origin())
         area = coordinates.Z.shape[1] * coordinates.scale**2 + prices.least_area(samples, C, mu)
         squares = np.sum(coordinates.Z**2, axis=1) * coordinates.scale**2 / area
@@ -59,7 +67,8 @@ class MarginSphere(_SphereModel):
         program.require_nonneg(program.theta[0])
         stiffness = np.ones(program.theta.size)
         stiffness[0] = mu * (coordinates.scale / area) ** 2
-        program.unit_margin(samples.signs, samples.weights, C * coordinates.scale**2, stiffness)
+        price = C * coordinates.scale**2
+        program.unit_margin(samples.signs, samples.weights, price, stiffness)
         if self._start:
             program.suggest_levels(self._start.level(samples.X))
         solution = run(solver, program)
@@ -68,13 +77,21 @@ class MarginSphere(_SphereModel):
         linear = coordinates.restore(theta[1:]) if free else np.zeros(coordinates.origin.size)
         bias = float(solution.value(program.bias))
         sphere = Sphere(coordinates.origin, max(float(theta[0]), 0) / area, linear, bias, 1.0)
-        # An interior-point method leaves κ just above 0 where the optimum is a hyperplane.
+
+        def objective(sphere: Sphere) -> float:
+            size_term = (mu * sphere.curvature**2 + linear @ linear) / 2
+            return float(size_term + C * samples.loss(sphere.level(samples.X)))
+
+        # An interior-point method leaves κ just above 0 where the optimum is a hyperplane. But at
+        # a wild cell even so small a κ can matter.
         if theta[0] <= _FLAT * solver.tol * np.linalg.norm(theta):
-            sphere = replace(sphere, curvature=0.0)
-        size_term = (mu * sphere.curvature**2 + linear @ linear) / 2
-        objective = size_term + C * samples.loss(sphere.level(samples.X))
+            flat = replace(sphere, curvature=0.0)
+            sphere = flat if objective(flat) <= objective(sphere) * (1 + solver.tol) else sphere
+        if self.samples.extreme[rows].any():
+            recomputed = objective(sphere) * coordinates.scale**2 * objective_factor(price)
+            solution = vouched(solution, program.build(), recomputed)
         parameters = {"C": C, "curvature_penalty": mu}
-        return SurfaceResult.at(solution, sphere, objective, parameters=parameters)
+        return SurfaceResult.at(solution, sphere, objective(sphere), parameters=parameters)
 
 
 @dataclass(frozen=True, eq=False)

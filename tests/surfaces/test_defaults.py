@@ -6,6 +6,7 @@ from pytest import approx
 from sklearn.base import clone
 from sklearn.datasets import load_wine
 from sklearn.preprocessing import StandardScaler
+from stress_surfaces import default_margin_surface
 
 from conicsvm import (
     ConicalClassifier,
@@ -131,3 +132,15 @@ def test_the_balanced_tsvm_finds_a_rare_class(gap, rare_labels, common_labels):
     shown = np.full(500, -1)
     shown[:rare_labels], shown[-common_labels:] = 1, 0
     assert TransductiveSVC().fit(X, shown).score(X, y) == 1
+
+
+@pytest.mark.parametrize("backend", ["auto", "native", "clarabel"])
+@pytest.mark.parametrize("seed", [19, 37, 105, 208, 246, 472, 649])
+def test_a_verified_margin_surface_is_as_good_as_cvxpys(seed, backend):
+    """These draws have wild cells, or a C so large that it magnifies rounding."""
+    case = default_margin_surface(np.random.default_rng([seed, *b"default_margin_surface"]))
+    result = case.run(backend=backend)
+    if result.status != "optimal":
+        assert seed not in (19, 37, 208, 472, 649) or backend != "auto"
+    else:
+        assert result.objective <= case.expected * (1 + 1e-4)
