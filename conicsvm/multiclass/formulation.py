@@ -23,9 +23,9 @@ from .classifier import Classifier
 from .margins import MeasuredClassifier
 from .training_set import TrainingSet
 
-# Soft (O) may leave no room inside its own budgets, and a solver needs a little. It must be
-# tiny: where a budget is just under a whole number of samples, the margin is very sensitive to it.
-_BUDGET_ROOM = 1 + 1e-11
+# Soft (O) may leave no room inside its own budgets, and a solver needs a little. But a margin is
+# very sensitive to a budget just under a whole number of samples, so that one gets the least.
+_BUDGET_ROOM, _LEAST_BUDGET_ROOM, _NEARLY_WHOLE = 1e-9, 1e-11, 2e-3
 _LEAST_SIGMA = 0.02  # of a pair's current σ; at σ = 0 its two classes would merge
 _EVEN_SIGMA = 100.0  # up to this ratio of σ, a difference of two scores loses no digits that matter
 
@@ -111,7 +111,8 @@ class Formulation:
                 )
         # Each budget is divided by μ, so that its row is of size 1 whatever the weights are.
         soft = np.flatnonzero(budgets)
-        for number, each in zip(assembler.budget(sigma[soft] * _BUDGET_ROOM), soft, strict=True):
+        room = np.where(-budgets[soft] % 1 < _NEARLY_WHOLE, _LEAST_BUDGET_ROOM, _BUDGET_ROOM)
+        for number, each in zip(assembler.budget(sigma[soft] * (1 + room)), soft, strict=True):
             for side in (2 * each, 2 * each + 1):
                 members, weight = (
                     data.members[owner[side]],

@@ -23,7 +23,7 @@ _FIRST_GAP, _FIRST_GAP_WITHOUT_CONES = 5.0, 0.1
 # Rows that the iterates have left behind are sought every so many steps. They leave at most once
 # for each such fall of the gap, and not near the end: leaving disturbs the path.
 _SHRINK_EVERY, _SHRINK_PROGRESS, _LEAST_SHRINK_GAP = 3, 10.0, 1e-4
-_MISPLACED_SHARE = 0.03  # rows are added once the error that they cause is this share of the gap
+_MISPLACED_SHARE = 0.005  # rows are added once the error that they cause is this share of the gap
 # The rows are scanned after every step if a step takes about as long, and otherwise less often.
 # A step costs about as much as scanning this many rows, plus this many for each row that it has.
 _STEP_AS_ROWS, _ROW_AS_ROWS = 150_000, 60

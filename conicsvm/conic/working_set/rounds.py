@@ -39,6 +39,7 @@ _PER_ACTIVE, _EXTRA_ROWS = 1.25, 150  # from an estimate: per active row, and in
 _PER_FIRST_ACTIVE, _FIRST_ACTIVE = 0.35, 500  # more for the first so many, since they are cheap
 _PER_MERGED = 0.03  # noisy data crowd the hinge, so each merged row asks for more kept ones
 _GUESS_PER_MERGED = 0.3  # a guess places the hinge less well than an estimate
+_GUESS_MOST_ADDED = 30  # times the rows expected; with too few, an iterate strays on tall data
 _PER_MISPLACED = 0.3  # many misplaced rows show that the hinge is moving fast
 # Categorical data put thousands of rows exactly on the hinge, and in the end all are needed.
 _TIE, _MOST_TIED = 1e-3, 30  # the shortfall that counts as none; the most rows per row expected
@@ -101,7 +102,8 @@ class WorkingSet:
                 count = min(count, 2 * (near + _EXTRA_ROWS))
             if (few_rows := wide.first_rows(whole, shortfall)) is not None:
                 self._is_wide, count = True, few_rows
-            self._selection.seed(shortfall, count, 0.0 if self._is_wide else _GUESS_PER_MERGED)
+            per_merged = 0.0 if self._is_wide else _GUESS_PER_MERGED
+            self._selection.seed(shortfall, count, per_merged, most_added=_GUESS_MOST_ADDED)
         self._relax()
 
     def _seed_by_estimate(self, deadline: float) -> None:
@@ -152,7 +154,7 @@ class WorkingSet:
         if self._is_wide:
             self._selection.keep_next(shortfall, *wide.added_rows(old.program, wrong.size))
         else:
-            self._selection.seed(shortfall, count, _GUESS_PER_MERGED)
+            self._selection.seed(shortfall, count, _GUESS_PER_MERGED, most_added=_GUESS_MOST_ADDED)
             if wrong.size < count:
                 self._selection.keep(wrong)
         resumed = next((each for each in reversed(iterates) if each.gap >= cost), iterates[0])

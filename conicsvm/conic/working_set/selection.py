@@ -50,11 +50,17 @@ class Selection:
         self._state[rows] = _DROPPED
 
     def seed(
-        self, shortfall: Floats, count: int, per_merged: float, hinge_width: Floats | float = 0.0
+        self,
+        shortfall: Floats,
+        count: int,
+        per_merged: float,
+        hinge_width: Floats | float = 0.0,
+        most_added: float = _MOST_FOR_MERGED,
     ) -> None:
         """Keep `count` rows near the hinge, merge those deep inside it, and drop the rest.
 
-        Noisy data crowd the hinge, so each merged row adds `per_merged` to the count.
+        Noisy data crowd the hinge, so each merged row adds `per_merged` to the count, up to
+        `most_added` times that count.
         """
         slacks, width = self._program.slacks, np.broadcast_to(hinge_width, shortfall.shape)
         if len(slacks):
@@ -64,7 +70,7 @@ class Selection:
                 inside = inside[np.unique(slacks.of_row[inside], return_index=True)[1]]
             self._state[self._state == _MERGED] = _DROPPED
             self._state[inside[self._state[inside] != _KEPT]] = _MERGED
-            count += int(min(per_merged * inside.size, _MOST_FOR_MERGED * count))
+            count += int(min(per_merged * inside.size, most_added * count))
         shortfall = self._beyond_shared_slacks(shortfall)
 
         def distance(run: slice) -> Floats:
