@@ -15,7 +15,6 @@ _PER_WRONG, _EXTRA_ROWS = 3, 100  # nearly misplaced rows are added too, to save
 _MANY_ROUNDS = 6
 _COSTLY_ROWS = 1000  # from here the factorisation outweighs the rest of a round
 _GROWTH = 2  # rows added per row kept, at most: a poor point misplaces many that will not bind
-_MOST_FOR_MERGED = 3  # times the count; beyond that, rows are better added as they are needed
 _EVEN_PART = 4  # one row in this many is shared evenly among templates, so that none is left out
 
 
@@ -55,7 +54,7 @@ class Selection:
         count: int,
         per_merged: float,
         hinge_width: Floats | float = 0.0,
-        most_added: float = _MOST_FOR_MERGED,
+        most_added: float = np.inf,
     ) -> None:
         """Keep `count` rows near the hinge, merge those deep inside it, and drop the rest.
 
@@ -70,7 +69,7 @@ class Selection:
                 inside = inside[np.unique(slacks.of_row[inside], return_index=True)[1]]
             self._state[self._state == _MERGED] = _DROPPED
             self._state[inside[self._state[inside] != _KEPT]] = _MERGED
-            count += int(min(per_merged * inside.size, most_added * count))
+            count += int(min(per_merged * inside.size, most_added * max(count, 1)))
         shortfall = self._beyond_shared_slacks(shortfall)
 
         def distance(run: slice) -> Floats:
