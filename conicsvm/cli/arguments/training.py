@@ -1,0 +1,72 @@
+"""The options of the commands that train and use classifiers."""
+
+import argparse
+
+from ...estimators.kinds import KINDS
+from .common import at_least, backend_option, jobs_option, margin_options, plot_option, positive
+from .data import data_options
+
+_MODELS = "models:\n" + "\n".join(f"  {name:<18}{kind.summary}" for name, kind in KINDS.items())
+
+
+def fit_options(command: argparse.ArgumentParser) -> None:
+    """The options of `fit`."""
+    command.add_argument("--out", metavar="MODEL", help="store the model in this file")
+    plot_option(command, "the margins, or the regions if there are two features")
+    _model_options(command)
+
+
+def predict_options(command: argparse.ArgumentParser) -> None:
+    """The options of `predict`."""
+    command.add_argument("model_file", metavar="MODEL", help="a file written by `fit --out`")
+    command.add_argument("--scores", action="store_true", help="add each class's score")
+    command.add_argument("--out", metavar="FILE", help="write to this file instead of stdout")
+    data_options(command, training=False)
+
+
+def cv_options(command: argparse.ArgumentParser) -> None:
+    """The options of `cv`."""
+    command.add_argument(
+        "--folds", type=at_least(2), default=5, metavar="N", help="how many (default: 5)"
+    )
+    jobs_option(command)
+    _model_options(command)
+
+
+def front_options(command: argparse.ArgumentParser) -> None:
+    """The options of `front`."""
+    plot_option(command, "the front")
+    command.add_argument("--points", type=at_least(2), metavar="N", help="at most (default: 50)")
+    command.add_argument(
+        "--floor",
+        type=positive,
+        metavar="SHARE",
+        help="the share of its margin under (O) that every pair keeps (default: 0.01)",
+    )
+    command.add_argument("--csv", metavar="FILE", help="write every point's margins here")
+    jobs_option(command)
+    margin_options(command)
+    backend_option(command)
+    data_options(command)
+
+
+def _model_options(command: argparse.ArgumentParser) -> None:
+    command.epilog = _MODELS
+    group = command.add_argument_group("model")
+    add = group.add_argument
+    add("--model", choices=KINDS, default="geometric", metavar="KIND", help="default: geometric")
+    margin_options(group, "the model's own")
+    add("--method", help="for geometric: pareto (default), functional, maximin, epsilon or hybrid")
+    add("--kernel", help="for geometric: linear (default), rbf or poly")
+    add("--inside", metavar="CLASS", help="the class that a surface encloses")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="any other parameter of the estimator, such as n_planes=3; repeatable",
+    )
+    add("--unlabelled", metavar="TEXT", help="a label that stands for none, such as 0 or -1")
+    add("--seed", type=at_least(0), default=0, metavar="N", help="for restarts and folds")
+    backend_option(group)
+    data_options(command)
