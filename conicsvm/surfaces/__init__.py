@@ -26,6 +26,7 @@ from .shapes import Cone as Cone
 from .shapes import ConicFunctions as ConicFunctions
 from .shapes import Polyhedra as Polyhedra
 from .shapes import Quadric as Quadric
+from .shapes import Quadrics as Quadrics
 from .shapes import Sphere as Sphere
 from .shapes import Surface as Surface
 from .spheres import MarginSphere as MarginSphere

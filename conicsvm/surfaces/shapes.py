@@ -3,8 +3,9 @@
 Functions are stored about an `origin` among the data, so that a large shift costs no accuracy.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -167,6 +168,53 @@ class Quadric:
         curved = values > values.size * np.finfo(float).eps * values[-1]
         squares = np.divide(depth, values, out=np.full(values.size, np.inf), where=curved)
         return np.asarray(np.sqrt(squares))
+
+
+@dataclass(frozen=True, eq=False)
+class Quadrics:
+    """The least of several quadrics' functions. All fields but `origin` have a row for each."""
+
+    origin: Floats
+    root: Floats
+    diagonal: Floats
+    linear: Floats
+    constant: Floats
+
+    @classmethod
+    def of(cls, parts: Sequence[Quadric]) -> Self:
+        """The union of quadrics that have one origin."""
+        rank = max(len(part.root) for part in parts)
+        roots = [np.pad(part.root, [(0, rank - len(part.root)), (0, 0)]) for part in parts]
+        rest = zip(*((part.diagonal, part.linear, part.constant) for part in parts), strict=True)
+        return cls(parts[0].origin, np.array(roots), *map(np.array, rest))
+
+    @property
+    def parts(self) -> list[Quadric]:
+        """Each quadric by itself."""
+        rows = zip(self.root, self.diagonal, self.linear, self.constant.tolist(), strict=True)
+        return [Quadric(self.origin, *row) for row in rows]
+
+    def part_levels(self, X: Floats) -> Floats:
+        """Every quadric's value: samples × quadrics."""
+        return np.column_stack([part.level(X) for part in self.parts])
+
+    def level(self, X: Floats) -> Floats:
+        return np.asarray(self.part_levels(X).min(axis=1))
+
+    @property
+    def matrix(self) -> Floats:
+        """Each Q."""
+        return np.array([part.matrix for part in self.parts])
+
+    @property
+    def center(self) -> list[Floats | None]:
+        """Each `Quadric.center`."""
+        return [part.center for part in self.parts]
+
+    @property
+    def semi_axes(self) -> list[Floats | None]:
+        """Each `Quadric.semi_axes`."""
+        return [part.semi_axes for part in self.parts]
 
 
 @dataclass(frozen=True, eq=False)
