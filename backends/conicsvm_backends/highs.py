@@ -1,0 +1,124 @@
+"""HiGHS, through SciPy: the simplex method for linear programs, branch and bound for binaries."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from time import perf_counter
+
+import numpy as np
+from scipy.optimize import Bounds, LinearConstraint, OptimizeWarning, linprog, milp
+
+from conicsvm.conic import Answer, BackendError, Claim, Program, Settings
+from conicsvm.conic.arrays import Indices
+from conicsvm.conic.certificates import certificate_program, ray_program
+
+from .apart import solve_apart
+
+_CLAIMS = {0: Claim.SOLVED, 1: Claim.LIMIT, 2: Claim.INFEASIBLE, 3: Claim.UNBOUNDED}
+_TIGHTEST, _LOOSEST = 1e-10, 1e-7  # the least tolerance that HiGHS takes, and its default
+# A search heeds no signal, and on a large program no clock for long stretches. With this many
+# binaries it takes longer than Python does to start, so it runs in a process that can be ended.
+_MANY_BINARIES = 200
+_SEARCH_SHARE = 0.95  # of that process's time; the rest lets HiGHS stop and hand over its point
+
+
+class HighsBackend:
+    """`options` are those of SciPy's `linprog`, or for a search those of `milp`."""
+
+    name = "highs"
+    capabilities = frozenset({"zero", "nonneg", "binary", "time_limit", "max_iter"})
+
+    def solve(self, program: Program, settings: Settings) -> Answer:
+        started, answer = perf_counter(), _simplex(program, settings)
+        if answer.claim in (Claim.SOLVED, Claim.LIMIT):
+            return answer
+        # SciPy passes on no certificate, so each is the solution of another program.
+        proofs = [(Claim.INFEASIBLE, certificate_program), (Claim.UNBOUNDED, ray_program)]
+        for claim, proof_of in proofs[answer.claim == Claim.UNBOUNDED :]:
+            proof = _simplex(proof_of(program), _less(settings, answer, perf_counter() - started))
+            answer = replace(answer, iterations=answer.iterations + proof.iterations)
+            if proof.claim == Claim.SOLVED:
+                return replace(answer, claim=claim, x=proof.x, y=proof.x)
+            if proof.claim == Claim.LIMIT:
+                return replace(answer, claim=Claim.LIMIT, message=proof.message)
+        return replace(answer, claim=Claim.FAILED)
+
+    def search(self, program: Program, binaries: Indices, settings: Settings) -> Answer:
+        if binaries.size < _MANY_BINARIES:
+            return _branch_and_bound(binaries, 1.0, program, settings)
+        return solve_apart(partial(_branch_and_bound, binaries, _SEARCH_SHARE), program, settings)
+
+
+def _simplex(program: Program, settings: Settings) -> Answer:
+    A, b, zero = program.A.tocsr(), program.b, program.cones.zero
+    tolerance = float(np.clip(settings.accuracy, _TIGHTEST, _LOOSEST))
+    options = {
+        "primal_feasibility_tolerance": tolerance,
+        "dual_feasibility_tolerance": tolerance,
+        "time_limit": settings.time_limit,
+        "maxiter": settings.max_iter,
+        "disp": settings.verbose,
+        **settings.options,
+    }
+    with _refusing_bad_options(settings):
+        found = linprog(
+            program.c, A[zero:], b[zero:], A[:zero], b[:zero], (None, None), options=options
+        )
+    answer = Answer(
+        _CLAIMS.get(found.status, Claim.FAILED), iterations=found.nit or 0, message=found.message
+    )
+    if answer.claim != Claim.SOLVED:
+        return answer
+    y = -np.concatenate([found.eqlin.marginals, found.ineqlin.marginals])
+    return replace(answer, x=found.x, y=y, s=np.append(np.zeros(zero), found.slack))
+
+
+def _less(settings: Settings, answer: Answer, seconds: float) -> Settings:
+    """The settings with the limits that are left after an answer."""
+    time_limit = settings.time_limit and max(settings.time_limit - seconds, 0.0)
+    max_iter = settings.max_iter and max(settings.max_iter - answer.iterations, 0)
+    return replace(settings, time_limit=time_limit, max_iter=max_iter)
+
+
+def _branch_and_bound(
+    binaries: Indices, time_share: float, program: Program, settings: Settings
+) -> Answer:
+    is_binary = np.isin(np.arange(program.c.size), binaries)
+    is_equality = np.arange(program.b.size) < program.cones.zero
+    options = {
+        "mip_rel_gap": settings.accuracy,
+        "time_limit": settings.time_limit and settings.time_limit * time_share,
+        "node_limit": settings.max_iter and settings.iterations(0),
+        "disp": settings.verbose,
+        **settings.options,
+    }
+    with _refusing_bad_options(settings):
+        found = milp(
+            program.c,
+            integrality=is_binary,
+            bounds=Bounds(np.where(is_binary, 0, -np.inf), np.where(is_binary, 1, np.inf)),
+            constraints=LinearConstraint(
+                program.A, np.where(is_equality, program.b, -np.inf), program.b
+            ),
+            options=options,
+        )
+    # SciPy has no status of its own for the limit on nodes.
+    claim = _CLAIMS.get(found.status, Claim.LIMIT if "limit" in found.message else Claim.FAILED)
+    bound = -np.inf if found.mip_dual_bound is None else found.mip_dual_bound
+    nodes = found.mip_node_count or 0
+    return Answer(claim, found.x, iterations=nodes, message=found.message, bound=bound)
+
+
+@contextmanager
+def _refusing_bad_options(settings: Settings) -> Iterator[None]:
+    """SciPy only warns of an option that it ignores."""
+    if not settings.options:
+        yield
+        return
+    try:
+        with warnings.catch_warnings(action="error"):
+            yield
+    except (OptimizeWarning, RuntimeWarning, TypeError, ValueError) as error:
+        raise BackendError(f"HiGHS refused its options: {error}") from error
