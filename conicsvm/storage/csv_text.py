@@ -1,0 +1,37 @@
+"""CSV in which text stays text: no cell is a formula to a spreadsheet."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """The table's text. NaN is an empty cell."""
+    return csv_lines([header]) + csv_lines(rows)
+
+
+def csv_lines(rows: Iterable[Sequence[object]]) -> str:
+    """The rows' text, with an apostrophe before each cell that looks like a formula."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
+    return text.getvalue()
+
+
+def unguarded(cell: str) -> str:
+    """A cell that was read back, without the apostrophe that `csv_lines` gave it."""
+    return cell[1:] if cell.startswith("'") and _looks_like_formula(cell[1:]) else cell
+
+
+def _inert(cell: object) -> object:
+    if isinstance(cell, str) and _looks_like_formula(cell):
+        return f"'{cell}"
+    return None if isinstance(cell, float) and math.isnan(cell) else cell
+
+
+def _looks_like_formula(text: str) -> bool:
+    return text.startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text)
