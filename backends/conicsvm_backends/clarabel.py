@@ -1,7 +1,7 @@
-"""Clarabel, an interior-point solver for linear, second-order and semidefinite cones."""
+"""Clarabel, an interior-point solver for every kind of cone."""
 
 import itertools
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Any
 
 import clarabel
@@ -27,11 +27,14 @@ _CLAIMS = {
     "MaxIterations": Claim.LIMIT,
     "MaxTime": Claim.LIMIT,
 }
-_CONES = {
-    "zero": clarabel.ZeroConeT,
-    "nonneg": clarabel.NonnegativeConeT,
-    "soc": clarabel.SecondOrderConeT,
-    "psd": clarabel.PSDTriangleConeT,
+# For each kind, Clarabel's cones for one of our dimensions.
+_CONES: dict[str, Callable[[Any], list[Any]]] = {
+    "zero": lambda rows: [clarabel.ZeroConeT(rows)],
+    "nonneg": lambda rows: [clarabel.NonnegativeConeT(rows)],
+    "soc": lambda size: [clarabel.SecondOrderConeT(size)],
+    "psd": lambda side: [clarabel.PSDTriangleConeT(side)],
+    "exp": lambda count: [clarabel.ExponentialConeT()] * count,
+    "power": lambda alpha: [clarabel.PowerConeT(alpha)],
 }
 _DEFAULT_ITERATIONS = 200
 _DENSE_ADVANTAGE = 30  # a dense block of side n costs as much as n³ / 30 sparse multiplications
@@ -56,7 +59,12 @@ class ClarabelBackend:
         A = program.A[order] if cones.psd else program.A
         empty = program.P is None
         P = sparse.csc_array((size, size)) if empty else sparse.triu(program.P, format="csc")
-        blocks = [_CONES[kind](n) for kind, cone in cones.parts.items() for n in cone.dimensions]
+        blocks = [
+            block
+            for kind, cone in cones.parts.items()
+            for dimension in cone.dimensions
+            for block in _CONES[kind](dimension)
+        ]
         own = _clarabel_settings(settings)
         try:
             solver = clarabel.DefaultSolver(P, program.c, A, program.b[order], blocks, own)

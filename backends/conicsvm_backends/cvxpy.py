@@ -28,6 +28,7 @@ _CLAIMS = {
     "unbounded_inaccurate": Claim.UNBOUNDED,
     "user_limit": Claim.LIMIT,
 }
+_KINDS = {"SOC": "soc", "PSD": "psd", "SvecPSD": "psd", "ExpCone": "exp", "PowCone3D": "power"}
 _REFUSALS = TypeError, ValueError, AttributeError, KeyError, OverflowError, ImportError
 _COMPILER_OPTIONS = {"canon_backend", "enforce_dpp", "ignore_dpp"}
 
@@ -45,8 +46,7 @@ class CvxpyBackend:
         self.name = f"cvxpy:{self._solver}"
         conic = SOLVER_MAP_CONIC.get(self._solver)
         supported = {kind.__name__ for kind in conic.SUPPORTED_CONSTRAINTS} if conic else set()
-        cones = {"SOC": "soc", "PSD": "psd", "SvecPSD": "psd"}
-        capabilities = {"zero", "nonneg", *(cones[kind] for kind in supported & cones.keys())}
+        capabilities = {"zero", "nonneg", *(_KINDS[name] for name in supported & _KINDS.keys())}
         if "soc" in capabilities or self._solver in SOLVER_MAP_QP:
             capabilities.add("quadratic")
         self.capabilities = frozenset(capabilities)
@@ -140,11 +140,13 @@ def _semidefinite(s: cvxpy.Expression, side: int) -> cvxpy.Constraint:
 
 
 # For each kind, the constraint that s lies in a cone of the given dimension.
-_MEMBERSHIP: dict[str, Callable[[Any, int], cvxpy.Constraint]] = {
+_MEMBERSHIP: dict[str, Callable[[Any, Any], cvxpy.Constraint]] = {
     "zero": lambda s, _: -s == 0,
     "nonneg": lambda s, _: s >= 0,
     "soc": lambda s, size: s >= 0 if size == 1 else cvxpy.SOC(s[0], s[1:]),
     "psd": _semidefinite,
+    "exp": lambda s, _: cvxpy.ExpCone(s[::3], s[1::3], s[2::3]),
+    "power": lambda s, alphas: cvxpy.PowCone3D(s[::3], s[1::3], s[2::3], np.array(alphas)),
 }
 
 
@@ -155,4 +157,6 @@ def _dual(kind: str, dimension: int, constraint: cvxpy.Constraint) -> np.ndarray
     if kind == "psd":
         rows, columns, factors = triangle(dimension)
         return np.asarray(np.reshape(value, (dimension, dimension))[rows, columns] * factors)
+    if kind in ("exp", "power"):
+        return np.column_stack(parts).ravel()
     return np.concatenate([np.ravel(part) for part in parts])

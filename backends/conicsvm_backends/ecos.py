@@ -1,4 +1,4 @@
-"""ECOS, an interior-point solver for linear and second-order cones. ECOS is under GPLv3."""
+"""ECOS, an interior-point solver for linear, second-order and exponential cones, under GPLv3."""
 
 import os
 import threading
@@ -6,7 +6,8 @@ import threading
 import numpy as np
 from scipy import sparse
 
-from conicsvm.conic import Answer, BackendError, Claim, Program, Settings
+from conicsvm.conic import Answer, BackendError, Claim, Cones, Program, Settings
+from conicsvm.conic.arrays import Indices
 
 _CLAIMS = {
     0: Claim.SOLVED,
@@ -39,12 +40,14 @@ class EcosBackend:
     """`options` are the keywords of `ecos.solve`."""
 
     name = "ecos"
-    capabilities = frozenset({"zero", "nonneg", "soc", "max_iter"})
+    capabilities = frozenset({"zero", "nonneg", "soc", "exp", "max_iter"})
 
     def solve(self, program: Program, settings: Settings) -> Answer:
         import ecos  # only now, so that listing the backends loads no code under the GPL
 
-        cones, rows, b = program.cones, program.A.tocsr(), program.b
+        cones, order = program.cones, _row_order(program.cones)
+        rows, b = program.A.tocsr(), program.b[order]
+        rows = rows[order] if cones.exp else rows
         # ECOS refuses a block of rows with no stored entry, so each block gets one for a spare
         # variable, which is held at 0 by the first equality and is free in the first inequality.
         spare = sparse.csr_array([[1.0]])
@@ -62,7 +65,7 @@ class EcosBackend:
                     np.append(0.0, program.c),
                     sparse.csc_matrix(inequalities),
                     np.append(1.0, b[cones.zero :]),
-                    {"l": 1 + cones.nonneg, "q": list(cones.soc)},
+                    {"l": 1 + cones.nonneg, "q": list(cones.soc), "e": cones.exp},
                     sparse.csc_matrix(equalities),
                     np.append(0.0, b[: cones.zero]),
                     **options,
@@ -79,8 +82,15 @@ class EcosBackend:
         return Answer(
             _CLAIMS.get(info["exitFlag"], Claim.FAILED),
             x=result["x"][1:],
-            y=np.concatenate([result["y"][1:], result["z"][1:]]),
-            s=np.concatenate([np.zeros(cones.zero), result["s"][1:]]),
+            y=np.concatenate([result["y"][1:], result["z"][1:]])[order],
+            s=np.concatenate([np.zeros(cones.zero), result["s"][1:]])[order],
             iterations=info["iter"],
             message=info["infostring"],
         )
+
+
+def _row_order(cones: Cones) -> Indices:
+    """Our row for each of ECOS's, and the reverse: its exponential cone is our (x, z, y)."""
+    order = np.arange(cones.size)
+    order[cones.size - cones.triple_rows :] += np.tile([0, 1, -1], cones.exp)
+    return order

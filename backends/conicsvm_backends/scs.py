@@ -1,4 +1,4 @@
-"""SCS, a first-order solver for linear, second-order and semidefinite cones."""
+"""SCS, a first-order solver for every kind of cone."""
 
 from time import perf_counter
 
@@ -20,7 +20,7 @@ _CLAIMS = {
     -6: Claim.LIMIT,
     -7: Claim.LIMIT,
 }
-_CONE_KEYS = {"zero": "z", "nonneg": "l", "soc": "q", "psd": "s"}
+_CONE_KEYS = {"zero": "z", "nonneg": "l", "soc": "q", "psd": "s", "exp": "ep", "power": "p"}
 _INTERRUPTED = -5
 _DEFAULT_ITERATIONS = 100_000
 _BLOCKED_WORK = 1e8  # multiplications, from which MKL's blocked factorisation beats QDLDL

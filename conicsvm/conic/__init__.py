@@ -8,6 +8,7 @@ from .backend import Settings as Settings
 from .checking.certificates import check_infeasibility as check_infeasibility
 from .checking.certificates import check_ray as check_ray
 from .checking.optimality import check_solution as check_solution
+from .checking.outside import check as check
 from .cones import Cones as Cones
 from .conformance import check_backend as check_backend
 from .constraint import Constraint as Constraint

@@ -78,6 +78,11 @@ def largest(values: Floats) -> float:
     return float(max(values.max(), -values.min())) if values.size else 0.0
 
 
+def ratios(residual: Floats, terms: Floats) -> Floats:
+    """Each residual against its own terms. Where there are none, there is no residual either."""
+    return np.abs(residual) / np.maximum(terms, np.finfo(float).tiny)
+
+
 def column_maxima(matrix: Matrix) -> Floats:
     """The largest magnitude in each column."""
     maxima = np.zeros(matrix.shape[1])

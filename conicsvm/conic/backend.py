@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Protocol, runtime_checkable
 
-from .arrays import Floats
+from .arrays import Floats, Indices
 from .factored.program import FactoredProgram
 from .program import Program
 
@@ -28,6 +28,7 @@ class Answer:
     x, y and s satisfy Px + Aᵀy + c = 0 and Ax + s = b as well as the solver managed. If the claim
     is `INFEASIBLE`, y is the certificate; if it is `UNBOUNDED`, x is the ray; either may have any
     length, and the other vectors are ignored. `message` is the status in the solver's own words.
+    `bound` is a search's lower bound on the optimum; see `BranchingBackend`.
     """
 
     claim: Claim
@@ -36,6 +37,7 @@ class Answer:
     s: Floats | None = None
     iterations: int = 0
     message: str = ""
+    bound: float = float("-inf")
 
     @staticmethod
     def of_error(error: BaseException) -> "Answer":
@@ -79,8 +81,8 @@ class Settings:
 class Backend(Protocol):
     """A cone solver.
 
-    `capabilities` holds the cones that it takes ("zero", "nonneg", "soc", "psd"), "quadratic" if
-    it takes P, "time_limit" and "max_iter" if it honours them, and "factored" if it works on sample
+    `capabilities` holds the cones that it takes, named as the fields of `Cones`, "quadratic" if it
+    takes P, "time_limit" and "max_iter" if it honours them, and "factored" if it works on sample
     rows without expanding them. A backend without "quadratic" is handed the objective as a
     second-order cone.
     """
@@ -121,6 +123,19 @@ class StepwiseBackend(Backend, Protocol):
         """A run from `settings.start`, in which NaN marks the entries to be chosen.
 
         They are put on the central path: at the other entries' gap, or else at `gap`.
+        """
+        ...
+
+
+@runtime_checkable
+class BranchingBackend(Backend, Protocol):
+    """A backend that can also hold variables to 0 or 1. It declares the capability "binary"."""
+
+    def search(self, program: Program, binaries: Indices, settings: Settings) -> Answer:
+        """The best x found with x[binaries] in {0, 1}, if any, and a `bound` on the optimum.
+
+        `accuracy` is the relative gap to close, `max_iter` counts nodes, and `start.x` is feasible.
+        The bound leaves out `objective_constant`. There is no y or s, and no certificate.
         """
         ...
 

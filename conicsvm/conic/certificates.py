@@ -11,7 +11,7 @@ from .program import ConeProgram, Program
 def certificate_program(program: Program) -> ConeProgram:
     """Find y with Aᵀy = 0, bᵀy = −1 and y ∈ K*."""
     cones, (rows, columns) = program.cones, program.A.shape
-    members = -sparse.eye_array(rows, format="csr")[cones.zero :]
+    members = -sparse.block_diag([cone.dual_map() for cone in cones.parts.values()])
     A = sparse.vstack([sparse.csr_array(program.b[None]), program.A.T, members])
     b = np.append(-1.0, np.zeros(A.shape[0] - 1))
     return ConeProgram(A, b, np.zeros(rows), replace(cones, zero=1 + columns))

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from .backend import Backend
 from .cones import Cones
@@ -62,6 +63,15 @@ def cases() -> list[Case]:
     # The least eigenvalue of the 3 × 3 second-difference matrix; the side tells the two orders of
     # a packed triangle apart.
     second_difference, identity = [2, -root, 0, 2, -root, 2], np.c_[[1, 0, 0, 1, 0, 1]]
+    # Cones of three rows: a variable in the first row, in the last, and in all but the second.
+    first, last, ends = np.c_[[-1, 0, 0]], np.c_[[0, 0, -1]], [[-1, 0], [0, 0], [0, -1]]
+    exp, power = Cones(exp=1), Cones(power=(0.25,))
+    every_cone = (
+        block_diag([[1]], disc, identity, first, last, last, last),
+        np.r_[1, 1, 0, 0, second_difference, 0, 2, 3, 1, 1, 0, 16, 1, 0, 1, 9, 0],
+        [-1, 3, 4, -1, -1, 1, -1, 1],
+        Cones(0, 1, (3,), (3,), 2, (0.25, 0.5)),
+    )
     # Each line holds A, b, c, the cones and perhaps P, after the optimum if there is one.
     optimal: dict[str, tuple[Any, ...]] = {
         "linear": (-36, *_TEXTBOOK_LP),
@@ -76,6 +86,11 @@ def cases() -> list[Case]:
         "small cones": (2, [[-1, 0], [0, -1], [-1, 0]], [-1, 0, 0], [1, 1], Cones(soc=(1, 2))),
         "every kind of row": (-4, [*held, *disc], [3, 0, 5, 0, 0], [0, -1], Cones(1, 1, (3,))),
         "semidefinite": (root - 2, identity, second_difference, [-1], Cones(psd=(3,))),
+        "exponential": (2 - 2 * np.log(2), ends, [0, 1, 0], [-2, 1], exp),
+        "exponential face": (-2, [[1], [0], [0]], [-2, 0, 1], [1], exp),
+        "exponential and quadratic": (np.e**2 / 2, last, [1, 1, 0], [0], exp, [[1]]),
+        "power": (-2, last, [16, 1, 0], [1], power),
+        "every cone": (root - 13 - 2 * np.log(1.5) + np.e, *every_cone),
     }
     infeasible: dict[str, tuple[Any, ...]] = {
         "rows": ([[1], [-1]], [0, -1], [1], Cones(nonneg=2)),
@@ -83,11 +98,15 @@ def cases() -> list[Case]:
         "quadratic": ([[1], [-1]], [0, -1], [0], Cones(nonneg=2), [[1]]),
         "cone": ([[-1, 0], *disc], [-2, 1, 0, 0], [0, 1], Cones(0, 1, (3,))),
         "both ways": ([[1, 0], [-1, 0]], [0, -1], [0, 1], Cones(nonneg=2)),
+        "exponential": ([[-1], *first], [-1, 0, 1, 2], [1], Cones(nonneg=1, exp=1)),
+        "power": ([[-1], *last], [-3, 16, 1, 0], [1], Cones(nonneg=1, power=(0.25,))),
     }
     unbounded: dict[str, tuple[Any, ...]] = {
         "rows": (-eye, [0, 0], [-1, 1], Cones(nonneg=2)),
         "quadratic": (-eye, [0, 0], [-1, 0], Cones(nonneg=2), np.diag([0, 1])),
         "cone": (-eye, [0, 0], [-1, 0], Cones(soc=(2,))),
+        "exponential": (first, [0, 1, 1], [1], exp),
+        "power": (-np.eye(3), [0, 0, 0], [1, 1, -3], power),
     }
     found = [Case(name, ConeProgram(*data), value) for name, (value, *data) in optimal.items()]
     found += [Case("sample rows", _svm(price=None), 0.5), Case("hinge slacks", _svm(0.25), 0.375)]

@@ -7,6 +7,9 @@ import numpy as np
 from .arrays import Floats, Indices
 from .cones import KINDS
 
+# Takes (a, b) to a second-order cone's (t, u₁), with t² − u₁² = 2ab, and back again.
+ROTATION = np.array([[1.0, 1.0], [1.0, -1.0]]) / np.sqrt(2.0)
+
 
 @dataclass(frozen=True, eq=False)
 class Constraint:
@@ -14,9 +17,13 @@ class Constraint:
 
     cone: str
     shape: tuple[int, ...]
+    is_rotated: bool = False
 
     def read(self, vector: Floats, first_row: int | Indices) -> Floats:
         """The constraint's part of a vector over all rows. Sample rows have several first rows."""
         cone = KINDS[self.cone]
-        length = sum(cone.row_counts(cone.dimensions_of(self.shape))) // max(np.size(first_row), 1)
-        return cone.unpack(vector[np.add.outer(first_row, np.arange(length))], self.shape)
+        length = cone.packed_size(self.shape) // max(np.size(first_row), 1)
+        values = cone.unpack(vector[np.add.outer(first_row, np.arange(length))], self.shape)
+        if self.is_rotated:
+            values[..., :2] = values[..., :2] @ ROTATION
+        return values

@@ -60,9 +60,21 @@ class Epigraph:
         return replace(answer, x=answer.x[:-1], y=y, s=np.delete(answer.s, self._added))
 
 
+def linear_program(program: Program) -> ConeProgram:
+    """The program with plain matrices and a linear objective; its first variables are its own."""
+    if program.P is None:
+        linear = ConeProgram.unchecked(program.A, program.b, program.c, program.cones, None)
+    else:
+        linear = Epigraph(program).program
+    if program.P is None or program.c.any():  # otherwise the objective has become a norm
+        linear.objective_unit = program.objective_unit
+        linear.objective_constant = program.objective_constant
+    return linear
+
+
 def conic_form(program: Program) -> ConicForm:
     """The program as a plain (A, b, c, K); its first variables are the program's own."""
-    linear = program if program.P is None else Epigraph(program).program
+    linear = linear_program(program)
     # ECOS takes the matrix class only.
     return ConicForm(
         sparse.csc_matrix(linear.A, copy=True), linear.b.copy(), linear.c.copy(), linear.cones

@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 from importlib.util import find_spec
 from typing import Any
 
-from .backend import Backend, BackendError
+from .backend import Backend, BackendError, BranchingBackend
 from .factored.locality import Locality
 from .factored.program import FactoredProgram
 from .program import Program
@@ -19,6 +19,7 @@ _BUILT_IN = {
     "clarabel": ("ClarabelBackend", "clarabel"),
     "ecos": ("EcosBackend", "ecos"),
     "scs": ("ScsBackend", "scs"),
+    "highs": ("HighsBackend", "scipy"),
     "cvxpy": ("CvxpyBackend", "cvxpy"),
 }
 _LARGE_SIDE = 24  # of a matrix; an interior-point step costs side⁶, a first-order one side³
@@ -32,9 +33,13 @@ _FEW_VARIABLES, _OTHERS_PER_WEIGHT, _OTHERS_PER_GROUP = 200, 4, 4
 _MANY_WEIGHTS, _WEIGHTS_PER_ROW = 800, 4
 
 
-def available_backends() -> list[str]:
-    """The names of the installed backends, apart from "auto" and the "cvxpy:SOLVER" bridge."""
-    own = [name for name, (_, needs) in _BUILT_IN.items() if name != "cvxpy" and find_spec(needs)]
+def available_backends(*, linear: bool = False) -> list[str]:
+    """The names of the installed backends, apart from "auto" and the "cvxpy:SOLVER" bridge.
+
+    "highs" takes only linear and binary programs, so it is listed only with `linear`.
+    """
+    hidden = {"cvxpy"} if linear else {"cvxpy", "highs"}
+    own = [name for name in _BUILT_IN if name not in hidden and _is_installed(name)]
     return [*own, *sorted(entry_points(group=ENTRY_POINT_GROUP).names - set(_BUILT_IN))]
 
 
@@ -46,6 +51,17 @@ def get_backend(backend: str | Backend) -> Backend:
         part for part in ("name", "capabilities", "solve") if not hasattr(backend, part)
     ]:
         raise BackendError(f"{backend!r} is not a backend: it has no {', '.join(missing)}.")
+    return backend
+
+
+def branching_backend(named: Backend | None) -> BranchingBackend:
+    """The backend that searches over binaries: the named one, or else that of "auto"."""
+    backend = named or _load("highs")
+    if not isinstance(backend, BranchingBackend):
+        raise BackendError(
+            f"The {backend.name} backend has no binary variables, which this model needs. "
+            "Use backend='auto' or 'highs'."
+        )
     return backend
 
 
@@ -66,14 +82,16 @@ def _load(name: str) -> Backend:
         return get_backend(factory(solver) if solver else factory())
     for entry in entry_points(group=ENTRY_POINT_GROUP, name=name):
         return get_backend(entry.load()())
-    known = ", ".join(["auto", *available_backends()])
+    known = ", ".join(["auto", *available_backends(linear=True)])
     raise BackendError(f"Unknown backend {name!r}. Choose from {known}, or cvxpy:SOLVER.")
 
 
 def require_cones(backend: Backend, program: Program) -> None:
     """Raise BackendError, naming the backends that would do, if `backend` lacks a cone."""
     if missing := _lacks(backend, program):
-        able = [name for name in available_backends() if not _lacks(_load(name), program)]
+        able = [
+            name for name in available_backends(linear=True) if not _lacks(_load(name), program)
+        ]
         raise BackendError(
             f"The {backend.name} backend has no {' or '.join(missing)}, which this program needs. "
             f"Use backend={' or '.join(map(repr, able))}."
@@ -89,8 +107,8 @@ def _lacks(backend: Backend, program: Program) -> list[str]:
 
 def automatic_choices(program: Program) -> list[Backend]:
     """The backends that "auto" tries, the likely fastest first."""
-    if program.cones.psd:
-        is_large = max(program.cones.psd) > _LARGE_SIDE
+    if program.cones.psd or program.cones.triple_rows:
+        is_large = max(program.cones.psd, default=0) > _LARGE_SIDE
         names = ["scs", "clarabel"] if is_large else ["clarabel", "scs"]
     elif _is_tiny(program):
         names = ["clarabel", "native"]

@@ -80,6 +80,8 @@ class Attempt:
 
     `kkt` is the report on the solver's own answer: on the whole program, or on the rows that it
     was given if the working set then grew. `polished` says that a polished answer replaced it.
+    `claim` is why the solver said it stopped. `rows` and `variables` are the size of what it was
+    given, out of the program's `whole_rows` and `whole_variables`.
     """
 
     backend: str
@@ -89,6 +91,10 @@ class Attempt:
     seconds: float
     kkt: KKTReport
     polished: bool = False
+    claim: str = "failed"
+    variables: int = 0
+    whole_rows: int = 0
+    whole_variables: int = 0
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ The objective falls along an x with   −Ax ∈ K,  Px = 0,   cᵀx < 0.
 
 import numpy as np
 
-from ..arrays import Floats, largest
+from ..arrays import Floats, largest, ratios
 from ..program import Program
 from ..solution import KKTReport
-from .residuals import MOST_CLEARINGS, all_finite, ratios
+from .residuals import MOST_CLEARINGS, all_finite
 
 # A certificate with residual r rules out solutions up to 1/r times the natural size. Data that
 # are separable by 1e-6 of their spread have solutions of size 1e6, so `tol` would not do.
@@ -56,13 +56,13 @@ def check_ray(program: Program, x: Floats, tol: float) -> KKTReport:
     # Rows are compared in columns of equal size, so that a small column cannot hide a violation.
     columns = program.column_sizes()
     units = np.divide(1.0, columns, out=np.ones_like(columns), where=columns > 0)
-    outside, Px = _ray_residuals(program, x)
-    primal = _worst_ratio(outside, cones.pooled(program.row_terms(units)))
+    slack, s, Px = _ray_images(program, x)
+    primal = _worst_ratio(slack - s, cones.pooled(program.row_terms(units)))
     primal *= largest(program.c * units) / descent
     dual = _worst_ratio(Px, program.quadratic_diagonal()) * largest(program.c) / descent
     componentwise = []
     for _ in range(MOST_CLEARINGS):
-        rows = ratios(outside, cones.pooled(program.row_terms(x)))
+        rows = cones.violations(slack, s, program.row_terms(x))
         columns = ratios(Px, program.quadratic_terms(x))
         componentwise.append((largest(rows), largest(columns)))
         if max(componentwise[-1]) <= tol:
@@ -71,7 +71,7 @@ def check_ray(program: Program, x: Floats, tol: float) -> KKTReport:
         x = np.where(program.column_terms(in_rows) + program.quadratic_terms(in_columns), 0.0, x)
         if _negativity(program.c, x) < descent / 2:  # the certificate needed those entries
             break
-        outside, Px = _ray_residuals(program, x)
+        slack, s, Px = _ray_images(program, x)
     row_error, column_error = min(componentwise, key=max)
     return KKTReport(max(primal, row_error), max(dual, column_error), 0.0, 0.0, tol)
 
@@ -82,10 +82,10 @@ def _negativity(constants: Floats, vector: Floats) -> float:
     return amount if amount > _ROUNDING * (np.abs(constants) @ np.abs(vector)) else 0.0
 
 
-def _ray_residuals(program: Program, x: Floats) -> tuple[Floats, Floats]:
-    """The part of −Ax that is not in K, and Px."""
+def _ray_images(program: Program, x: Floats) -> tuple[Floats, Floats, Floats]:
+    """−Ax, its projection onto K, and Px."""
     slack = -program.times(x)
-    return slack - program.cones.project(slack), program.quadratic_times(x)
+    return slack, program.cones.project(slack), program.quadratic_times(x)
 
 
 def _worst_ratio(residual: Floats, sizes: Floats) -> float:

@@ -2,19 +2,20 @@
 
     Ax + s = b,    Px + Aᵀy + c = 0,    s ∈ K,    y ∈ K*,    sᵀy = 0.
 
-With sample rows, the componentwise part covers only the side constraints and variables, and runs
-only if one of them looks violated, which spares a scan of the data.
+With sample rows, the componentwise part covers only the side constraints and variables, and the
+cones of three rows. Without such cones it runs only if one of the others looks violated, which
+spares a scan of the data.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats, largest
+from ..arrays import Floats, Indices, largest, ratios
 from ..cones import Cones
 from ..program import Program
 from ..solution import KKTReport
-from .residuals import MOST_CLEARINGS, all_finite, ratios
+from .residuals import MOST_CLEARINGS, all_finite
 
 # Large terms that cancel excuse rounding error, but no more, or a huge x would excuse anything.
 _CANCELLATION = 1e-4
@@ -86,7 +87,7 @@ def _measure_normwise(program: Program, x: Floats, y: Floats, s: Floats, tol: fl
     side_terms = (terms + np.abs(Px))[side_columns] + _floors(c[side_columns], y)
     side_error = max(side_error, largest(ratios(residual[side_columns], side_terms)))
     # With a large dual residual it has failed already, both as a solution and as a bound.
-    if dual <= tol and (program.is_plain or side_error > tol):
+    if dual <= tol and (program.is_plain or cones.triple_rows or side_error > tol):
         componentwise = _measure_componentwise(program, x, y, tol)
         primal, dual = max(primal, componentwise.primal), max(dual, componentwise.dual)
         gap = max(gap, componentwise.gap) if program.is_plain else gap
@@ -96,7 +97,7 @@ def _measure_normwise(program: Program, x: Floats, y: Floats, s: Floats, tol: fl
 def _measure_componentwise(program: Program, x: Floats, y: Floats, tol: float) -> KKTReport:
     """The best report on (x, y) as its noise is cleared, each residual against its own terms."""
     b, c, cones = program.b, program.c, program.cones
-    side_rows, side_columns = (slice(None),) * 2 if program.is_plain else program.side_part
+    side_rows, side_columns = _held_to_own_terms(program)
     x_noise, y_noise = (np.abs(vector) <= _NOISE * max(largest(vector), 1.0) for vector in (x, y))
     least_x = _least_ratio(b, program.row_terms(np.ones(x.size)))
     row_floor, column_floor = _floors(b, x), _floors(c, y)
@@ -104,7 +105,7 @@ def _measure_componentwise(program: Program, x: Floats, y: Floats, tol: float) -
     for _ in range(MOST_CLEARINGS):
         slack, Px = b - program.times(x), program.quadratic_times(x)
         s, curvature = cones.project(slack), program.quadratic_terms(x)
-        rows = ratios(slack - s, cones.pooled(row_floor + program.row_terms(x)))
+        rows = cones.violations(slack, s, row_floor + program.row_terms(x))
         residual = Px + program.transposed_times(y) + c
         terms = column_floor + curvature + program.column_terms(cones.envelope(y))
         columns = ratios(residual, terms)
@@ -127,6 +128,14 @@ def _measure_componentwise(program: Program, x: Floats, y: Floats, tol: float) -
             break
         x, y = np.where(drop_x, 0.0, x), cones.cleared(y, drop_y)
     return min(reports, key=lambda report: report.worst)
+
+
+def _held_to_own_terms(program: Program) -> tuple[Indices | slice, Indices | slice]:
+    """The rows and the columns that the componentwise part covers."""
+    if program.is_plain:
+        return slice(None), slice(None)
+    (rows, columns), end = program.side_part, program.b.size
+    return np.r_[rows, end - program.cones.triple_rows : end], columns
 
 
 def _floors(constants: Floats, vector: Floats) -> Floats:

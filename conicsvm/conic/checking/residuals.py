@@ -4,12 +4,8 @@ import numpy as np
 
 from ..arrays import Floats
 
+DIVERGED = 1e100  # products of larger entries could overflow
 MOST_CLEARINGS = 12  # clearing some noise can expose more
-
-
-def ratios(residual: Floats, terms: Floats) -> Floats:
-    """Each residual against its own terms. Where there are none, there is no residual either."""
-    return np.abs(residual) / np.maximum(terms, np.finfo(float).tiny)
 
 
 def all_finite(*vectors: Floats) -> bool:

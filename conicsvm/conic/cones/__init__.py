@@ -1,6 +1,5 @@
 """The product cone K. A new kind is a `ConeKind`, a line in `KINDS` and a field below."""
 
-import operator
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Mask
+from ..arrays import Floats, Indices, Mask, ratios
 from .cone import ConeKind
+from .exponential import Exponential
 from .nonnegative import Nonnegative
+from .power import Power
 from .second_order import SecondOrder
 from .semidefinite import Semidefinite
 from .semidefinite import triangle as triangle
+from .triples import Triples
 from .zero import Zero
 
 # In the order of their rows, with the linear kinds first.
@@ -22,37 +24,40 @@ KINDS: Mapping[str, type[ConeKind]] = {
     "nonneg": Nonnegative,
     "soc": SecondOrder,
     "psd": Semidefinite,
+    "exp": Exponential,
+    "power": Power,
 }
 
 
 @dataclass(frozen=True)
 class Cones:
-    """A product of zero, non-negative, second-order and semidefinite cones, in that row order.
+    """A product of cones, whose rows come in the order of the fields.
 
     A second-order block is (t, u) with ‖u‖ ≤ t. A semidefinite block is its lower triangle by
     columns, with the off-diagonal entries times √2; `psd` lists the sides of the matrices.
+
+    `exp` counts the cones y·exp(x/y) ≤ z, and `power` lists the α of the cones x^α·y^(1−α) ≥ |z|.
+    Each has the three rows (x, y, z).
     """
 
     zero: int = 0
     nonneg: int = 0
     soc: tuple[int, ...] = ()
     psd: tuple[int, ...] = ()
+    exp: int = 0
+    power: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         for kind, cone in KINDS.items():
-            given = getattr(self, kind)  # ECOS and SCS refuse NumPy integers
-            own = operator.index(given) if cone.is_linear else tuple(map(operator.index, given))
-            if own < 0 if isinstance(own, int) else min(own, default=1) < 1:
-                raise ValueError(f"Row counts must be at least 0, cone sizes at least 1: {self}.")
-            object.__setattr__(self, kind, own)
+            object.__setattr__(self, kind, cone.validated(getattr(self, kind)))
 
     @classmethod
-    def holding(cls, shapes: Mapping[str, list[tuple[int, ...]]]) -> "Cones":
-        """The cones for constraints whose values have these shapes, by kind."""
-        fields: dict[str, Any] = {}
-        for kind, cone in KINDS.items():
-            dimensions = [each for shape in shapes[kind] for each in cone.dimensions_of(shape)]
-            fields[kind] = sum(dimensions) if cone.is_linear else dimensions
+    def holding(cls, dimensions: Mapping[str, list[Any]]) -> "Cones":
+        """The product of cones of these dimensions, by kind. Counts add up."""
+        fields: dict[str, Any] = {
+            kind: sum(given) if KINDS[kind].is_counted else given
+            for kind, given in dimensions.items()
+        }
         return cls(**fields)
 
     @cached_property
@@ -61,7 +66,7 @@ class Cones:
         parts, row = {}, 0
         for kind, cone in KINDS.items():
             if given := getattr(self, kind):
-                parts[kind] = cone((given,) if cone.is_linear else given, row)
+                parts[kind] = cone((given,) if cone.is_counted else given, row)
                 row = parts[kind].rows.stop
         return parts
 
@@ -70,11 +75,19 @@ class Cones:
         """The number of zero and non-negative rows, which come first."""
         return self.zero + self.nonneg
 
+    @property
+    def triple_rows(self) -> int:
+        """The number of rows of the exponential and power cones, which come last."""
+        return 3 * (self.exp + len(self.power))
+
+    @cached_property
+    def _curved(self) -> list[ConeKind]:
+        return [cone for cone in self.parts.values() if not cone.is_linear]
+
     @cached_property
     def block_sizes(self) -> Indices:
         """The number of rows of each cone that is not linear."""
-        blocks = [cone.sizes for cone in self.parts.values() if not cone.is_linear]
-        return np.array(sum(blocks, ()), dtype=int)
+        return np.array(sum((cone.sizes for cone in self._curved), ()), dtype=int)
 
     @cached_property
     def size(self) -> int:
@@ -97,28 +110,32 @@ class Cones:
     def envelope(self, vector: Floats) -> Floats:
         """How large each entry of a vector in the cone could be, given the diagonal entries.
 
-        That is its own size in a linear row, t in a second-order block, and √(YᵢᵢYⱼⱼ) for Yᵢⱼ.
+        That is t in a second-order block, √(YᵢᵢYⱼⱼ) for Yᵢⱼ, and its own size in any other row.
         """
         sizes = np.abs(vector)
-        blocks, (first, second) = sizes[self.linear :], self._diagonals
-        blocks[:] = np.sqrt(blocks[first]) * np.sqrt(blocks[second])
+        for cone in self._curved:
+            cone.envelope(sizes[cone.rows])
         return sizes
 
     def cleared(self, vector: Floats, rows: Mask) -> Floats:
         """A vector of K* with `rows` set to 0, and whatever else must go for it to stay there."""
-        result = np.where(rows, 0.0, vector)
-        blocks, (first, second) = vector[self.linear :], self._diagonals
-        gone = np.zeros(blocks.size, dtype=bool)
-        gone[np.where(blocks[first] < blocks[second], first, second)[rows[self.linear :]]] = True
-        result[self.linear :][gone[first] | gone[second]] = 0.0
+        result = vector.copy()
+        result[: self.linear][rows[: self.linear]] = 0.0
+        for cone in self._curved:
+            cone.clear(result[cone.rows], rows[cone.rows])
         return result
 
-    @cached_property
-    def _diagonals(self) -> Indices:
-        """For each row of the blocks, the two rows whose entries bound its own."""
-        blocks = [cone for cone in self.parts.values() if not cone.is_linear]
-        pairs = [cone.diagonals() + (cone.rows.start - self.linear) for cone in blocks]
-        return np.hstack([np.zeros((2, 0), dtype=int), *pairs])
+    def violations(self, vector: Floats, nearest: Floats, terms: Floats) -> Floats:
+        """How far each row is from its cone, as a share of its `terms`.
+
+        `nearest` is the vector's projection. The rows of a second-order or semidefinite block are
+        all held to the block's largest terms.
+        """
+        shares = ratios(vector - nearest, self.pooled(terms.copy()))
+        for cone in self._curved:
+            if isinstance(cone, Triples):
+                shares[cone.rows] = cone.violations(vector[cone.rows], terms[cone.rows])
+        return shares
 
     def project(self, vector: Floats, *, dual: bool = False) -> Floats:
         """The nearest point of K, or of its dual K*, which is free on the zero rows."""

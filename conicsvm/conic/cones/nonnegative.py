@@ -7,7 +7,7 @@ from .cone import ConeKind
 
 
 class Nonnegative(ConeKind):
-    is_linear = True
+    is_linear = is_counted = True
 
     def project(self, vector: Floats, out: Floats) -> None:
         np.maximum(vector, 0.0, out=out)

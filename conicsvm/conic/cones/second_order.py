@@ -1,7 +1,6 @@
 """The cone of (t, u) with ‖u‖ ≤ t. A point outside projects to max(t + ‖u‖, 0)/2 · (1, u/‖u‖)."""
 
 from functools import cached_property
-from math import prod
 
 import numpy as np
 
@@ -10,10 +9,6 @@ from .cone import ConeKind
 
 
 class SecondOrder(ConeKind):
-    @staticmethod
-    def dimensions_of(shape: tuple[int, ...]) -> tuple[int, ...]:
-        return shape[-1:] * prod(shape[:-1])
-
     @cached_property
     def _starts_and_sizes(self) -> tuple[Indices, Indices]:
         sizes = np.array(self.sizes)

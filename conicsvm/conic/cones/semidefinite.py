@@ -18,8 +18,8 @@ class Semidefinite(ConeKind):
         return tuple(side * (side + 1) // 2 for side in dimensions)
 
     @staticmethod
-    def dimensions_of(shape: tuple[int, ...]) -> tuple[int, ...]:
-        return shape[:1]
+    def packed_size(shape: tuple[int, ...]) -> int:
+        return shape[0] * (shape[0] + 1) // 2
 
     @staticmethod
     def unpack(packed: Floats, shape: tuple[int, ...]) -> Floats:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,7 @@ from scipy import sparse
 from ..arrays import Floats, Indices, Matrix
 
 _NO_PLACES, _NO_VALUES = np.zeros(0, dtype=int), np.zeros(0)
+_NOT_AFFINE = "A product of two expressions is not affine; use squares or a norm."
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,7 @@ class Affine:
     array, so memory is that of the non-zeros. `owner` identifies the variables' assembler.
 
     It indexes and broadcasts as a NumPy array does, and has `+`, `-`, `*` and `/` by constants,
-    `@` by a constant on either side, `sum`, `reshape` and `ravel`.
+    `@` by a dense or sparse constant on either side, `T`, `sum`, `reshape` and `ravel`.
     """
 
     constant: Floats
@@ -56,6 +57,13 @@ class Affine:
             entries.append(part.entry + (gaps + start))
             start += run
         return _joined(constant, entries, arrays)
+
+    @classmethod
+    def stack(cls, parts: Sequence[Affine | ArrayLike]) -> Affine:
+        """Broadcast expressions to one shape, and join them along a new last axis."""
+        arrays = [cls.of(part) for part in parts]
+        shape = np.broadcast_shapes(*(part.shape for part in arrays))
+        return cls.concatenate([part.broadcast(shape).reshape(*shape, 1) for part in arrays], -1)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -100,6 +108,14 @@ class Affine:
         """The same expressions in another shape."""
         return self._moved(self.constant.reshape(shape), self.entry)
 
+    @property
+    def T(self) -> Affine:
+        """The same expressions with the axes reversed."""
+        if len(self.shape) < 2:
+            return self
+        new_places = np.arange(self.size).reshape(self.shape[::-1]).T.ravel()
+        return self._moved(self.constant.T.copy(), new_places[self.entry])
+
     def ravel(self) -> Affine:
         """The same expressions as a vector."""
         return self.reshape(self.size)
@@ -130,7 +146,7 @@ class Affine:
 
     def __mul__(self, factor: ArrayLike) -> Affine:
         if isinstance(factor, Affine):
-            raise TypeError("A product of two expressions is not affine; use squares or a norm.")
+            raise TypeError(_NOT_AFFINE)
         factors = np.asarray(factor, dtype=float)
         constant = np.asarray(self.constant * factors)
         full = self.broadcast(constant.shape)
@@ -155,26 +171,28 @@ class Affine:
         after = run // self.shape[axis]
         return self._moved(constant, self.entry // run * after + self.entry % after)
 
-    def __matmul__(self, matrix: ArrayLike) -> Affine:
-        right = np.asarray(matrix, dtype=float)
-        if right.ndim > 2 or not self.shape:
+    def __matmul__(self, matrix: Matrix) -> Affine:
+        right = _constant_factor(matrix)
+        if right.ndim > 2 or not self.shape or right.shape[:1] != self.shape[-1:]:
             raise ValueError(f"Cannot multiply the shapes {self.shape} and {right.shape}.")
-        turned = self._take(self._places.T)
-        product = turned.__rmatmul__(right.T)
-        return product._take(product._places.T)
+        return self.T.__rmatmul__(right.T).T
 
-    def __rmatmul__(self, matrix: ArrayLike) -> Affine:
-        left = np.asarray(matrix, dtype=float)
+    def __rmatmul__(self, matrix: Matrix) -> Affine:
+        left = _constant_factor(matrix)
         if not left.ndim or left.shape[-1:] != self.shape[:1]:
             raise ValueError(f"Cannot multiply the shapes {left.shape} and {self.shape}.")
         width, shape = prod(self.shape[1:]), left.shape[:-1] + self.shape[1:]
         left = left.reshape(prod(left.shape[:-1]), left.shape[-1])
         constant = (left @ self.constant.reshape(self.shape[0], width)).reshape(shape)
         # Only the non-zeros make terms, so a sparse map stays cheap.
-        rows, columns = left.nonzero()
+        if isinstance(left, np.ndarray):
+            rows, columns = left.nonzero()
+            values = left[rows, columns]
+        else:
+            rows, columns, values = left.row.astype(int), left.col, left.data
         picked = self._take(self._places[columns])
         nonzero, column = np.divmod(picked.entry, max(width, 1))
-        coefficient = picked.coefficient * left[rows, columns][nonzero]
+        coefficient = picked.coefficient * values[nonzero]
         entry = rows[nonzero] * width + column
         return Affine(constant, entry, picked.variable, coefficient, self.owner)
 
@@ -196,12 +214,24 @@ class Affine:
         )
 
 
+Operand: TypeAlias = Affine | ArrayLike
+
+
 def require_one_owner(*owners: object) -> object:
     """The one assembler among `owners`, where None stands for a constant."""
     distinct = set(owners) - {None}
     if len(distinct) > 1:
         raise ValueError("A variable of another Assembler cannot be used in this one's model.")
     return distinct.pop() if distinct else None
+
+
+def _constant_factor(matrix: Matrix) -> Matrix:
+    """The constant side of `@`, as a NumPy array or a COO array."""
+    if isinstance(matrix, Affine):
+        raise TypeError(_NOT_AFFINE)
+    if not sparse.issparse(matrix):
+        return np.asarray(matrix, dtype=float)
+    return sparse.coo_array(matrix, dtype=float)
 
 
 def _compressed(

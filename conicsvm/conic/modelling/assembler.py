@@ -6,16 +6,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Indices, Matrix, as_matrix
-from ..cones import KINDS, Cones, triangle
+from ..cones import KINDS, Cones
 from ..constraint import Constraint
 from ..factored.features import Features
 from ..factored.program import FactoredProgram
 from ..program import ConeProgram
-from .affine import Affine, require_one_owner
+from .affine import Affine
 from .blocks import RowBlock, factor
+from .constraints import ConeConstraints
+
+_PER_SAMPLE = (
+    "Sample rows cannot hold a variable for each sample. For slacks, give a price or a budget; for "
+    "a constant, use at_least; otherwise write require_nonneg(X @ model.weights.T + ...)."
+)
 
 
-class Assembler:
+class Assembler(ConeConstraints):
     """Collects a model's variables, constraints and objective, and builds its program.
 
     Give it the samples' `features` (m × n, dense or sparse) and the number K of linear `scores`
@@ -32,62 +38,16 @@ class Assembler:
     """
 
     def __init__(self, features: Features | Matrix | None = None, scores: int = 0) -> None:
+        super().__init__()
         if not isinstance(features, Features):
             features = Features.of(np.zeros((1, 0)) if features is None else as_matrix(features))
         self._features = features
-        self._identity = object()  # marks our variables, without keeping the data alive
-        self._size = 0
-        # The rows of each constraint, by cone in the order of the program's rows.
-        self._rows: dict[str, dict[Constraint, Affine]] = {cone: {} for cone in KINDS}
         self._blocks: dict[Constraint, RowBlock] = {}
         self._guesses: list[tuple[Affine, ArrayLike]] = []
         self._budgets: set[int] = set()
         self._cost: tuple[Affine, Affine | None] | None = None
         self._unit: float | None = None
         self.weights = self.variable(scores, features.shape[1])
-
-    def variable(self, *shape: int) -> Affine:
-        """A new array of free variables; with no shape, a scalar."""
-        constant = np.zeros(shape)
-        entry, first = np.arange(constant.size), self._size
-        self._size += constant.size
-        return Affine(constant, entry, first + entry, np.ones(entry.size), self._identity)
-
-    def _own(self, value: Affine | ArrayLike) -> Affine:
-        """The value as an expression, which must be in this assembler's variables."""
-        expression = Affine.of(value)
-        require_one_owner(expression.owner, self._identity)
-        return expression
-
-    def _require(self, cone: str, rows: Affine, shape: tuple[int, ...]) -> Constraint:
-        constraint = Constraint(cone, shape)
-        self._rows[cone][constraint] = self._own(rows).ravel()
-        return constraint
-
-    def require_zero(self, expression: Affine) -> Constraint:
-        """Every entry of `expression` is 0."""
-        return self._require("zero", expression, Affine.of(expression).shape)
-
-    def require_nonneg(self, expression: Affine) -> Constraint:
-        """Every entry of `expression` is at least 0."""
-        return self._require("nonneg", expression, Affine.of(expression).shape)
-
-    def require_norm(self, vectors: Affine, at_most: Affine | ArrayLike) -> Constraint:
-        """‖vectors‖ ≤ at_most along the last axis: one second-order cone for each vector.
-
-        In the constraint's values, the bound comes before its vector.
-        """
-        count = vectors.shape[:-1]
-        bounds = Affine.of(at_most).broadcast(count).reshape(*count, 1)
-        cones = Affine.concatenate([bounds, vectors], axis=-1)
-        return self._require("soc", cones, cones.shape)
-
-    def require_psd(self, matrix: Affine) -> Constraint:
-        """The symmetric matrix with the lower triangle of `matrix` is positive semidefinite."""
-        if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
-            raise ValueError(f"require_psd takes a square matrix, not the shape {matrix.shape}.")
-        rows, columns, factors = triangle(matrix.shape[0])
-        return self._require("psd", matrix[rows, columns] * factors, matrix.shape)
 
     def budget(self, limits: Affine | ArrayLike) -> range:
         """Open one budget per entry of `limits`, and return their numbers for `sample_rows`.
@@ -124,19 +84,30 @@ class Assembler:
         J × samples.
         """
         samples = self._sample_numbers(samples)
+        constants = {"mix": mix, "at_least": at_least, "price": price, "weight": weight}
+        for name, value in constants.items():
+            if isinstance(value, Affine):
+                raise TypeError(f"{name} must be constant; variables go in offset. {_PER_SAMPLE}")
         mixes = np.atleast_2d(np.asarray(mix, dtype=float))
         if mixes.shape[1] != self.weights.shape[0]:
             raise ValueError(
                 f"mix has {mixes.shape[1]} columns, but there are {self.weights.shape[0]} scores."
             )
-        offsets = self._own(offset).broadcast((len(mixes),))
+        offsets = self._own(offset)
+        if offsets.shape not in ((), (1,), (len(mixes),)):
+            raise ValueError(
+                f"offset has the shape {offsets.shape}, but takes one expression for each of the "
+                f"{len(mixes)} rows of mix, which all the samples share. {_PER_SAMPLE}"
+            )
+        self._convex.require_concave(offsets)
+        offsets = offsets.broadcast((len(mixes),))
         if (offsets.variable[offsets.coefficient != 0] < self.weights.size).any():
             raise ValueError("An offset cannot involve `weights`; shift the features instead.")
         if budget is not None and not set(np.ravel(budget).tolist()) - {-1} <= self._budgets:
             raise ValueError(f"budget takes numbers that `budget` returned, or -1, not {budget}.")
         constraint = Constraint("nonneg", (len(mixes), samples.size))
         if not samples.size:
-            return self._require("nonneg", Affine.of(np.zeros(0)), constraint.shape)
+            return self._require(constraint, Affine.of(np.zeros(0)), [])
         block = RowBlock.of(samples, mixes, offsets, at_least, price, budget, weight, shared)
         self._blocks[constraint] = block
         return constraint
@@ -166,7 +137,11 @@ class Assembler:
         """
         if self._cost is not None:
             raise ValueError("The objective is already set. Give all its terms to one `minimize`.")
-        self._cost = self._own(linear), None if squares is None else self._own(squares)
+        linear, squares = self._own(linear), None if squares is None else self._own(squares)
+        self._convex.require_convex(linear)
+        if squares is not None:
+            self._convex.require_convex_magnitude(squares)
+        self._cost = linear, squares
         self._unit = unit
 
     def suggest(self, variable: Affine, value: ArrayLike) -> None:
@@ -181,13 +156,12 @@ class Assembler:
 
     def build(self) -> FactoredProgram:
         """The program, for `solve`."""
-        shapes = {kind: [each.shape for each in rows] for kind, rows in self._rows.items()}
         listed = {each: rows for kind in KINDS for each, rows in self._rows[kind].items()}
         rows = Affine.concatenate([np.zeros(0), *listed.values()])
         A = rows.columns(self._size)
         np.negative(A.data, out=A.data)  # the expressions are s = b − Ax
         c, P, constant = self._objective()
-        core = ConeProgram.unchecked(A, rows.constant, c, Cones.holding(shapes), P)
+        core = ConeProgram.unchecked(A, rows.constant, c, Cones.holding(self._dimensions), P)
         core.require_finite()
         first_rows: dict[Constraint, int | Indices] = {}
         if self._blocks:

@@ -1,0 +1,154 @@
+"""Variables, and the cones that hold expressions in them."""
+
+from collections.abc import Iterable
+from math import prod
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..cones import KINDS, Cones, triangle
+from ..cones.power import Power
+from ..constraint import ROTATION, Constraint
+from .affine import Affine, Operand, require_one_owner
+from .convexity import ConvexTerms
+
+
+class ConeConstraints:
+    """The part of an `Assembler` that knows nothing of samples or of the objective."""
+
+    def __init__(self) -> None:
+        self._identity = object()  # marks our variables, without keeping the data alive
+        self._size = 0
+        # The rows of each constraint, by cone in the order of the program's rows.
+        self._rows: dict[str, dict[Constraint, Affine]] = {cone: {} for cone in KINDS}
+        self._dimensions: dict[str, list[float]] = {cone: [] for cone in KINDS}
+        self._convex = ConvexTerms()
+
+    def variable(self, *shape: int) -> Affine:
+        """A new array of free variables; with no shape, a scalar."""
+        constant = np.zeros(shape)
+        entry, first = np.arange(constant.size), self._size
+        self._size += constant.size
+        return Affine(constant, entry, first + entry, np.ones(entry.size), self._identity)
+
+    def require_zero(self, expression: Operand) -> Constraint:
+        """Every entry of `expression` is 0."""
+        rows = self._own(expression)
+        self._convex.require_affine(rows)
+        return self._require(Constraint("zero", rows.shape), rows, [rows.size])
+
+    def require_nonneg(self, expression: Operand) -> Constraint:
+        """Every entry of `expression` is at least 0."""
+        rows = self._own(expression)
+        self._convex.require_concave(rows)
+        return self._require(Constraint("nonneg", rows.shape), rows, [rows.size])
+
+    def require_norm(self, vectors: Operand, at_most: Operand) -> Constraint:
+        """‖vectors‖ ≤ at_most along the last axis: one second-order cone for each vector.
+
+        In the constraint's values, the bound comes before its vector.
+        """
+        return self._require_second_order(vectors, at_most)
+
+    def require_rotated(self, vectors: Operand, first: Operand, second: Operand) -> Constraint:
+        """‖vectors‖² ≤ 2·first·second along the last axis, with first, second ≥ 0.
+
+        In the constraint's values, the two bounds come before their vector.
+        """
+        return self._require_second_order(vectors, first, second)
+
+    def require_psd(self, matrix: Affine) -> Constraint:
+        """The symmetric matrix with the lower triangle of `matrix` is positive semidefinite."""
+        if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
+            raise ValueError(f"require_psd takes a square matrix, not the shape {matrix.shape}.")
+        rows, columns, factors = triangle(matrix.shape[0])
+        packed = self._own(matrix)[rows, columns] * factors
+        self._convex.require_concave(packed)
+        self._convex.require_affine(packed * (rows != columns))
+        return self._require(Constraint("psd", matrix.shape), packed, matrix.shape[:1])
+
+    def require_exp(self, x: Operand, y: Operand, z: Operand) -> Constraint:
+        """y·exp(x/y) ≤ z with y ≥ 0: one exponential cone for each entry, after broadcasting.
+
+        The constraint's values have (x, y, z) along a last axis.
+        """
+        x, y, z = map(self._own, (x, y, z))
+        self._convex.require_convex(x, y)
+        self._convex.require_concave(y, z)
+        cones = Affine.stack([x, y, z])
+        return self._require(Constraint("exp", cones.shape), cones, [cones.size // 3])
+
+    def require_power(self, x: Operand, y: Operand, z: Operand, alpha: ArrayLike) -> Constraint:
+        """x^α·y^(1−α) ≥ |z| with x, y ≥ 0: one power cone for each entry, after broadcasting.
+
+        The constraint's values have (x, y, z) along a last axis.
+        """
+        if isinstance(alpha, Affine):
+            raise TypeError("A power cone's α is a constant, not an expression.")
+        x, y, z = map(self._own, (x, y, z))
+        self._convex.require_concave(x, y)
+        self._convex.require_convex_magnitude(z)
+        joined = Affine.stack([x, y, z, alpha])
+        cones, alphas = joined[..., :3], Power.validated(joined.constant[..., 3].ravel())
+        return self._require(Constraint("power", cones.shape), cones, alphas)
+
+    def require_in(self, rows: Affine, cones: Cones) -> None:
+        """The vector `rows`, packed as a program's s is, lies in the product of `cones`."""
+        if rows.shape != (cones.size,):
+            raise ValueError(f"The cones have {cones.size} rows, not the shape {rows.shape}.")
+        self._convex.require_affine(self._own(rows))
+        for kind, cone in cones.parts.items():
+            part = rows[cone.rows]
+            self._require(Constraint(kind, part.shape), part, cone.dimensions)
+
+    def abs(self, expression: Operand) -> Affine:
+        """The absolute value of each entry, to be minimised or bounded above."""
+        inside = self._own(expression)
+        self._convex.require_convex_magnitude(inside)
+        bound = self.variable(*inside.shape)
+        for side in (bound - inside, bound + inside):
+            self._require(Constraint("nonneg", side.shape), side, [side.size])
+        self._convex.add(bound)
+        return bound
+
+    def norm1(self, expression: Operand, axis: int | None = None) -> Affine:
+        """The 1-norm along an axis, or of all the entries, to be minimised or bounded above."""
+        return self.abs(expression).sum(axis)
+
+    def norm(self, vectors: Operand) -> Affine:
+        """The Euclidean norms along the last axis, to be minimised or bounded above."""
+        bound = self.variable(*self._own(vectors).shape[:-1])
+        self.require_norm(vectors, bound)
+        self._convex.add(bound)
+        return bound
+
+    def _require_second_order(self, vectors: Operand, *bounds: Operand) -> Constraint:
+        """Second-order cones with one bound each, or rotated ones with two."""
+        tails, is_rotated = self._own(vectors), len(bounds) == 2
+        if not tails.shape:
+            raise ValueError("A norm is taken along the last axis, which a scalar does not have.")
+        count = tails.shape[:-1]
+        if is_rotated:  # one constant vector often serves all the cones, as in 1 ≤ ab
+            count = np.broadcast_shapes(count, *(self._own(bound).shape for bound in bounds))
+            tails = tails.broadcast((*count, tails.shape[-1]))
+        heads = [self._own(bound).broadcast(count) for bound in bounds]
+        self._convex.require_concave(*heads)
+        self._convex.require_convex_magnitude(tails)
+        head = Affine.stack(heads) @ ROTATION if is_rotated else heads[0].reshape(*count, 1)
+        cones = Affine.concatenate([head, tails], axis=-1)
+        constraint = Constraint("soc", cones.shape, is_rotated)
+        return self._require(constraint, cones, cones.shape[-1:] * prod(count))
+
+    def _own(self, value: Operand) -> Affine:
+        """The value as an expression, which must be in this assembler's variables."""
+        expression = Affine.of(value)
+        require_one_owner(expression.owner, self._identity)
+        return expression
+
+    def _require(
+        self, constraint: Constraint, rows: Affine, dimensions: Iterable[float]
+    ) -> Constraint:
+        """Put the rows in cones of the constraint's kind, which have these dimensions."""
+        self._rows[constraint.cone][constraint] = rows.ravel()
+        self._dimensions[constraint.cone] += dimensions
+        return constraint
