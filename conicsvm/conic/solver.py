@@ -13,11 +13,12 @@ from typing import Any, Protocol, TypeVar, overload
 
 import numpy as np
 
+from .arrays import Floats, Indices
 from .backend import Answer, Backend, BackendError, Claim, Settings, StepwiseBackend
 from .checking.verdict import judge
 from .factored.program import FactoredProgram
 from .program import Program
-from .registry import automatic_choices, get_backend, require_cones
+from .registry import automatic_choices, branching_backend, get_backend, require_cones
 from .runtime.memory import TooLargeError
 from .runtime.progress import working
 from .runtime.threads import one_blas_thread
@@ -60,6 +61,8 @@ def solve(model: Any, backend: str | Backend = "auto", **settings: Any) -> Outco
     options : a named backend's own settings, passed on as they are.
     working_set : False hands the backend every sample row at once.
     polish : False keeps the solver's own answer, even where sharpening it would pass the check.
+    one_call : True hands the backend the model's first program once, whole, with no guess and no
+        rescaling, and keeps its answer. That is equal input for every solver.
     """
     if not (isinstance(model, Program) or hasattr(model, "solve_with")):
         raise TypeError(f"solve takes a model or a program, not a {type(model).__name__}.")
@@ -88,6 +91,7 @@ class Solver:
         options: Mapping[str, Any] | None = None,
         working_set: bool = True,
         polish: bool = True,
+        one_call: bool = False,
     ) -> None:
         if not 0 < tol < 1:
             raise ValueError(f"tol must lie between 0 and 1, but it is {tol!r}.")
@@ -109,13 +113,27 @@ class Solver:
         self._started = perf_counter()
         self._deadline = self._started + (time_limit or np.inf)
         self._max_iter = self._iterations_left = max_iter or np.inf
+        self._one_call, self._has_called = one_call, False
         self._attempts: list[Attempt] = []
+        self._whole_size = 0, 0  # the rows and variables of the program that is running
         self._running = self._checking = 0.0
 
     @property
     def exhausted(self) -> bool:
-        """Whether the time or the iterations are used up."""
-        return self._iterations_left <= 0 or perf_counter() >= self._deadline
+        """Whether the time, the iterations or the one call are used up."""
+        return self._has_called or self._iterations_left <= 0 or perf_counter() >= self._deadline
+
+    @property
+    def seconds_left(self) -> float:
+        """The time until the limit; infinite if there is none."""
+        return max(self._deadline - perf_counter(), 0.0)
+
+    def automatic(self) -> Solver:
+        """A `branch` on "auto", for a start that the named backend need not be able to compute."""
+        branch = self.branch()
+        branch._backend, branch._settings = None, replace(self._settings, options={})
+        branch._one_call = branch._has_called = False
+        return branch
 
     def branch(self, *, time_share: float = 1.0, own_iterations: bool = False) -> Solver:
         """A solver for a separate job, with a share of the time left and an empty record.
@@ -131,6 +149,7 @@ class Solver:
     def merge(self, branch: Solver) -> None:
         """Add a finished branch's attempts, iterations and timings to this solver's."""
         self._attempts += branch._attempts
+        self._has_called |= branch._has_called
         self._iterations_left -= sum(attempt.iterations for attempt in branch._attempts)
         self._running += branch._running
         self._checking += branch._checking
@@ -162,30 +181,66 @@ class Solver:
             solution = self._run(program, stop_at_bound)
             if solution.status == Status.UNBOUNDED:
                 # A ray proves nothing until some point is known to be feasible.
-                feasible = self._run(program.without_objective(), np.inf)
+                run = self.automatic()._run if self._one_call else self._run
+                feasible = run(program.without_objective(), np.inf)
                 solution = solution if feasible.status == Status.OPTIMAL else feasible
         return self._finished(program, solution)
 
     @property
     def can_steer(self) -> bool:
         """Whether the backend can be driven step by step, as `steer` needs."""
-        return self._backend is None or isinstance(self._backend, StepwiseBackend)
+        is_stepwise = self._backend is None or isinstance(self._backend, StepwiseBackend)
+        return is_stepwise and not self._one_call
 
     def steer(self, program: FactoredProgram, steering: Steering) -> Solution:
         """Solve a program in one run from its guess, while `steering` changes its objective.
 
-        The answer is checked for the last objective.
+        The answer is checked for the last objective. On "auto", a program with a cone that the
+        native backend lacks gives a failed solution, so that the model can go another way.
         """
         backend = self._backend or get_backend("native")
         if not isinstance(backend, StepwiseBackend):
             raise BackendError(f"The {backend.name} backend cannot be steered. Use native.")
+        if self._backend is None and not program.cones.kinds <= backend.capabilities:
+            return judge(program, Answer(Claim.FAILED, message="native lacks a cone"), self.tol)
+        require_cones(backend, program)
         with self._running_on(program):
             solution = self._track(backend, self._rows_of(program, backend), steering)
         return self._finished(program, solution)
 
+    def require_search(self) -> None:
+        """Raise BackendError unless the backend takes binary variables, as `search` needs."""
+        if self._one_call:
+            raise BackendError("One call cannot both search over binaries and check the result.")
+        branching_backend(self._backend)
+
+    def search(
+        self,
+        program: Program,
+        binaries: Indices,
+        start: Floats | None = None,
+        max_nodes: int | None = None,
+        seconds: float = np.inf,
+    ) -> Answer:
+        """Branch and bound from the feasible `start`. The answer is unchecked; see `BinaryProgram`.
+
+        `max_nodes` and `seconds` limit this call further. Its nodes count as iterations.
+        """
+        backend, started = branching_backend(self._backend), perf_counter()
+        require_cones(backend, program)
+        if self.exhausted:
+            return Answer(Claim.LIMIT, message="no time or iterations left")
+        near = None if start is None else Answer(Claim.LIMIT, start)
+        settings = self._settings_now(self.tol, near, seconds)
+        nodes = min(filter(None, [settings.max_iter, max_nodes]), default=None)
+        with self._running_on(program), working(f"Searching with {backend.name}"):
+            answer = backend.search(program, binaries, replace(settings, max_iter=nodes))
+        self._record(backend, program, answer, perf_counter() - started)
+        return answer
+
     @contextmanager
     def _running_on(self, program: Program) -> Iterator[None]:
-        started = perf_counter()
+        started, self._whole_size = perf_counter(), (program.b.size, program.c.size)
         side = program.core_size if isinstance(program, FactoredProgram) else program.c.size
         with one_blas_thread() if side < _THREADED_SIDE else nullcontext():
             yield
@@ -206,6 +261,8 @@ class Solver:
         if self._backend:
             require_cones(self._backend, program)
         backends = [self._backend] if self._backend else automatic_choices(program)
+        if self._one_call:
+            return self._run_once(backends[0], program)
         rows = self._rows_of(program, backends[0])
         first = backends[0]
         if rows.is_from_guess and isinstance(first, StepwiseBackend) and not self.exhausted:
@@ -227,6 +284,15 @@ class Solver:
         self._checking += strategy.checking_seconds
         return solution
 
+    def _run_once(self, backend: Backend, program: Program) -> Solution:
+        if self._has_called:
+            return judge(program, Answer(Claim.LIMIT, message="no call left"), self.tol)
+        self._has_called, started = True, perf_counter()
+        unaided = replace(program, guess=None) if isinstance(program, FactoredProgram) else program
+        given = WorkingSet(unaided, enabled=False).program
+        answer = call(backend, given, self._settings_now(self.tol * ACCURACIES[0], None))
+        return self._judge_and_record(backend, program, answer, given, started)
+
     def _track(
         self, backend: StepwiseBackend, rows: WorkingSet, steering: Steering | None
     ) -> Solution:
@@ -236,10 +302,15 @@ class Solver:
             program, answer = track(backend, rows, steering, settings, lambda: self.exhausted)
         except TooLargeError as error:  # another backend may yet take it
             program, answer = rows.whole, Answer(Claim.FAILED, message=f"too large: {error}")
-        lifted, ended = rows.lift(answer), perf_counter()
-        solution = judge(program, lifted, self.tol)
+        return self._judge_and_record(backend, program, rows.lift(answer), rows.program, started)
+
+    def _judge_and_record(
+        self, backend: Backend, whole: Program, answer: Answer, given: Program, started: float
+    ) -> Solution:
+        ended = perf_counter()
+        solution = judge(whole, answer, self.tol)
         self._checking += perf_counter() - ended
-        self._record(backend, rows.program, answer, ended - started, solution.kkt)
+        self._record(backend, given, answer, ended - started, solution.kkt)
         return solution
 
     def _call(self, backend: Backend, given: Program, start: Answer | None, aim: float) -> Answer:
@@ -250,11 +321,11 @@ class Solver:
         if self._attempts and self.exhausted and "time_limit" not in backend.capabilities:
             return Answer(Claim.LIMIT, message="no time left")
         answer = call(backend, given, self._settings_now(aim, start))
-        self._record(backend, given, answer, perf_counter() - started, KKTReport.rejected(self.tol))
+        self._record(backend, given, answer, perf_counter() - started)
         return answer
 
-    def _settings_now(self, aim: float, start: Answer | None) -> Settings:
-        seconds_left = max(self._deadline - perf_counter(), _LEAST_SECONDS)
+    def _settings_now(self, aim: float, start: Answer | None, seconds: float = np.inf) -> Settings:
+        seconds_left = max(min(self.seconds_left, seconds), _LEAST_SECONDS)
         return replace(
             self._settings,
             accuracy=max(aim, _BEST_ACCURACY),
@@ -264,8 +335,24 @@ class Solver:
         )
 
     def _record(
-        self, backend: Backend, given: Program, answer: Answer, seconds: float, kkt: KKTReport
+        self,
+        backend: Backend,
+        given: Program,
+        answer: Answer,
+        seconds: float,
+        kkt: KKTReport | None = None,
     ) -> None:
         self._iterations_left -= answer.iterations
-        facts = answer.message, given.b.size, answer.iterations, seconds
-        self._attempts.append(Attempt(backend.name, *facts, kkt))
+        attempt = Attempt(
+            backend=backend.name,
+            message=answer.message,
+            claim=answer.claim,
+            rows=given.b.size,
+            variables=given.c.size,
+            whole_rows=self._whole_size[0],
+            whole_variables=self._whole_size[1],
+            iterations=answer.iterations,
+            seconds=seconds,
+            kkt=kkt or KKTReport.rejected(self.tol),
+        )
+        self._attempts.append(attempt)

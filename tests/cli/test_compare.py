@@ -62,8 +62,8 @@ def test_an_unverified_solve_is_called_so(cli):
 
 def test_backends(cli):
     listed = {each["name"]: each["cones"] for each in cli("backends --json").json["backends"]}
-    assert list(listed) == available_backends()
-    assert listed["scs"] == ["zero", "nonneg", "soc", "psd"]
+    assert list(listed) == available_backends(linear=True)
+    assert listed["scs"] == ["zero", "nonneg", "soc", "psd", "exp", "power"]
 
 
 def test_front(cli):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..backend import Answer, Backend, BackendError, Claim, Settings, is_panic
+from ..checking.residuals import DIVERGED
 from ..cones import Cones
 from ..epigraph import Epigraph
 from ..factored.program import FactoredProgram
@@ -13,8 +14,6 @@ from ..program import ConeProgram, Program
 from ..registry import is_built_in
 from ..runtime.memory import TooLargeError
 from ..runtime.progress import working
-
-_DIVERGED = 1e100  # the checker's products of larger entries could overflow
 
 
 def call(backend: Backend, program: Program, settings: Settings) -> Answer:
@@ -62,8 +61,9 @@ def _well_formed(answer: Answer, program: Program) -> Answer:
     vectors["s"] = vectors["y"]
     for name in {Claim.INFEASIBLE: "y", Claim.UNBOUNDED: "x"}.get(claim, "xys"):
         vector = np.asarray(getattr(answer, name), dtype=float)
-        if vector.shape != vectors[name].shape or not (np.abs(vector) < _DIVERGED).all():
+        if vector.shape != vectors[name].shape or not (np.abs(vector) < DIVERGED).all():
             claim = claim if claim == Claim.LIMIT else Claim.FAILED
             return Answer(claim, iterations=int(answer.iterations), message=answer.message)
         vectors[name] = vector
-    return Answer(claim, **vectors, iterations=int(answer.iterations), message=answer.message)
+    x, y, s = (vectors[name] for name in "xys")
+    return Answer(claim, x, y, s, int(answer.iterations), answer.message)
