@@ -17,9 +17,9 @@ from ..conic.arrays import Floats, Matrix
 from ..conic.runtime.progress import working
 from ..models.data import LabelledData
 from ..multiclass import Result, TrainingSet, ideal_margins
-from ..multiclass.margins import class_scores, mismatch
+from ..multiclass.extension import Extend
+from ..multiclass.margins import mismatch
 from ..multiclass.pairs import Pair, PerPair
-from ..multiclass.support import support_rows
 from ..multiclass.widening.methods import Method
 from .common import (
     ClassWeight,
@@ -28,6 +28,7 @@ from .common import (
     training_input,
     warn_if_unverified,
 )
+from .duals import UsersRows
 from .kernels.fit import KernelProblem, fitted_features
 from .kernels.functions import (
     Kernel,
@@ -79,6 +80,8 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     n_components : the number of landmarks of a Nyström approximation; None is the exact kernel.
     random_state : chooses those landmarks.
     class_weight : {label: weight} or "balanced"; it multiplies the sample weights.
+    extend : a function that adds constraints to a linear model, as in `AllTogether`. They must
+        form a cone, unless the method is "functional", which takes penalties too.
     warm_start : begin a linear fit at the last one, if it had the same classes and features.
     tol, time_limit, max_iter, verbose, options : as in `solve`, over all the programs of a fit.
 
@@ -89,6 +92,9 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     coef_, intercept_ : w^p and b^p; with two classes, one row holding their difference.
     expansion_ : with a kernel, the landmarks and coefficients that stand in for `coef_`.
     support_ : the rows that lie on or inside the margin of some pair.
+    dual_coef_, baseline_support_ : the multipliers of (O), signed as in `SVC`, and their rows.
+        `dual_coef_ @ X[baseline_support_]` is (O)'s `coef_`. With "functional", or two classes,
+        those rows are `support_`.
     margins_, baseline_margins_ : the margins d, and those of (O).
     levels_, budgets_ : σ and μ.
     indistinct_ : marks the pairs that the data do not tell apart. They stay at (O)'s margin.
@@ -119,6 +125,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         random_state: Any = 0,
         fit_intercept: bool = True,
         class_weight: ClassWeight = None,
+        extend: Extend | None = None,
         warm_start: bool = False,
         tol: float = 1e-6,
         time_limit: float | None = None,
@@ -141,6 +148,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
+        self.extend = extend
         self.warm_start = warm_start
         self.tol = tol
         self.time_limit = time_limit
@@ -155,14 +163,15 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         method = Method(self.method, self.pair, self.epsilon, self.pair_weights, self.min_margins)
         solver = Solver(**self._solver_settings())
         given = LabelledData.of(*training_input(self, X, y), sample_weight)
-        # A hard margin keeps its rows, since NotSeparableError cites their numbers.
-        merged = np.isfinite(self.C) and math.prod(given.X.shape) <= _MERGED_ENTRIES
+        # NotSeparableError cites rows by their numbers, and so may an extension.
+        keeps_rows = np.isinf(self.C) or self.extend is not None
+        merged = not keeps_rows and math.prod(given.X.shape) <= _MERGED_ENTRIES
         samples = given.distinct() if merged else given
         weighted = class_weighted(samples, self.class_weight)
         method = replace(method, sample_weight=samples.weights)
 
         if self.kernel == "linear":
-            data, expansion = TrainingSet(weighted, fit_intercept=self.fit_intercept), None
+            data, expansion = self._training_set(weighted), None
             result = method.run(solver, data, self.C, self._start_for(data))
         else:
             kernel, landmarks = self._kernel(given, samples)
@@ -173,13 +182,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             data, result, expansion = fit.data, fit.result, fit.expansion
         result = solver.with_record(result)
         self._keep(result, data, expansion)
-        if merged:  # `support_` numbers the user's own rows
-            codes = np.searchsorted(given.classes, self.classes_)
-            members = [np.flatnonzero(given.codes == code) for code in codes]
-            self.support_ = support_rows(self._scores(given.X).T, members, self.levels_)
-        else:
-            scores = class_scores(data, result.classifier)
-            self.support_ = support_rows(scores, data.members, self.levels_)
+        self._keep_support(result, UsersRows(given, weighted, data))
         warn_if_unverified(self, result)
         return self
 
@@ -202,7 +205,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         weighted = class_weighted(
             LabelledData.of(features, labels, sample_weight), self.class_weight
         )
-        data = TrainingSet(weighted, fit_intercept=self.fit_intercept)
+        data = self._training_set(weighted)
         if not np.array_equal(data.classes, self.classes_):
             raise ValueError(f"y has the classes {data.classes}, but the fit had {self.classes_}.")
         return ideal_margins(data, budgets=self.budgets_, **self._solver_settings())
@@ -229,6 +232,9 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = True
         return tags
 
+    def _training_set(self, samples: LabelledData) -> TrainingSet:
+        return TrainingSet.of(samples, None, None, self.fit_intercept, self.extend)
+
     def _solver_settings(self) -> dict[str, Any]:
         names = ("backend", "tol", "time_limit", "max_iter", "verbose", "options")
         return {name: getattr(self, name) for name in names}
@@ -241,6 +247,8 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 raise ValueError(f"{name} must be True or False, not {flag!r}.")
         if self.kernel != "linear":
             Kernel(self.kernel)
+            if self.extend is not None:
+                raise ValueError("extend constrains coef, which only the linear kernel has.")
         count = self.n_components
         if self.kernel != "linear" and not (
             count is None or (isinstance(count, Integral) and count > 0)
@@ -284,6 +292,14 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.accuracy_guarded_ = result.accuracy_guarded
         self.objective_, self.n_iter_ = result.objective, result.iterations
         self.status_, self.kkt_ = str(result.status), result.kkt
+
+    def _keep_support(self, result: Result, rows: UsersRows) -> None:
+        base = result.baseline
+        assert result.point and base and base.point and base.multipliers is not None
+        self.support_ = self.baseline_support_ = rows.support(result.point)
+        if base.point is not result.point:
+            self.baseline_support_ = rows.support(base.point)
+        self.dual_coef_ = _binary_form(rows.coefficients(base.multipliers, self.baseline_support_))
 
     def _scores(self, X: Matrix) -> Floats:
         if self.expansion_ is not None:

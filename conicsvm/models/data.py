@@ -18,13 +18,15 @@ class LabelledData:
     """Checked samples X, with `codes` that give each row's place among the sorted `classes`.
 
     A row of weight 0 has the code −1, and a class with no other rows is absent. `weights` is None
-    if the user gave none. A numeric X is not copied.
+    if the user gave none. A numeric X is not copied. After `distinct`, `merged_into` gives the row
+    that each original row of positive weight became.
     """
 
     X: Matrix
     classes: NDArray[Any]
     codes: Indices
     weights: Floats | None
+    merged_into: Indices | None = None
 
     @classmethod
     def of(
@@ -61,7 +63,7 @@ class LabelledData:
         _, first, group = np.unique(strings, return_index=True, return_inverse=True)
         totals = np.bincount(group, None if self.weights is None else self.weights[kept])
         rows, weights = kept[first], None if (totals == 1).all() else totals.astype(float)
-        return LabelledData(self.X[rows], self.classes, self.codes[rows], weights)
+        return LabelledData(self.X[rows], self.classes, self.codes[rows], weights, group)
 
 
 def require_class_count(classes: NDArray[Any], samples: int) -> None:

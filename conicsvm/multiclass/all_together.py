@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..conic import Answer, Claim, Solution, Solver, Status
-from ..conic.arrays import Floats
+from ..conic import Affine, Answer, Claim, Solution, Solver, Status
+from ..conic.arrays import Floats, Indices
 from ..conic.checking.verdict import judge
 from ..conic.working_set.rounds import rough_solution
 from ..conic.working_set.selection import shortfalls
 from .classifier import Classifier
+from .compliance import unless_satisfiable
+from .extension import Extend
 from .formulation import Formulation, MulticlassModel
 from .result import Result
 from .starts import as_classifier
@@ -43,7 +45,8 @@ class AllTogether(MulticlassModel):
     hinge slack for each sample i and other class q. For two classes that has the minimiser of
     scikit-learn's `SVC(kernel="linear", C=C)`. The intercept is never penalised.
 
-    `start`, such as the result for a nearby C, only saves time.
+    `start`, such as the result for a nearby C, only saves time. `extend` is a function that adds
+    constraints and penalties to a `ClassifierAssembler`. The result has `multipliers`.
     """
 
     def __init__(
@@ -55,10 +58,11 @@ class AllTogether(MulticlassModel):
         start: Classifier | Result | None = None,
         sample_weight: ArrayLike | None = None,
         fit_intercept: bool = True,
+        extend: Extend | None = None,
     ) -> None:
         if C is not None and not C > 0:
             raise ValueError(f"C must be positive, or None for a hard margin, but it is {C!r}.")
-        self.data = TrainingSet.of(X, y, sample_weight, fit_intercept)
+        self.data = TrainingSet.of(X, y, sample_weight, fit_intercept, extend)
         self.C = None if C is None or np.isinf(C) else float(C)
         if isinstance(self.data, SolvedTrainingSet):
             start = self.data.claim.classifier
@@ -70,9 +74,24 @@ class AllTogether(MulticlassModel):
         formulation.separate(price=price)
         if self._start:
             formulation.suggest(self._start)
-        # The optimum is positive, so the gap is judged against it alone.
-        formulation.assembler.minimize(squares=formulation.differences, unit=0.0)
+        if not (extension := self.data.extension):
+            # The optimum is positive, so the gap is judged against it alone.
+            formulation.assembler.minimize(squares=formulation.differences, unit=0.0)
+            return formulation
+        linear, squares = extension.penalty(formulation.extension_variables)
+        formulation.assembler.minimize(
+            linear * formulation.unit**2,
+            squares=Affine.concatenate(
+                [formulation.differences.ravel(), squares * formulation.unit]
+            ),
+            unit=None if extension.has_penalty else 0.0,
+        )
         return formulation
+
+    @property
+    def objective_scale(self) -> float:
+        """The program measures lengths in a unit of its own, and this undoes that."""
+        return 1 / self._formulation.unit**2
 
     def rough_classifier(self) -> Classifier:
         """An unchecked approximation of the solution, at a fraction of the cost."""
@@ -83,14 +102,36 @@ class AllTogether(MulticlassModel):
         data, formulation = self.data, self._formulation
         solution = self._checked_claim(solver.tol) or solver.run(formulation.program)
         if solution.status == Status.INFEASIBLE:
-            error = not_separable(data, formulation.program, solution.y)
+            error = unless_satisfiable(solver, data) or not_separable(
+                data, formulation.program, solution.y
+            )
             return Result.on(data, solution, None, error=error)
         point = formulation.measure(solution, None if self.C else np.zeros(len(data.pairs)))
         if point is None:
             return Result.on(data, solution, None)
         slack_cost = data.classes.size * (self.C or 0.0) * point.budgets.sum()
         objective = float(point.norms @ point.norms + slack_cost)
-        return Result.on(data, solution, point, objective=objective)
+        if data.extension:
+            linear, squares = data.extension.penalty(formulation.extension_variables)
+            objective += float(solution.value(linear) + np.sum(solution.value(squares) ** 2))
+        multipliers = self._multipliers(solution)
+        return Result.on(data, solution, point, objective=objective, multipliers=multipliers)
+
+    def _multipliers(self, solution: Solution) -> Floats:
+        """The m × k multipliers of the samples' leads, in the units of the objective."""
+        y = self.program.split(solution.y)[1]
+        rows = np.flatnonzero(y)  # a working set leaves nearly all at 0
+        multipliers = np.zeros((self.program.rows.features.shape[0], self.data.classes.size))
+        multipliers[self._places(rows)] = np.maximum(y[rows], 0.0) / self._formulation.unit**2
+        return multipliers
+
+    def _places(self, numbers: Indices) -> tuple[Indices, Indices]:
+        """The sample and the other class of the sample rows with these numbers."""
+        rows = self.program.rows
+        # A row's mix is −1 on the other class's score, and the last class has no score.
+        mix = np.column_stack([rows.templates.mix, -rows.templates.mix.sum(axis=1)])
+        template = np.searchsorted(rows.starts, numbers, side="right") - 1
+        return rows.sample[numbers], mix.argmin(axis=1)[template]
 
     def _checked_claim(self, tol: float) -> Solution | None:
         """The solution that the data come with, if they do and the checker accepts it."""
@@ -100,11 +141,7 @@ class AllTogether(MulticlassModel):
         program = formulation.program
         assert program.guess is not None
         rows, slacks, shortfall = program.rows, program.slacks, shortfalls(program, program.guess)
-        # A row's mix is −1 on the other class's score, and the last class has no score.
-        other = np.column_stack([rows.templates.mix, -rows.templates.mix.sum(axis=1)]).argmin(
-            axis=1
-        )
-        y = claim.multipliers[other[rows.template], rows.sample] * formulation.unit**2
+        y = claim.multipliers.T[self._places(np.arange(len(rows)))] * formulation.unit**2
         xi, no_core = slacks.needed(shortfall), np.zeros(0)
         answer = Answer(
             Claim.SOLVED,

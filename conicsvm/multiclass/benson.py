@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from ..conic import Affine, Solver, Status
 from ..conic.arrays import Floats
 from .classifier import Classifier
+from .compliance import require_compliant
+from .extension import Extend
 from .formulation import Formulation, MulticlassModel, checked_bound
 from .margins import MeasuredClassifier
 from .pairs import PerPair
@@ -37,7 +39,8 @@ class Benson(MulticlassModel):
     l ≥ 0 leaves no interior at a Pareto optimum, l may go negative under a penalty, which rises
     until no margin loses more than 1e-5 (relative).
 
-    `sigma_bound` builds the paper's program instead: 1 ≤ σ_pq ≤ c, and l ≥ 0 exactly.
+    `sigma_bound` builds the paper's program instead: 1 ≤ σ_pq ≤ c, and l ≥ 0 exactly. `extend` adds
+    constraints as in `AllTogether`, which must form a cone that holds the start.
     """
 
     def __init__(
@@ -51,8 +54,10 @@ class Benson(MulticlassModel):
         sigma_bound: float | None = None,
         sample_weight: ArrayLike | None = None,
         fit_intercept: bool = True,
+        extend: Extend | None = None,
     ) -> None:
-        self.data = data = TrainingSet.of(X, y, sample_weight, fit_intercept)
+        self.data = data = TrainingSet.of(X, y, sample_weight, fit_intercept, extend)
+        data.require_scale_free()
         self._start = first = measure_start(data, start, budgets)
         omega = np.where(first.indistinct, 0.0, data.pairs.weights(weights))
         self._settings = data, first.margins, omega, checked_bound(sigma_bound)
@@ -60,8 +65,14 @@ class Benson(MulticlassModel):
     def _formulate(self) -> Formulation:
         return BensonSteps(*self._settings).formulate(self._start)[0]
 
+    @property
+    def objective_scale(self) -> float:
+        """The program minimises the gain's negative."""
+        return -1.0
+
     def solve_with(self, solver: Solver) -> Result:
         """Solve the model; see `solve`."""
+        require_compliant(solver, self.data, self._start.classifier)
         steps = BensonSteps(*self._settings)
         step = steps.take(solver, self._start)
         if step.status == Status.OPTIMAL and not (step.point and steps.holds(step.point)):

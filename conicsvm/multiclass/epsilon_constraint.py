@@ -1,7 +1,7 @@
 """The ε-constraint model (ε-P2), and with it each pair's ideal margin."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..conic.arrays import Floats
 from .all_together import AllTogether
 from .classifier import Classifier
 from .errors import NoClassifierError
+from .extension import Extend
 from .formulation import Formulation, MulticlassModel, checked_bound
 from .margins import MeasuredClassifier
 from .pairs import Pair, PerPair
@@ -29,6 +30,30 @@ _NEAR_FLOOR = 0.1  # a floor binds only if σ is within this share of it
 _MANY_ROWS = 1000  # from here a rough solution of (O) saves more than it costs
 
 
+@dataclass(frozen=True, eq=False)
+class _Relaxed:
+    """A program of (ε-P2), with the constraints whose multipliers are read afterwards."""
+
+    formulation: Formulation
+    margin_cones: Constraint
+    sigma_floors: Constraint
+    least_sigma: Floats
+
+    def floors_bind(self, solution: Solution) -> bool:
+        """Whether dropping the floors on σ could improve the objective, by their multipliers."""
+        floors, least = self.sigma_floors, self.least_sigma
+        worth = (solution.dual(floors) * least)[solution.slack(floors) < _NEAR_FLOOR * least].sum()
+        return bool(worth > 2 * solution.kkt.tol * solution.objective)
+
+    def elasticities(self, solution: Solution) -> Floats:
+        """The relative change of the widened margin for a relative change of each cone's ε.
+
+        A cone's vector is in proportion to its ε, and the margin to 1/optimum.
+        """
+        terms = solution.dual(self.margin_cones) * solution.slack(self.margin_cones)
+        return np.minimum(terms[:, 1:].sum(axis=1), 0.0) / solution.objective
+
+
 class EpsilonConstraint(MulticlassModel):
     """(ε-P2): widen the geometric margin of `pair`, keeping every other margin at least ε.
 
@@ -38,7 +63,8 @@ class EpsilonConstraint(MulticlassModel):
 
     `pair` holds two class labels. `epsilon` is a scalar, {pair: ε} with 0 for other pairs, or an
     array in pair order, in which the pair's own entry is ignored or left out. Each ε is met to
-    1e-5 (relative). `start`, a classifier close to the solution, only saves time.
+    1e-5 (relative). `start`, a classifier close to the solution, only saves time. `extend` adds
+    constraints as in `AllTogether`, which must form a cone. The result has `sensitivities`.
 
     `sigma_bound` builds the paper's program instead, with σ_rs = c and every other σ ≥ 1.
     """
@@ -55,8 +81,10 @@ class EpsilonConstraint(MulticlassModel):
         start: Classifier | Result | None = None,
         sample_weight: ArrayLike | None = None,
         fit_intercept: bool = True,
+        extend: Extend | None = None,
     ) -> None:
-        self.data = data = TrainingSet.of(X, y, sample_weight, fit_intercept)
+        self.data = data = TrainingSet.of(X, y, sample_weight, fit_intercept, extend)
+        data.require_scale_free()
         self._pair, self._bound = data.pairs.number(pair), checked_bound(sigma_bound)
         self._start = None if start is None else as_classifier(data, start)
         self._others = np.arange(len(data.pairs)) != self._pair
@@ -76,12 +104,17 @@ class EpsilonConstraint(MulticlassModel):
             raise ValueError(f"epsilon must be finite: {self.epsilon}.")
 
     def _formulate(self) -> Formulation:
-        return self._relaxed(None, _RELAXATIONS[0], _LEAST_SIGMA)[0]
+        return self._relaxed(None, _RELAXATIONS[0], _LEAST_SIGMA).formulation
+
+    @property
+    def objective_scale(self) -> float:
+        """It gives ‖w^r − w^s‖ at σ_rs = 1, the reciprocal of the margin."""
+        return 1 / self._formulation.unit
 
     def _relaxed(
         self, near: MeasuredClassifier | None, relaxation: float, floor: float
-    ) -> tuple[Formulation, Constraint, Floats]:
-        """The program with ε lowered by `relaxation`, its floors on σ, and their values."""
+    ) -> _Relaxed:
+        """The program with ε lowered by `relaxation`, and each other σ at least `floor`."""
         data, pair, others = self.data, self._pair, self._others
         asked = self.epsilon[(self.epsilon > 0) & np.isfinite(self.epsilon)]
         unit = float(np.median(asked)) if asked.size else data.unit
@@ -94,14 +127,16 @@ class EpsilonConstraint(MulticlassModel):
         )
         floors = assembler.require_nonneg(free - least)
         formulation.separate(sigma, budgets=self.budgets)
-        formulation.require_margins(self.epsilon * (1 - relaxation), sigma, self.epsilon > 0)
+        cones = formulation.require_margins(
+            self.epsilon * (1 - relaxation), sigma, self.epsilon > 0
+        )
         expected = formulation.unit
         if near:
             assembler.suggest(free, 1.0)
             expected = near.margins[pair] if 0 < near.margins[pair] < np.inf else expected
         assembler.require_norm(formulation.differences[pair] * (expected / formulation.unit), norm)
         assembler.minimize(norm, unit=0.0)
-        return formulation, floors, least
+        return _Relaxed(formulation, cones, floors, least)
 
     def solve_with(self, solver: Solver) -> Result:
         """Solve the model; see `solve`."""
@@ -119,7 +154,7 @@ class EpsilonConstraint(MulticlassModel):
         if not (result.status.verified or self.budgets.any() or solver.exhausted):
             # A hard classifier can be scaled up to meet any floor, and a high one makes a
             # certificate of infeasibility much easier to find.
-            solution = solver.run(self._relaxed(None, relaxation, 1.0)[0].program)
+            solution = solver.run(self._relaxed(None, relaxation, 1.0).formulation.program)
             if solution.status == Status.INFEASIBLE:
                 result = Result.on(self.data, solution, None)
         if result.status != Status.INFEASIBLE:
@@ -130,17 +165,22 @@ class EpsilonConstraint(MulticlassModel):
     def _attempt(
         self, solver: Solver, near: MeasuredClassifier | None, relaxation: float
     ) -> Result:
-        formulation, floors, least = self._relaxed(near, relaxation, _LEAST_SIGMA)
-        solution = solver.run(formulation.program)
-        point = formulation.measure(solution, self.budgets)
+        relaxed = self._relaxed(near, relaxation, _LEAST_SIGMA)
+        solution = solver.run(relaxed.formulation.program)
+        point = relaxed.formulation.measure(solution, self.budgets)
         objective = float(point.margins[self._pair]) if point else np.nan
         result = Result.on(self.data, solution, point, objective=objective)
         if solution.status != Status.OPTIMAL or point is None:
             return result
-        binding = _floors_bind(solution, floors, least)
+        binding = relaxed.floors_bind(solution)
         met = (point.margins > 0).all() and point.meets(self.epsilon)
         if met and (self._bound or not binding):
-            return replace(result, bound_binding=binding)
+            asked, slopes = (
+                (self.epsilon > 0) & np.isfinite(self.epsilon),
+                np.zeros(len(point.sigma)),
+            )
+            slopes[asked] = relaxed.elasticities(solution) * objective / self.epsilon[asked]
+            return replace(result, bound_binding=binding, sensitivities=slopes)
         reason = "The recomputed margins do not confirm the solution. Try another backend."
         return replace(result, status=Status.INACCURATE, reason=reason)
 
@@ -180,12 +220,6 @@ class EpsilonConstraint(MulticlassModel):
         return NoClassifierError(f"No classifier meets epsilon. {cause}: {details}.")
 
 
-def _floors_bind(solution: Solution, floors: Constraint, least: Floats) -> bool:
-    """Whether dropping the floors on σ could improve the objective, by their multipliers."""
-    worth = (solution.dual(floors) * least)[solution.slack(floors) < _NEAR_FLOOR * least].sum()
-    return bool(worth > 2 * solution.kkt.tol * solution.objective)
-
-
 def ideal_margins(
     X: Any,
     y: ArrayLike | None = None,
@@ -193,6 +227,7 @@ def ideal_margins(
     budgets: PerPair | None = None,
     sample_weight: ArrayLike | None = None,
     fit_intercept: bool = True,
+    extend: Extend | None = None,
     backend: str | Backend = "auto",
     **settings: Any,
 ) -> Floats:
@@ -202,7 +237,8 @@ def ideal_margins(
     do not tell apart, and NaN where the solve could not be verified. `settings` are `solve`'s.
     """
     solver = Solver(backend, **settings)
-    data = TrainingSet.of(X, y, sample_weight, fit_intercept)
+    data = TrainingSet.of(X, y, sample_weight, fit_intercept, extend)
+    data.require_scale_free()
     return ideal_margins_on(
         solver, data, data.pairs.finite_values(budgets, "budgets"), np.arange(len(data.pairs))
     )

@@ -50,6 +50,17 @@ class Formulation:
             self.assembler.variable(scores) if data.fit_intercept else Affine.of(np.zeros(scores))
         )
         self.differences = self._mix @ self.assembler.weights
+        self.extension_variables = (
+            data.extension.impose(self.assembler, *self._in_users_units())
+            if data.extension
+            else Affine.of(np.zeros(0))
+        )
+
+    def _in_users_units(self) -> tuple[Affine, Affine]:
+        """coef and intercept as `decode` gives them, for coordinates on the user's axes."""
+        basis = self._basis - self._basis.mean(axis=0)
+        coef = basis / self.unit @ self.assembler.weights
+        return coef, basis @ self._bias - coef @ self.data.coordinates.origin
 
     @classmethod
     def around(cls, data: TrainingSet, near: MeasuredClassifier) -> Formulation:
@@ -200,6 +211,11 @@ class MulticlassModel(ABC):
     def program(self) -> FactoredProgram:
         """The program, with its sample rows in factored form."""
         return self._formulation.program
+
+    @property
+    @abstractmethod
+    def objective_scale(self) -> float:
+        """The factor from the program's objective to the model's; negative if that is maximised."""
 
     def compile(self) -> ConicForm:
         """The plain sparse (A, b, c, K): minimise cᵀx subject to Ax + s = b, s ∈ K."""

@@ -25,14 +25,19 @@ class Result(ModelResult[MeasuredClassifier]):
     `bound_binding` says that an explicit `sigma_bound` limited the optimum. `history` holds the
     margins at the start and after each step of an iterative method, one row each.
     `accuracy_guarded` says that the samples which (O) classifies correctly were kept correct.
-    `baseline` is the solution of (O) that a method went on from.
+    `baseline` is the result of (O) that a method went on from.
+
+    `multipliers` (m × k), for (O), has the multiplier of each sample's lead over each class.
+    `sensitivities`, for (ε-P2), has the objective's derivative by each pair's ε.
     """
 
     pairs: tuple[Pair, ...]
     error: NoClassifierError | None = None
     bound_binding: bool = False
     accuracy_guarded: bool = False
-    baseline: Classifier | None = None
+    baseline: "Result | None" = None
+    multipliers: Floats | None = None
+    sensitivities: Floats | None = None
 
     @classmethod
     def on(

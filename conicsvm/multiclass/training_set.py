@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..conic.arrays import Floats, Indices, Mask
 from ..conic.runtime.memory import require_memory
 from ..models.coordinates import Coordinates
 from ..models.data import LabelledData, require_class_count
+from .extension import Extend, Extension
 from .pairs import Pairs
 
 _BUDGET_ROUNDING = 1e-6  # the relative error of a budget that was summed from a solver's slacks
@@ -23,8 +25,10 @@ class TrainingSet:
 
     Samples of weight zero are left out, and so is a class that has no others. `members` lists the
     rows of each class. `centred` keeps the user's columns, and `coordinates` are what programs see.
-    Neither changes a margin.
+    Neither changes a margin. Every program on a set with an `extension` obeys it.
     """
+
+    extension: Extension | None = None
 
     def __init__(
         self,
@@ -48,7 +52,7 @@ class TrainingSet:
             np.flatnonzero(data.codes == code).astype(index_type) for code in range(count)
         ]
         self.fit_intercept = bool(fit_intercept)
-        self.centred = Coordinates.centred(data.X, shift=self.fit_intercept)
+        self.centred, self._X = Coordinates.centred(data.X, shift=self.fit_intercept), data.X
 
     @classmethod
     def of(
@@ -57,13 +61,31 @@ class TrainingSet:
         y: ArrayLike | None,
         sample_weight: ArrayLike | None = None,
         fit_intercept: bool = True,
+        extend: Extend | None = None,
     ) -> TrainingSet:
-        """X itself if it is a training set, or else a new one."""
+        """X itself if it is a training set, or else a new one, under the user's `extend`."""
         if not isinstance(X, TrainingSet):
-            return cls(X, y, sample_weight, fit_intercept)
-        if y is not None or sample_weight is not None or X.fit_intercept > fit_intercept:
+            X = cls(X, y, sample_weight, fit_intercept)
+        elif y is not None or sample_weight is not None or X.fit_intercept > fit_intercept:
             raise ValueError("A TrainingSet already holds y, sample_weight and fit_intercept.")
-        return X
+        data: TrainingSet = X
+        return data if extend is None else data._extended(extend)
+
+    def _extended(self, extend: Extend) -> TrainingSet:
+        if self.extension:
+            raise ValueError("This TrainingSet already has an extension.")
+        data = copy(self)
+        # Weights outside the samples' span change no score, but the extension may need them.
+        vars(data).pop("unit", None)
+        vars(data)["coordinates"] = self.centred
+        sizes = np.maximum(self.centred.features.sizes, data.unit)
+        data.extension = Extension.of(extend, self._X, self.classes, sizes)
+        return data
+
+    def require_scale_free(self) -> None:
+        """Refuse an extension under which margins cannot be widened."""
+        if self.extension:
+            self.extension.require_scale_free()
 
     @cached_property
     def coordinates(self) -> Coordinates:
@@ -86,6 +108,8 @@ class TrainingSet:
         both, part = self.pairs.codes[pair], copy(self)
         part.classes, part.members = self.classes[both], [self.members[code] for code in both]
         part.pairs, vars(part)["coordinates"] = Pairs(part.classes), self.coordinates
+        if self.extension:
+            part.extension = replace(self.extension, pair=tuple(both))
         return part
 
     def weights_of(self, code: int) -> Floats:

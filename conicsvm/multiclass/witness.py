@@ -38,7 +38,8 @@ def not_separable(data: TrainingSet, program: FactoredProgram, y: Floats) -> Not
     classes = data.classes[at_fault].tolist()
     shown = ", ".join(map(str, rows[:_ROWS_SHOWN])) + (", …" if len(rows) > _ROWS_SHOWN else "")
     return NotSeparableError(
-        f"The classes {', '.join(map(repr, classes))} are not linearly separable: no classifier "
+        f"The classes {', '.join(map(repr, classes))} are not linearly separable"
+        f"{' under the constraints of extend' if data.extension else ''}: no classifier "
         f"gets these {len(rows)} rows right (counting from 0): {shown}. "
         "Use a soft margin, such as C=1.0.",
         classes,

@@ -18,6 +18,7 @@ from ..all_together import AllTogether
 from ..classifier import Classifier
 from ..epsilon_constraint import EpsilonConstraint, ideal_margins_on
 from ..errors import NoClassifierError
+from ..extension import Extend
 from ..margins import LOSS_TOLERANCE, MeasuredClassifier
 from ..pairs import Pair
 from ..result import Result
@@ -42,6 +43,7 @@ def pareto_front(
     start: Classifier | Result | None = None,
     sample_weight: ArrayLike | None = None,
     fit_intercept: bool = True,
+    extend: Extend | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
     backend: str | Backend = "auto",
@@ -62,13 +64,15 @@ def pareto_front(
         is in pair order, with the pair's own column ignored or left out. {pair: values} stands for
         all combinations of the values. IMB then makes each solution Pareto optimal.
     start : a classifier or result near the solution of (O). It only saves time.
+    extend : adds constraints as in `AllTogether`, which must form a cone.
     n_jobs : joblib's workers, under whichever joblib backend is active. It changes no result.
     progress : show a bar. By default one appears on a terminal after two seconds.
     settings : those of `solve`. `time_limit` holds for the whole front, `max_iter` for each point.
     """
     _check_request(n_points, floor, pair, epsilon)
     solver = Solver(backend, **settings)
-    data = TrainingSet.of(X, y, sample_weight, fit_intercept)
+    data = TrainingSet.of(X, y, sample_weight, fit_intercept, extend)
+    data.require_scale_free()
     base = AllTogether(data, C=C, start=start).solve_with(solver)
     first = _usable(base)
     grid = None if pair is None else _grid(data, first, pair, epsilon)

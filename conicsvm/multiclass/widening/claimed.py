@@ -63,7 +63,7 @@ def checked_widening(
         point,
         objective=float(point.margins.sum()),
         history=np.array([first.margins, point.margins]),
-        baseline=first.classifier,
+        baseline=base,
     )
 
 

@@ -13,10 +13,12 @@ from ...models.sequence import Round, iterate
 from ..all_together import AllTogether
 from ..benson import BensonSteps, Restriction
 from ..classifier import Classifier
+from ..compliance import require_compliant
+from ..extension import Extend
 from ..margins import MeasuredClassifier
 from ..pairs import PerPair
 from ..result import Result
-from ..starts import measure_start, unless_widenable
+from ..starts import as_classifier, measure_start, unless_widenable
 from ..training_set import TrainingSet
 from .one_run import run_to_front
 from .pareto_test import SOLVER_NOISE, gain_tolerance, trusted_ratio
@@ -37,6 +39,7 @@ def imb(
     sigma_bound: float | None = None,
     sample_weight: ArrayLike | None = None,
     fit_intercept: bool = True,
+    extend: Extend | None = None,
     max_steps: int = MOST_STEPS,
     backend: str | Backend = "auto",
     **settings: Any,
@@ -45,8 +48,9 @@ def imb(
 
     It repeats `Benson` from the solution of (O), or from `start`; starting from a solution of
     (ε-P2) is the paper's hybrid. A finite `C` makes the margins soft, under the slack budgets of
-    soft (O). A pair whose weight ω is 0 keeps its margin, but is not widened. `settings` are those
-    of `solve`, and their limits hold over all the steps.
+    soft (O). A pair whose weight ω is 0 keeps its margin, but is not widened. `extend` adds
+    constraints as in `AllTogether`, which must form a cone. `settings` are those of `solve`, and
+    their limits hold over all the steps.
 
     The status is "optimal" when no recomputed margin is more than 1e-5 (relative) below the
     start's, and a checked dual bound shows that a further step would gain next to nothing. `kkt`
@@ -57,8 +61,11 @@ def imb(
     if max_steps < 1:
         raise ValueError(f"max_steps must be at least 1, but it is {max_steps!r}.")
     solver = Solver(backend, **settings)
-    data = TrainingSet.of(X, y, sample_weight, fit_intercept)
+    data = TrainingSet.of(X, y, sample_weight, fit_intercept, extend)
+    data.require_scale_free()
     omega, model = data.pairs.weights(weights), AllTogether(data, C=C)
+    if start is not None:
+        require_compliant(solver, data, as_classifier(data, start))
     if start is None or (model.C and budgets is None):
         base = model.solve_with(solver)
         if (ended := unless_widenable(base)) is not None:

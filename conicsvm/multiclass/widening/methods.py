@@ -12,6 +12,7 @@ from ..all_together import AllTogether
 from ..classifier import Classifier
 from ..epsilon_constraint import EpsilonConstraint
 from ..errors import NoClassifierError
+from ..extension import Extend
 from ..margins import MeasuredClassifier
 from ..pairs import Pair, PerPair
 from ..result import Result
@@ -40,6 +41,7 @@ def maximin(
     weights: PerPair = 1.0,
     sample_weight: ArrayLike | None = None,
     fit_intercept: bool = True,
+    extend: Extend | None = None,
     backend: str | Backend = "auto",
     **settings: Any,
 ) -> Result:
@@ -50,7 +52,7 @@ def maximin(
     of `imb`.
     """
     solver = Solver(backend, **settings)
-    data = TrainingSet.of(X, y, sample_weight, fit_intercept)
+    data = TrainingSet.of(X, y, sample_weight, fit_intercept, extend)
     method = Method("maximin", pair_weights=data.pairs.weights(weights))
     return solver.with_record(method.run(solver, data, C, start))
 
@@ -93,8 +95,10 @@ class Method:
         named = None if self.pair is None else data.pairs.number(self.pair)
         if self.epsilon is not None and len(data.pairs) == 1:
             raise ValueError("epsilon bounds the other pairs' margins, but two classes have none.")
+        if self.name != "functional":
+            data.require_scale_free()
 
-        earlier = start if isinstance(start, Result) and start.baseline else None
+        earlier = start if isinstance(start, Result) and start.baseline and start.point else None
         base = AllTogether(data, C=C, start=earlier.baseline if earlier else start).solve_with(
             solver
         )
@@ -173,10 +177,9 @@ def _joined(stages: list[Result]) -> Result:
     for stage in stages[1:]:
         history.extend(stage.history[1:] if len(stage.history) else [stage.margins])
     doubted = next((stage for stage in stages if stage.status != Status.OPTIMAL), stages[-1])
-    first = stages[0].point
     return replace(
         stages[-1],
-        baseline=first.classifier if first else None,
+        baseline=stages[0],
         status=doubted.status,
         reason=doubted.reason,
         history=np.array(history),

@@ -1,0 +1,147 @@
+"""A user's own constraints and penalties on the classifier of a multiclass model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ..conic import Affine, Assembler, Program
+from ..conic.arrays import Floats, Matrix, column_maxima, scale_rows
+
+Extend: TypeAlias = Callable[["ClassifierAssembler"], object]
+
+_SCALING_SWEEPS = 4  # each reaches variables one constraint further from the classifier
+
+
+class ClassifierAssembler(Assembler):
+    """What an `extend` function is given: an assembler whose first variables are the classifier.
+
+    `coef` (k × n) and `intercept` (k) are in the user's units, with a row for each of `classes`.
+    They sum to zero over the classes, as those of the resulting `Classifier` do.
+    """
+
+    def __init__(self, X: Matrix, classes: NDArray[Any]) -> None:
+        super().__init__(X, classes.size)
+        self.classes, self.coef, self.intercept = classes, self.weights, self.variable(classes.size)
+        self.squares = Affine.of(np.zeros(0))
+
+    def minimize(
+        self,
+        linear: Affine | float = 0.0,
+        *,
+        squares: Affine | None = None,
+        unit: float | None = None,
+    ) -> None:
+        """Add Σ linear + Σ squares² to the objective of (O)."""
+        super().minimize(linear, unit=unit)
+        # They are kept apart, since (O) needs the squares themselves and not their matrix P.
+        self.squares = self.squares if squares is None else self._own(squares).ravel()
+
+
+@dataclass(frozen=True, eq=False)
+class Extension:
+    """The `program` that an `extend` function wrote, with `squares` as its quadratic penalty.
+
+    Its variables are coef, intercept and then the function's own. `classifier_units` are the
+    sizes that the first two are expected to have. In a pair's own problem, `pair` holds its two
+    class numbers.
+    """
+
+    program: Program
+    squares: Affine
+    classifier_units: Floats
+    pair: tuple[int, int] | None = None
+
+    @classmethod
+    def of(cls, extend: Extend, X: Matrix, classes: NDArray[Any], sizes: Floats) -> Extension:
+        """Call the function, once. A change of 1/`sizes` in each weight is one of about 1."""
+        if not callable(extend):
+            raise TypeError(
+                f"extend must be a function, such as lambda m: m.require_zero(m.coef[:, 3]), not "
+                f"{extend!r}. A model file holds no function, so give a loaded model its own again."
+            )
+        model = ClassifierAssembler(X, classes)
+        extend(model)
+        units = np.append(np.tile(1 / sizes, classes.size), np.ones(classes.size))
+        return cls(model.build(), model.squares, units)
+
+    @property
+    def has_penalty(self) -> bool:
+        """Whether it adds to the objective."""
+        return bool(self.program.c.any() or self.program.objective_constant or self.squares.size)
+
+    def require_scale_free(self) -> None:
+        """Refuse what has no meaning once the classifier's scale is free."""
+        if self.has_penalty:
+            fault, advice = "adds a penalty", "Leave the penalty out"
+        elif self.program.b.any():
+            fault = "has a constraint with a constant term, which is not a cone"
+            advice = "Compare weights with each other or with 0"
+        else:
+            return
+        raise ValueError(
+            f"extend {fault}. Widening cannot use that: multiplying a classifier by a number "
+            "changes no margin, so widening leaves its scale free, and the scale would decide what "
+            f'the extension asks. {advice}, or use AllTogether or method="functional".'
+        )
+
+    def impose(self, assembler: Assembler, coef: Affine, intercept: Affine) -> Affine:
+        """Add the constraints on this classifier. Returns the variables, in the user's units."""
+        if self.pair is not None:
+            coef, intercept = self._all_classes(assembler, coef, intercept, *self.pair)
+        program, (units, row_sizes) = self.program, self._scales()
+        own = units[self.classifier_units.size :]
+        variables = Affine.concatenate(
+            [coef.ravel(), intercept, assembler.variable(own.size) * own]
+        )
+        rows = program.b / row_sizes - scale_rows(program.A, 1 / row_sizes) @ variables
+        assembler.require_in(rows, program.cones)
+        return variables
+
+    def penalty(self, variables: Affine) -> tuple[Affine, Affine]:
+        """The objective's linear term and the expressions to square, in `impose`'s variables."""
+        linear = (variables * self.program.c).sum() + self.program.objective_constant
+        return linear, self.squares.matrix(variables.size) @ variables + self.squares.constant
+
+    def _all_classes(
+        self, assembler: Assembler, coef: Affine, intercept: Affine, first: int, second: int
+    ) -> tuple[Affine, Affine]:
+        """Any classifier of all the classes in which the pair differs as the two given rows do."""
+        count = self.classifier_units.size // (coef.shape[1] + 1)
+        units = np.append(self.classifier_units[: coef.shape[1]], 1.0)
+        both = Affine.concatenate([coef, intercept.reshape(2, 1)], axis=1)
+        others = np.setdiff1d(np.arange(count), [first, second])
+        moves = np.eye(count)[:, others]
+        moves[[first, second]] = -0.5  # the pair moves as one, so that the classes sum to zero
+        free = assembler.variable(others.size, units.size) * units
+        whole = np.eye(count)[:, [first, second]] @ both + moves @ free
+        return whole[:, :-1], whole[:, -1]
+
+    def _scales(self) -> tuple[Floats, Floats]:
+        """Units for all the variables, and each row's largest term in those units.
+
+        A solver's error in a row is then small beside the scores, whatever the features' units.
+        """
+        A, cones = abs(sparse.csr_array(self.program.A)), self.program.cones
+        units = np.pad(self.classifier_units, (0, A.shape[1] - self.classifier_units.size))
+
+        def row_sizes() -> Floats:
+            terms = column_maxima(scale_rows(A.T, units))
+            return cones.pooled(np.maximum(terms, np.abs(self.program.b)))
+
+        for _ in range(_SCALING_SWEEPS):
+            shares = column_maxima(scale_rows(A, _reciprocal(row_sizes())))
+            units = np.where(units > 0, units, _reciprocal(shares))
+        units[units == 0] = 1.0
+        sizes = row_sizes()
+        return units, np.where(sizes > 0, sizes, 1.0)
+
+
+def _reciprocal(values: Floats) -> Floats:
+    """1/values, with 0 for 0."""
+    return np.divide(1.0, values, out=np.zeros(values.size), where=values > 0)
