@@ -5,6 +5,7 @@ from .conic import Cones as Cones
 from .conic import Status as Status
 from .conic import TooLargeError as TooLargeError
 from .conic import available_backends as available_backends
+from .conic import check as check
 from .conic import check_backend as check_backend
 from .conic import solve as solve
 from .estimators.geometric import GeometricMarginSVC as GeometricMarginSVC
@@ -12,6 +13,10 @@ from .estimators.plots import MarginHeatmapDisplay as MarginHeatmapDisplay
 from .estimators.plots import ParetoFrontDisplay as ParetoFrontDisplay
 from .estimators.plots import ProgressDisplay as ProgressDisplay
 from .estimators.plots import RegionsDisplay as RegionsDisplay
+from .estimators.robustness import boundary_distance as boundary_distance
+from .estimators.robustness import robust_accuracy as robust_accuracy
+from .estimators.selection import choose_point as choose_point
+from .estimators.selection import score_points as score_points
 from .estimators.surfaces import ConicalClassifier as ConicalClassifier
 from .estimators.surfaces import EllipsoidalClassifier as EllipsoidalClassifier
 from .estimators.surfaces import MaxMinClassifier as MaxMinClassifier

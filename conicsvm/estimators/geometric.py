@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.distance import pdist
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -18,9 +19,12 @@ from ..conic.runtime.progress import working
 from ..models.data import LabelledData
 from ..multiclass import Result, TrainingSet, ideal_margins
 from ..multiclass.extension import Extend
+from ..multiclass.front import FrontPoint
 from ..multiclass.margins import mismatch
-from ..multiclass.pairs import Pair, PerPair
+from ..multiclass.pairs import Pair, Pairs, PerPair
+from ..multiclass.support import Support
 from ..multiclass.widening.methods import Method
+from .boundary import distances_from_scores
 from .common import (
     ClassWeight,
     class_weighted,
@@ -28,7 +32,6 @@ from .common import (
     training_input,
     warn_if_unverified,
 )
-from .duals import UsersRows
 from .kernels.fit import KernelProblem, fitted_features
 from .kernels.functions import (
     Kernel,
@@ -76,6 +79,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     min_margins : margins to guarantee, as {pair: margin}, in pair order, or one for all pairs.
         If need be the other pairs give way, by the smallest common factor. Margins that cannot be
         reached raise NoClassifierError.
+    proportions : "maximin" maximises the least margin/proportion; given like `pair_weights`.
     gamma, degree, coef0 : as in `SVC`.
     n_components : the number of landmarks of a Nyström approximation; None is the exact kernel.
     random_state : chooses those landmarks.
@@ -118,6 +122,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         epsilon: PerPair | None = None,
         pair_weights: PerPair | None = None,
         min_margins: PerPair | None = None,
+        proportions: PerPair | None = None,
         gamma: float | str = "scale",
         degree: int = 3,
         coef0: float = 0.0,
@@ -141,6 +146,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.epsilon = epsilon
         self.pair_weights = pair_weights
         self.min_margins = min_margins
+        self.proportions = proportions
         self.gamma = gamma
         self.degree = degree
         self.coef0 = coef0
@@ -160,7 +166,14 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on the rows of X. An integer weight is the same as repeating the row."""
         self._check_settings()
-        method = Method(self.method, self.pair, self.epsilon, self.pair_weights, self.min_margins)
+        method = Method(
+            self.method,
+            self.pair,
+            self.epsilon,
+            self.pair_weights,
+            self.min_margins,
+            self.proportions,
+        )
         solver = Solver(**self._solver_settings())
         given = LabelledData.of(*training_input(self, X, y), sample_weight)
         # NotSeparableError cites rows by their numbers, and so may an extension.
@@ -181,10 +194,41 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
             data, result, expansion = fit.data, fit.result, fit.expansion
         result = solver.with_record(result)
-        self._keep(result, data, expansion)
-        self._keep_support(result, UsersRows(given, weighted, data))
+        if result.point is None or result.baseline is None:
+            raise result.missing_classifier
+        support = Support.of_baseline(data, result.baseline)
+        if result.point is not result.baseline.point:
+            support = support.widened(data, result.point)
+        self._keep(result, support.unmerged(given, weighted), expansion)
         warn_if_unverified(self, result)
         return self
+
+    @classmethod
+    def from_point(cls, point: FrontPoint) -> Self:
+        """A point of a `pareto_front` as a fitted estimator, without solving anything.
+
+        Its parameters ask for margins in the point's proportions. A clone therefore reaches the
+        point's margins again on the same data, and makes the same trade-off on other data.
+        """
+        if not isinstance(point, FrontPoint):
+            raise TypeError(
+                f"from_point takes one point of a front, such as front[0], not {point!r}."
+            )
+        front, proportions = point.front, np.where(point.front.indistinct, 1.0, point.margins)
+        model = cls(
+            front.C,
+            "maximin",
+            proportions=proportions,
+            fit_intercept=front.fit_intercept,
+            extend=front.extend,
+        )
+        result = replace(front.results[point.index], objective=1.0)
+        model._keep(result, front.supports[point.index], None)
+        model.n_features_in_ = point.classifier.coef.shape[1]
+        if front.feature_names is not None:
+            model.feature_names_in_ = front.feature_names.copy()
+        warn_if_unverified(model, result)
+        return model
 
     def decision_function(self, X: Any) -> Floats:
         """Each class's score; with two classes, the lead of `classes_[1]`."""
@@ -195,6 +239,16 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The class with the largest score."""
         best = self._scores(prediction_input(self, X)).argmax(axis=1)
         return np.asarray(self.classes_[best])
+
+    def boundary_distance(self, X: Any) -> Floats:
+        """Each row's Euclidean distance to the nearest point that is classified otherwise.
+
+        With a kernel it is measured in the kernel's space, like the margins. It is 0 on a boundary,
+        and infinite if the model predicts one class everywhere.
+        """
+        scores = self._scores(prediction_input(self, X))
+        norms = self.expansion_.pair_norms if self.expansion_ else pdist(self.class_coef_)
+        return distances_from_scores(scores, norms)
 
     def ideal_margins(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Floats:
         """Each pair's widest margin if no other pair counted, given the training data again."""
@@ -277,13 +331,16 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         candidates = np.flatnonzero(given.codes >= 0)
         return kernel, given.X[nystroem_rows(candidates, self.n_components, self.random_state)]
 
-    def _keep(self, result: Result, data: TrainingSet, expansion: KernelExpansion | None) -> None:
-        classifier = result.classifier  # raises the reason if there is none
+    def _keep(self, result: Result, support: Support, expansion: KernelExpansion | None) -> None:
+        classifier = result.classifier
         assert result.point is not None
-        self.classes_, self.pairs_ = data.classes, data.classes[data.pairs.codes]
+        self.classes_ = classifier.classes.copy()
+        self.pairs_ = self.classes_[Pairs(self.classes_).codes]
         self.class_coef_ = None if expansion else classifier.coef.copy()
         self.class_intercept_ = classifier.intercept.copy()
         self.expansion_ = expansion
+        self.support_, self.baseline_support_ = support.rows.copy(), support.baseline_rows.copy()
+        self.dual_coef_ = _binary_form(support.dual_coef).copy()
         if self.warm_start:
             self._last_linear_result = None if expansion else result
         self.margins_, self.levels_ = result.margins, result.point.sigma
@@ -292,14 +349,6 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.accuracy_guarded_ = result.accuracy_guarded
         self.objective_, self.n_iter_ = result.objective, result.iterations
         self.status_, self.kkt_ = str(result.status), result.kkt
-
-    def _keep_support(self, result: Result, rows: UsersRows) -> None:
-        base = result.baseline
-        assert result.point and base and base.point and base.multipliers is not None
-        self.support_ = self.baseline_support_ = rows.support(result.point)
-        if base.point is not result.point:
-            self.baseline_support_ = rows.support(base.point)
-        self.dual_coef_ = _binary_form(rows.coefficients(base.multipliers, self.baseline_support_))
 
     def _scores(self, X: Matrix) -> Floats:
         if self.expansion_ is not None:

@@ -52,8 +52,13 @@ class Result(ModelResult[MeasuredClassifier]):
     def classifier(self) -> Classifier:
         """The classifier. Raises NotSeparableError or NoClassifierError if there is none."""
         if self.point is None:
-            raise self.error or NoClassifierError(f"The status is {self.status}. {self.reason}")
+            raise self.missing_classifier
         return self.point.classifier
+
+    @property
+    def missing_classifier(self) -> NoClassifierError:
+        """The error to raise if there is no classifier."""
+        return self.error or NoClassifierError(f"The status is {self.status}. {self.reason}")
 
     @property
     def margins(self) -> Floats:

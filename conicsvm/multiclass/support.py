@@ -1,12 +1,69 @@
-"""The rows that lie on or inside a margin."""
+"""The rows that lie on or inside a margin, and their dual coefficients."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..conic.arrays import Floats, Indices
+from ..models.data import LabelledData
+from .margins import MeasuredClassifier, class_scores
+from .result import Result
+from .training_set import TrainingSet
 
 _TOLERANCE = 1e-4  # of the pair's σ
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """The `rows` that support a classifier, and the `baseline_rows` that support (O)'s.
+
+    `dual_coef` has a row for each class and a column for each of the latter. Times those samples,
+    it gives the weights of (O).
+    """
+
+    rows: Indices
+    baseline_rows: Indices
+    dual_coef: Floats
+
+    @classmethod
+    def of_baseline(cls, data: TrainingSet, base: Result) -> Support:
+        """The support of (O)'s own solution.
+
+        The gradient of (O)'s objective in w^p is 2k·w^p, so stationarity is 2k·w^p = Σ a_ip·x_i,
+        where a_ip is Σ_q α_iq for a sample of class p, and −α_ip for any other.
+        """
+        assert base.point and base.multipliers is not None
+        rows, codes = _rows_of(data, base.point), np.zeros(len(base.multipliers), dtype=np.int32)
+        for code, members in enumerate(data.members):
+            codes[members] = code
+        signed = -base.multipliers[rows].T
+        signed[codes[rows], np.arange(rows.size)] = -signed.sum(axis=0)
+        return cls(rows, rows, signed / (2 * len(signed)))
+
+    def widened(self, data: TrainingSet, point: MeasuredClassifier) -> Support:
+        """The support of another classifier with the same baseline."""
+        return replace(self, rows=_rows_of(data, point))
+
+    def unmerged(self, given: LabelledData, fitted: LabelledData) -> Support:
+        """The support in the `given` rows, if equal ones were merged into the `fitted` rows."""
+        if (merged_into := fitted.merged_into) is None:
+            return self
+        used, column = np.flatnonzero(given.codes >= 0), np.full(len(fitted.codes), -1)
+        column[self.baseline_rows] = np.arange(self.baseline_rows.size)
+        supports = column[merged_into] >= 0
+        rows, columns = used[supports], column[merged_into[supports]]
+        # Equal rows share their multiplier by weight.
+        weights = np.ones(rows.size) if given.weights is None else given.weights[rows]
+        shares = weights / np.bincount(columns, weights)[columns]
+        own_rows = used[np.isin(merged_into, self.rows, kind="table")]
+        return Support(own_rows, rows, self.dual_coef[:, columns] * shares)
+
+
+def _rows_of(data: TrainingSet, point: MeasuredClassifier) -> Indices:
+    return support_rows(class_scores(data, point.classifier), data.members, point.sigma)
 
 
 def sigma_table(sigma: Floats, classes: int) -> Floats:

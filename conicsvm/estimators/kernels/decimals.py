@@ -9,6 +9,7 @@ predictions need more digits.
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Context, Decimal, localcontext
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,7 +19,7 @@ from sklearn.utils import gen_batches
 
 from ...conic.arrays import Floats, Matrix, dense
 from .embedding import Embedding, not_a_kernel
-from .functions import BLOCK_ROWS, Kernel, KernelExpansion
+from .functions import BLOCK_ROWS, Kernel, KernelExpansion, difference_norms
 
 Decimals: TypeAlias = NDArray[Any]
 
@@ -55,6 +56,14 @@ class PreciseExpansion(KernelExpansion):
                 values = np.array([_values(self.kernel, rows, each) for each in landmarks])
                 scores[block] = (coef @ values).T + offset
         return scores
+
+    @cached_property
+    def pair_norms(self) -> Floats:
+        """‖w^p − w^q‖ in the kernel's space, in pair order."""
+        with localcontext(Context(self.digits)):
+            coef, landmarks = _decimals(self.decimal_coef), _decimals(_stacked(self.landmarks))
+            gram = np.array([_values(self.kernel, landmarks, each) for each in landmarks])
+            return difference_norms(coef, coef @ gram)
 
 
 def precise_embedding(

@@ -110,7 +110,7 @@ class KernelProblem:
             if (embedding := self._refined(embedding, needed, data, result, solver)) is None:
                 break
         if fit is None:
-            raise refusal or NoClassifierError(f"The status is {result.status}. {result.reason}")
+            raise refusal or result.missing_classifier
         if error > solver.tol and fit.result.status == Status.OPTIMAL:
             reason = (
                 f"Rounding in the kernel's values could change the result by {error:.1g} of its "

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 from sklearn.metrics.pairwise import polynomial_kernel
 from sklearn.utils import check_random_state, gen_batches
@@ -96,6 +97,23 @@ class KernelExpansion:
     def scores(self, X: Matrix) -> Floats:
         """One row for each row of X, and one column for each function."""
         return np.vstack([part @ self.coef.T for _, part in self.kernel.blocks(X, self.landmarks)])
+
+    @cached_property
+    def pair_norms(self) -> Floats:
+        """‖w^p − w^q‖ in the kernel's space, in pair order."""
+        return difference_norms(self.coef, self.scores(self.landmarks).T)
+
+
+def difference_norms(coef: NDArray[Any], values: NDArray[Any]) -> Floats:
+    """The norm of each difference of two functions, from their coefficients A and values AK.
+
+    Subtracting before multiplying keeps the digits of functions that nearly agree.
+    """
+    squares = [
+        ((coef[p + 1 :] - coef[p]) * (values[p + 1 :] - values[p])).sum(axis=1)
+        for p in range(len(coef))
+    ]
+    return np.asarray(np.sqrt(np.concatenate(squares).astype(float).clip(min=0.0)))
 
 
 def resolve_gamma(gamma: Any, X: Matrix, weights: Floats | None) -> Any:

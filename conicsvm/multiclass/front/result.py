@@ -1,23 +1,34 @@
 """A set of Pareto optimal classifiers, and the choice of one."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from ...conic import Outcome
 from ...conic.arrays import Floats, Mask
 from ..classifier import Classifier
+from ..extension import Extend
 from ..pairs import Pair, Pairs, PerPair
+from ..result import Result
+from ..support import Support
 
 
 @dataclass(frozen=True, eq=False)
 class FrontPoint:
-    """One classifier of a front, with its row number there and its margins in pair order."""
+    """One classifier of a front, with its row number there and its margins in pair order.
+
+    `GeometricMarginSVC.from_point` makes it a fitted estimator.
+    """
 
     index: int
     classifier: Classifier
     margins: Floats
+    front: ParetoFront = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -31,6 +42,9 @@ class ParetoFront(Outcome):
     (O), `ideal` each pair's widest on its own, and `budgets` the slack budgets μ. The pairs marked
     `indistinct` stay at (O)'s margin and take no part in any comparison.
 
+    `results` has each point's own result, and `supports` its rows on or inside a margin. `C`,
+    `fit_intercept`, `extend` and `feature_names` record what the front was traced with.
+
     After an explicit grid, `grid_epsilon` has a row of ε for each grid point, and `grid_margins`
     the margins of its weakly Pareto optimal solution of (ε-P2), or NaN if it has none.
     """
@@ -43,6 +57,12 @@ class ParetoFront(Outcome):
     ideal: Floats
     budgets: Floats
     indistinct: Mask
+    results: tuple[Result, ...]
+    supports: tuple[Support, ...]
+    C: float
+    fit_intercept: bool
+    extend: Extend | None
+    feature_names: NDArray[Any] | None
     grid_epsilon: Floats | None = None
     grid_margins: Floats | None = None
 
@@ -56,19 +76,37 @@ class ParetoFront(Outcome):
 
     def __getitem__(self, index: int) -> FrontPoint:
         index = range(len(self))[index]
-        return FrontPoint(index, self.classifiers[index], self.margins[index])
+        return FrontPoint(index, self.classifiers[index], self.margins[index], self)
+
+    def __iter__(self) -> Iterator[FrontPoint]:
+        return (self[index] for index in range(len(self)))
 
     def compromise(self, weights: PerPair = 1.0) -> FrontPoint:
         """The point that minimises max ω_pq · (1 − margin/ideal), over the verified ones if any.
 
         `weights` are ω: an array in pair order, or {pair: weight} with 1 for other pairs.
         """
+        return self.best(np.zeros(len(self)), weights)
+
+    def best(self, scores: ArrayLike, weights: PerPair = 1.0) -> FrontPoint:
+        """The point with the highest of `scores`, over the verified ones if any.
+
+        Ties, which are common on few validation rows, go to the best `compromise` under `weights`.
+        A point whose score is NaN comes last.
+        """
+        merit = np.asarray(scores, dtype=float)
+        if merit.shape != (len(self),) or np.isnan(merit).all():
+            raise ValueError(
+                f"The front needs one score for each of its {len(self)} points, and not all NaN, "
+                f"but the scores are {merit}."
+            )
         counted = ~self.indistinct
         omega = Pairs(self.classifiers[0].classes).weights(weights)[counted]
         margins = self.margins[:, counted]
         shortfall = omega * (1 - margins / np.fmax(self.ideal[counted], margins.max(axis=0)))
         worst = shortfall.max(axis=1, initial=0.0)
-        return self[int(np.lexsort((shortfall.sum(axis=1), worst, ~self.verified))[0])]
+        order = np.lexsort((shortfall.sum(axis=1), worst, -merit, ~self.verified, np.isnan(merit)))
+        return self[int(order[0])]
 
     def to_frame(self) -> Any:
         """The margins as a pandas DataFrame, with a column "p vs q" for each pair."""

@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from tqdm import tqdm
 
 from ...conic import Backend, Solver, Status
@@ -22,6 +22,7 @@ from ..extension import Extend
 from ..margins import LOSS_TOLERANCE, MeasuredClassifier
 from ..pairs import Pair
 from ..result import Result
+from ..support import Support
 from ..training_set import TrainingSet
 from .points import FromEpsilon
 from .result import ParetoFront
@@ -76,9 +77,11 @@ def pareto_front(
     base = AllTogether(data, C=C, start=start).solve_with(solver)
     first = _usable(base)
     grid = None if pair is None else _grid(data, first, pair, epsilon)
+    origin = {"C": np.inf if C is None else C, "feature_names": _feature_names(X), "extend": extend}
     if len(data.pairs) == 1 or first.indistinct.all():
         ideal = np.where(first.indistinct, np.inf, first.margins)
-        return _front(solver, [base], first, ideal, status=base.status, reason=base.reason)
+        verdict = {"status": base.status, "reason": base.reason}
+        return _front(solver, data, [base], base, ideal, **verdict, **origin)
     ideal = ideal_margins_on(solver, data, first.budgets, np.arange(len(data.pairs)))
 
     total = n_points or _DEFAULT_POINTS if grid is None else len(grid)
@@ -99,13 +102,15 @@ def pareto_front(
         raise NoClassifierError(f"No row of epsilon can be met. The ideal margins are {ideal}.")
     return _front(
         solver,
+        data,
         search.points or [replace(base, status=status)],
-        first,
+        base,
         ideal,
         status=status,
         reason=reason,
         grid_epsilon=grid,
         grid_margins=grid_margins,
+        **origin,
     )
 
 
@@ -118,6 +123,16 @@ def _check_request(n_points: Any, floor: Any, pair: Any, epsilon: Any) -> None:
         raise ValueError(f"n_points must be a positive integer, not {n_points!r}.")
     if floor is not None and not 0 < floor <= 1:
         raise ValueError(f"floor must be above 0 and at most 1, but it is {floor!r}.")
+
+
+def _feature_names(X: Any) -> NDArray[Any] | None:
+    """A table's column names, if they are text, as scikit-learn keeps them."""
+    names = list(getattr(X, "columns", ()))
+    return (
+        np.array(names, dtype=object)
+        if names and all(isinstance(name, str) for name in names)
+        else None
+    )
 
 
 def _usable(base: Result) -> MeasuredClassifier:
@@ -173,8 +188,14 @@ def _verdict(search: FrontSearch) -> tuple[Status, str]:
 
 
 def _front(
-    solver: Solver, points: list[Result], first: MeasuredClassifier, ideal: Floats, **fields: Any
+    solver: Solver,
+    data: TrainingSet,
+    points: list[Result],
+    base: Result,
+    ideal: Floats,
+    **fields: Any,
 ) -> ParetoFront:
+    first, support = _usable(base), Support.of_baseline(data, base)
     points = sorted(points, key=lambda point: point.margins[~first.indistinct].tolist())
     front = ParetoFront(
         objective=np.nan,
@@ -187,6 +208,12 @@ def _front(
         ideal=ideal,
         budgets=first.budgets,
         indistinct=first.indistinct,
+        # The way from a neighbour to a point means nothing outside the search.
+        results=tuple(
+            replace(point, history=np.array([first.margins, point.margins])) for point in points
+        ),
+        supports=tuple(support.widened(data, point.point) for point in points if point.point),
+        fit_intercept=data.fit_intercept,
         **fields,
     )
     return solver.with_record(front)

@@ -28,7 +28,7 @@ _OPTIONS = {
     "pareto": ("pair_weights", "min_margins"),
     "epsilon": ("pair", "epsilon"),
     "hybrid": ("pair", "epsilon", "pair_weights"),
-    "maximin": ("pair_weights", "min_margins"),
+    "maximin": ("pair_weights", "min_margins", "proportions"),
 }
 
 
@@ -69,6 +69,7 @@ class Method:
     epsilon: PerPair | None = None
     pair_weights: PerPair | None = None
     min_margins: PerPair | None = None
+    proportions: PerPair | None = None
     sample_weight: Floats | None = None
 
     def __post_init__(self) -> None:
@@ -92,6 +93,7 @@ class Method:
         """
         weights = data.pairs.weights(self.pair_weights, "pair_weights")
         minimums = data.pairs.finite_values(self.min_margins, "min_margins")
+        proportions = self._proportions(data)
         named = None if self.pair is None else data.pairs.number(self.pair)
         if self.epsilon is not None and len(data.pairs) == 1:
             raise ValueError("epsilon bounds the other pairs' margins, but two classes have none.")
@@ -121,10 +123,17 @@ class Method:
         if self.name == "epsilon":
             objective = result.margins[target]
         elif self.name == "maximin":
-            objective = result.margins[counted].min(initial=np.inf)
+            objective = (result.margins / proportions)[counted].min(initial=np.inf)
         else:
             objective = weights[counted] @ result.margins[counted]
         return replace(result, objective=float(objective))
+
+    def _proportions(self, data: TrainingSet) -> Floats:
+        """The unit in which "maximin" measures each pair's margin."""
+        proportions = data.pairs.weights(self.proportions, "proportions")
+        if not proportions.all():
+            raise ValueError(f"proportions must be above 0: {proportions}.")
+        return proportions
 
     def _stages(
         self,
@@ -144,8 +153,9 @@ class Method:
         if self.name in ("epsilon", "hybrid"):
             stages.append(self._widen_pair(solver, data, first, target))
         elif self.name == "maximin":
-            stages.append(widen_narrowest(solver, data, first, np.ones(len(data.pairs))))
-            wanted = np.full(len(data.pairs), stages[-1].objective)
+            proportions = self._proportions(data)
+            stages.append(widen_narrowest(solver, data, first, proportions))
+            wanted = stages[-1].objective * proportions
         current = (stages[-1].point if stages else None) or first
         if falls_short(current.margins, minimums):
             stages.append(meet_floors(solver, data, current, minimums, wanted))
