@@ -22,22 +22,26 @@ class ClassifierAssembler(Assembler):
     """What an `extend` function is given: an assembler whose first variables are the classifier.
 
     `coef` (k × n) and `intercept` (k) are in the user's units, with a row for each of `classes`.
-    They sum to zero over the classes, as those of the resulting `Classifier` do. `minimize` adds to
-    the objective of (O).
+    They sum to zero over the classes, as those of the resulting `Classifier` do.
     """
 
     def __init__(self, X: Matrix, classes: NDArray[Any]) -> None:
         super().__init__(X, classes.size)
         self.classes, self.coef, self.intercept = classes, self.weights, self.variable(classes.size)
+        self.squares = Affine.of(np.zeros(0))
 
-    @property
-    def squares(self) -> Affine:
-        """The expressions whose squares `minimize` added; (O) needs them, and not their P."""
-        return (
-            Affine.of(np.zeros(0))
-            if self._cost is None or self._cost[1] is None
-            else self._cost[1].ravel()
-        )
+    def minimize(
+        self,
+        linear: Affine | float = 0.0,
+        *,
+        squares: Affine | None = None,
+        unit: float | None = None,
+    ) -> None:
+        """Add Σ linear + Σ squares² to the objective of (O)."""
+        super().minimize(linear, unit=unit)
+        if squares is not None:  # kept apart, since (O) needs the expressions and not their P
+            self.squares = self._own(squares).ravel()
+            self._convex.require_convex_magnitude(self.squares)
 
 
 @dataclass(frozen=True, eq=False)

@@ -103,10 +103,7 @@ def oracle(X, y, C, change):
 
 
 def lasso(m):
-    size = m.variable(*m.coef.shape)
-    m.require_nonneg(size - m.coef)
-    m.require_nonneg(size + m.coef)
-    m.minimize(2 * size + 1 / size.size, squares=m.intercept - 1)
+    m.minimize(2 * m.norm1(m.coef) + 1, squares=m.intercept - 1)
 
 
 def bounded(m):
