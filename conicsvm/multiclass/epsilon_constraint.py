@@ -51,7 +51,7 @@ class _Relaxed:
         A cone's vector is in proportion to its ε, and the margin to 1/optimum.
         """
         terms = solution.dual(self.margin_cones) * solution.slack(self.margin_cones)
-        return np.minimum(terms[:, 1:].sum(axis=1), 0.0) / solution.objective
+        return np.asarray(terms[:, 1:].sum(axis=1).clip(max=0.0) / solution.objective)
 
 
 class EpsilonConstraint(MulticlassModel):
