@@ -4,3 +4,4 @@ from .front import ParetoFrontDisplay as ParetoFrontDisplay
 from .heatmap import MarginHeatmapDisplay as MarginHeatmapDisplay
 from .progress import ProgressDisplay as ProgressDisplay
 from .regions import RegionsDisplay as RegionsDisplay
+from .robust import RobustAccuracyDisplay as RobustAccuracyDisplay

@@ -1,15 +1,13 @@
-"""What the displays share: axes, colours, names, and the model inside a pipeline."""
+"""What the displays share: axes, colours, and the model that they draw."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted
 
 from ..geometric import GeometricMarginSVC
+from ..wrappers import final_model
 
-INK, GREY = "#222222", "#8a8a8a"
+INK, GREY, PALE = "#222222", "#8a8a8a", "#e6e6e6"
 # Okabe and Ito's colours, which people with colour blindness can tell apart.
 BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
 _COLOURS = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", RED)
@@ -18,11 +16,14 @@ _COLOURS = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", RED)
 class Display:
     """A picture. After `plot`, `ax_` and `figure_` are where it was drawn."""
 
-    def _axes(self, ax: Any, **subplot: Any) -> Any:
+    def _axes(self, ax: Any, size: tuple[float, float] = (0.0, 0.0), **subplot: Any) -> Any:
+        """`ax`, or new axes on a figure of the default size, enlarged to `size` inches."""
         if ax is None:
             from matplotlib import pyplot
 
-            ax = pyplot.subplots(layout="constrained", subplot_kw=subplot)[1]
+            inches = np.maximum(pyplot.rcParams["figure.figsize"], size)
+            # Only the compressed layout keeps a wide legend beside equal axes within the figure.
+            ax = pyplot.subplots(figsize=inches, layout="compressed", subplot_kw=subplot)[1]
         self.ax_, self.figure_ = ax, ax.figure
         return ax
 
@@ -38,33 +39,15 @@ def colours(count: int) -> list[Any]:
     return list(colormaps["turbo"](np.linspace(0.05, 0.95, count)))
 
 
-def as_text(name: Any) -> str:
-    """A name as it must be given to matplotlib to be shown as it is."""
-    text = str(name).replace("$", r"\$")  # "$5-$10" is not mathematics
-    return "\N{ZERO WIDTH SPACE}" + text if text.startswith("_") else text  # or legends skip it
+def legend_above(ax: Any, columns: int, **options: Any) -> None:
+    """A legend over the axes, where it hides nothing."""
+    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1.0)}
+    ax.legend(fontsize="small", ncols=columns, **place, **options)
 
 
-def pair_names(pairs: Sequence[Sequence[Any]]) -> list[str]:
-    """A label for each pair of classes."""
-    return [as_text(f"{first} vs {second}") for first, second in pairs]
-
-
-def final_model(estimator: Any) -> tuple[Any, list[Any]]:
-    """The classifier inside any pipelines and searches, and the transformers before it."""
-    check_is_fitted(estimator)
-    before = []
-    while isinstance(estimator, Pipeline) or hasattr(estimator, "best_estimator_"):
-        if isinstance(estimator, Pipeline):
-            before += [estimator[:-1]] if len(estimator) > 1 else []
-            estimator = estimator[-1]
-        else:
-            estimator = estimator.best_estimator_
-    return estimator, before
-
-
-def geometric_model(estimator: Any) -> tuple[GeometricMarginSVC, list[Any]]:
+def geometric_model(estimator: Any) -> GeometricMarginSVC:
     """`final_model`, for the displays that need a fit's margins."""
-    model, before = final_model(estimator)
+    model = final_model(estimator)
     if not isinstance(model, GeometricMarginSVC):
         raise TypeError(f"This display needs a GeometricMarginSVC, not {type(model).__name__}.")
-    return model, before
+    return model

@@ -9,10 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 from ...conic.arrays import Floats, Indices, as_matrix, dense
 from ...multiclass.support import sigma_table, support_rows
 from ..geometric import GeometricMarginSVC
-from .canvas import GREY, INK, Display, as_text, colours, final_model
+from ..wrappers import final_model
+from .canvas import GREY, INK, Display, colours
+from .names import as_text, class_names, inches
 
 _MARKERS = "os^DvP<X>p"
 _PADDING = 0.08  # this share of the data's range keeps the outermost markers clear of the frame
+# A legend of more classes than this, or of names wider than so many inches, would hide the samples.
+_MOST_INSIDE, _WIDEST_INSIDE = 7, 1.0
+_LEGEND_ROWS, _LEGEND_KEY, _PICTURE = 24, 0.6, 5.6  # beside the axes; the last two are in inches
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -43,7 +48,7 @@ class RegionsDisplay(Display):
         A `GeometricMarginSVC`, alone or in a pipeline, also gets its margin bands, and rings round
         the samples on or inside them. The grid has `resolution` points along each axis.
         """
-        model, _ = final_model(estimator)
+        model = final_model(estimator)
         points, labels = dense(as_matrix(X)).astype(float), np.ravel(y)
         if points.shape != (len(labels), 2):
             raise ValueError(
@@ -75,7 +80,10 @@ class RegionsDisplay(Display):
 
     def plot(self, ax: Any = None, *, legend: bool = True) -> Self:
         """Draw on `ax`, or on a new figure."""
-        ax, count = self._axes(ax), len(self.classes)
+        names, count = class_names(self.classes), len(self.classes)
+        beside = legend and (count > _MOST_INSIDE or inches(names) > _WIDEST_INSIDE)
+        columns = 1 + count // _LEGEND_ROWS
+        ax = self._axes(ax, (_PICTURE + beside * columns * (inches(names) + _LEGEND_KEY), 0.0))
         size = float(np.clip(4000 / len(self.X), 6, 30))
         no_lead = sigma_table(np.zeros(count * (count - 1) // 2), count)
         for code, colour in enumerate(colours(count)):
@@ -84,9 +92,7 @@ class RegionsDisplay(Display):
                 self._shade(code, sigma_table(self.levels, count), colour, 0.2, colour, "dashed")
             style = {"marker": _MARKERS[code % len(_MARKERS)], "edgecolors": "white", "zorder": 4}
             own = self.X[self.y == self.classes[code]]
-            ax.scatter(
-                *own.T, size, color=colour, lw=0.4, label=as_text(self.classes[code]), **style
-            )
+            ax.scatter(*own.T, size, color=colour, lw=0.4, label=names[code], **style)
         if (unlabelled := ~np.isin(self.y, self.classes)).any():
             ax.scatter(*self.X[unlabelled].T, size / 3, GREY, lw=0, label="unlabelled", zorder=3)
         if self.support is not None:
@@ -97,7 +103,8 @@ class RegionsDisplay(Display):
         if 1 / 3 < np.ptp(self.xx) / np.ptp(self.yy) < 3:
             ax.set_aspect("equal")  # so that equal margins look equal
         if legend:
-            ax.legend(fontsize="small", framealpha=0.9, ncols=1 + count // 8).set_zorder(6)
+            place = {"loc": "center left", "bbox_to_anchor": (1.0, 0.5)} if beside else {}
+            ax.legend(fontsize="small", framealpha=0.9, ncols=columns, **place).set_zorder(6)
         return self
 
     def _shade(
