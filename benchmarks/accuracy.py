@@ -1,18 +1,21 @@
-"""Nested cross-validation of the geometric-margin methods beside scikit-learn's SVMs.
+"""Nested cross-validation of the geometric-margin methods beside scikit-learn's classifiers.
 
-python benchmarks/accuracy.py [--data DIR] [--quick] [--sets NAME ...] [--jobs N]
+python benchmarks/accuracy.py [--data DIR] [--quick] [--parts PART ...] [--sets NAME ...] [--jobs N]
 """
 
 import argparse
 import warnings
 from pathlib import Path
 
+import accuracy_distance
+import accuracy_fronts
 import accuracy_surfaces
 import numpy as np
-from joblib import Parallel, delayed
+from accuracy_common import over_folds, print_head, print_row, shuffled_folds
+from joblib import Memory
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
@@ -20,7 +23,7 @@ from sklearn.svm import SVC, LinearSVC
 from conicsvm import GeometricMarginSVC
 
 SETS = ("iris", "wine", "glass", "vehicle", "vowel", "segment", "digits", "dna", "srbct")
-QUICK_SETS = SETS[:3]
+QUICK_SETS = SETS[:2]
 GRID = (0.01, 0.1, 1.0, 10.0, 100.0)
 TUNED = {
     "(O)": GeometricMarginSVC(method="functional"),
@@ -31,10 +34,6 @@ TUNED = {
 # These start from (O) and keep its slack budgets, so they take the C that was chosen for it.
 WIDENING = ("pareto", "maximin")
 COLUMNS = ("(O)", *WIDENING, "LinearSVC", "SVC, linear", "SVC, rbf")
-
-
-def shuffled_folds(count):
-    return StratifiedKFold(count, shuffle=True, random_state=0)
 
 
 def outer_fold(X, y, train, test):
@@ -64,26 +63,14 @@ def margin_gains(_, pareto, maximin):
     return widened.min(), np.median(widened), widened.max(), narrowest, levelled.min()
 
 
-def print_row(*cells):
-    print("| " + " | ".join(cells) + " |", flush=True)
-
-
-def print_head(title, *columns):
-    print(f"\n{title}\n")
-    print_row("set", *columns)
-    print_row(*["---"] * (len(columns) + 1))
-
-
-def report(sets, folds, jobs):
+def report(outcomes):
     """Print the accuracies and the margins gained, as Markdown tables."""
-    print_head(f"Accuracy (%): mean ± standard error over {folds} outer folds", *COLUMNS)
+    print_head("Accuracy (%): mean ± standard error over the outer folds", *COLUMNS)
     means, models = [], {}
-    for name, (X, y) in sets.items():
-        splits = shuffled_folds(folds).split(X, y)
-        outcomes = Parallel(jobs)(delayed(outer_fold)(X, y, *split) for split in splits)
-        scores, models[name] = zip(*outcomes, strict=True)
+    for name, folds in outcomes.items():
+        scores, models[name] = zip(*folds, strict=True)
         means.append(np.mean(scores, axis=0))
-        errors = np.std(scores, axis=0, ddof=1) / np.sqrt(folds)
+        errors = np.std(scores, axis=0, ddof=1) / np.sqrt(len(folds))
         print_row(name, *(f"{m:.1f} ± {e:.1f}" for m, e in zip(means[-1], errors, strict=True)))
     print_row("mean", *(f"{mean:.1f}" for mean in np.mean(means, axis=0)))
 
@@ -101,20 +88,40 @@ def report(sets, folds, jobs):
         print_row(name, *(f"{gain:.2f}" for gain in gains), counts)
 
 
+PARTS = {
+    "accuracy": (SETS, outer_fold, report),
+    "distance": (accuracy_distance.SETS, accuracy_distance.outer_fold, accuracy_distance.report),
+    "fronts": (accuracy_fronts.SETS, accuracy_fronts.outer_fold, accuracy_fronts.report),
+}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, help="the folder of data sets that are not shipped")
     parser.add_argument("--quick", action="store_true", help="small sets and two outer folds")
-    parser.add_argument("--sets", nargs="+", choices=SETS, help="only these, and no surfaces")
+    parser.add_argument(
+        "--parts", nargs="+", choices=[*PARTS, "surfaces"], help="only these tables"
+    )
+    parser.add_argument("--sets", nargs="+", help="these in place of each part's own; no surfaces")
     parser.add_argument("--jobs", type=int, help="outer folds to run at once")
+    parser.add_argument("--cache", help="a folder that keeps finished folds, to resume a run")
     arguments = parser.parse_args()
-    names = arguments.sets or (QUICK_SETS if arguments.quick else SETS)
-    if left_out := [name for name in SETS if name not in names]:
-        print(f"Skipped, as asked: {', '.join(left_out)}")
-    if sets := accuracy_surfaces.available(names, arguments.data):
-        report(sets, 2 if arguments.quick else 5, arguments.jobs)
-    if not arguments.sets:
-        accuracy_surfaces.report(arguments.data, arguments.quick)
+    parts = arguments.parts or [*PARTS, *([] if arguments.sets else ["surfaces"])]
+    remembered, folds = Memory(arguments.cache, verbose=0).cache, 2 if arguments.quick else 5
+    for part in parts:
+        if part == "surfaces":
+            accuracy_surfaces.report(arguments.data, arguments.quick)
+            continue
+        own_sets, experiment, print_tables = PARTS[part]
+        names = arguments.sets or (QUICK_SETS if arguments.quick else own_sets)
+        if left_out := [name for name in own_sets if name not in names]:
+            print(f"Skipped, as asked: {', '.join(left_out)}")
+        outcomes = {
+            name: over_folds(remembered(experiment), X, y, folds, arguments.jobs)
+            for name, (X, y) in accuracy_surfaces.available(names, arguments.data).items()
+        }
+        if outcomes:
+            print_tables(outcomes)
 
 
 if __name__ == "__main__":
