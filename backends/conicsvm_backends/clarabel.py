@@ -2,6 +2,8 @@
 
 import itertools
 from collections.abc import Callable, Generator
+from dataclasses import replace
+from time import perf_counter
 from typing import Any
 
 import clarabel
@@ -37,6 +39,9 @@ _CONES: dict[str, Callable[[Any], list[Any]]] = {
     "power": lambda alpha: [clarabel.PowerConeT(alpha)],
 }
 _DEFAULT_ITERATIONS = 200
+# Shares of the way to the boundary of exponential and power cones. At its own 0.99, Clarabel can
+# stall on the logistic regression of a few thousand samples. The second is for a second try.
+_SHORT_STEP, _SHORTER_STEP = 0.9, 0.75
 _DENSE_ADVANTAGE = 30  # a dense block of side n costs as much as n³ / 30 sparse multiplications
 
 
@@ -54,6 +59,20 @@ class ClarabelBackend:
         return self._solve(program, settings)
 
     def _solve(self, program: Program, settings: Settings) -> Answer:
+        if not program.cones.triple_rows or "max_step_fraction" in settings.options:
+            return self._run(program, settings)
+        started = perf_counter()
+        first = self._run(program, settings, max_step_fraction=_SHORT_STEP)
+        seconds = settings.time_limit and settings.time_limit - (perf_counter() - started)
+        steps = settings.max_iter and settings.max_iter - first.iterations
+        is_spent = any(left is not None and left <= 0 for left in (seconds, steps))
+        if first.message != "InsufficientProgress" or is_spent:
+            return first
+        rest = replace(settings, time_limit=seconds, max_iter=steps)
+        second = self._run(program, rest, max_step_fraction=_SHORTER_STEP)
+        return replace(second, iterations=first.iterations + second.iterations)
+
+    def _run(self, program: Program, settings: Settings, **defaults: float) -> Answer:
         cones, size = program.cones, program.c.size
         order = _row_order(cones)
         A = program.A[order] if cones.psd else program.A
@@ -65,7 +84,7 @@ class ClarabelBackend:
             for dimension in cone.dimensions
             for block in _CONES[kind](dimension)
         ]
-        own = _clarabel_settings(settings)
+        own = _clarabel_settings(settings, defaults)
         try:
             solver = clarabel.DefaultSolver(P, program.c, A, program.b[order], blocks, own)
             result = _solve_interruptibly(solver)
@@ -80,7 +99,7 @@ class ClarabelBackend:
         return Answer(claim, np.array(result.x), y, s, result.iterations, status)
 
 
-def _clarabel_settings(settings: Settings) -> Any:
+def _clarabel_settings(settings: Settings, defaults: dict[str, float]) -> Any:
     values = {
         **dict.fromkeys(("tol_feas", "tol_gap_abs", "tol_gap_rel"), settings.accuracy / 10),
         **dict.fromkeys(("tol_infeas_abs", "tol_infeas_rel"), settings.accuracy / 100),
@@ -89,6 +108,7 @@ def _clarabel_settings(settings: Settings) -> Any:
         "verbose": settings.verbose,
         "chordal_decomposition_enable": False,  # it gives wrong duals on SDPLIB's control1
         "max_threads": 1,  # a forked child hangs in the thread pool of its parent
+        **defaults,
         **settings.options,
     }
     own = clarabel.DefaultSettings()

@@ -17,6 +17,7 @@ _MOST_WORK = 20_000_000
 # many times the most work is declined.
 _WORKING_ROWS, _DECLINED = 3000, 4
 _LARGEST_SIDE = 36  # of a matrix; an interior-point step costs side⁶, a first-order one side³
+_LARGEST_CORE = 3000  # variables of a semidefinite program: four matrices of the largest side
 
 
 class DenseBackend:
@@ -35,7 +36,7 @@ class DenseBackend:
         if cones.kinds - self.capabilities or slacks.has_budgets or not len(slacks):
             return False
         if cones.psd:
-            return max(cones.psd) <= _LARGEST_SIDE and program.core_size <= _LARGEST_SIDE**2
+            return max(cones.psd) <= _LARGEST_SIDE and program.core_size <= _LARGEST_CORE
         share = min(1.0, _WORKING_ROWS / len(program.rows))
         # The first test spares most large programs the count of their pairs.
         fits = share * len(program.rows) * program.core_size**2 <= _MOST_WORK

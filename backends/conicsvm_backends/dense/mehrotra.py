@@ -20,7 +20,8 @@ from ..native.starts import recentre_crossed
 from .hinges import Hinges
 from .semidefinite import Block
 
-_MOST_STEPS = 60  # a general backend does better with a program that takes more
+# A general backend does better with a program that takes more, unless it is semidefinite.
+_MOST_STEPS, _MOST_STEPS_WITH_BLOCKS = 60, 150
 # The first iterate smooths each hinge over this width, or that around a guess. Rows are of size 1.
 _FIRST_WIDTH, _GUESS_WIDTH = 1.0, 0.1
 _FRACTION, _CAREFUL_FRACTION = 0.999, 0.95  # of the way to a bound, and to a block's or a crossing
@@ -70,7 +71,8 @@ class Mehrotra:
         deadline = perf_counter() + (settings.time_limit or np.inf)
         hinges, c, unit = self._hinges, self._program.core.c, self._program.objective_unit or 0.0
         late: list[tuple[float, Answer]] = []
-        for iteration in range(_MOST_STEPS + 1):
+        most_steps = _MOST_STEPS_WITH_BLOCKS if self._blocks else _MOST_STEPS
+        for iteration in range(most_steps + 1):
             u, xi, Pu = self._u, self._s[hinges.count :], self._P @ self._u
             residual = hinges.surplus(u, xi) - self._s
             gap = sum((each.gap for each in self._blocks), float(self._s @ self._y))
@@ -86,7 +88,7 @@ class Mehrotra:
                 late.append((max(error, gap / wanted), self._answer(Claim.STALLED)))
             if iteration == settings.max_iter or perf_counter() > deadline:
                 return self._answer(Claim.LIMIT, iteration, "limit reached")
-            if len(late) == _PATIENCE or iteration == _MOST_STEPS:
+            if len(late) == _PATIENCE or iteration == most_steps:
                 break
             crossing = self._crossing if gap > _CROSSING_GAP * size else 0
             try:

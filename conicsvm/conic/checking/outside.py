@@ -10,7 +10,7 @@ from ..epigraph import linear_program
 from ..program import ConeProgram, ConicForm, Program
 from ..solution import KKTReport
 from .optimality import check_solution
-from .residuals import DIVERGED
+from .residuals import DIVERGED, require_tolerance
 
 
 class HasProgram(Protocol):
@@ -39,8 +39,7 @@ def check(
     `compile()` turns a quadratic objective into one more variable and one more cone. A point
     without them, from a solver that was given P, is checked on the quadratic program.
     """
-    if not 0 < tol < 1:
-        raise ValueError(f"tol must lie between 0 and 1, but it is {tol!r}.")
+    require_tolerance(tol)
     posed, x = _program_of(model_or_program), _vector("x", x)
     program = posed if posed.P is not None and x.size == posed.c.size else linear_program(posed)
     y, slack = _vector("y", y), None if s is None else _vector("s", s)

@@ -8,5 +8,10 @@ DIVERGED = 1e100  # products of larger entries could overflow
 MOST_CLEARINGS = 12  # clearing some noise can expose more
 
 
+def require_tolerance(tol: float) -> None:
+    if not 0 < tol < 1:
+        raise ValueError(f"tol must lie between 0 and 1, but it is {tol!r}.")
+
+
 def all_finite(*vectors: Floats) -> bool:
     return all(np.isfinite(vector.sum()) for vector in vectors)

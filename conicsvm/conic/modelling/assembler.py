@@ -106,7 +106,7 @@ class Assembler(ConeConstraints):
         if budget is not None and not set(np.ravel(budget).tolist()) - {-1} <= self._budgets:
             raise ValueError(f"budget takes numbers that `budget` returned, or -1, not {budget}.")
         constraint = Constraint("nonneg", (len(mixes), samples.size))
-        if not samples.size:
+        if not samples.size * len(mixes):
             return self._require(constraint, Affine.of(np.zeros(0)), [])
         block = RowBlock.of(samples, mixes, offsets, at_least, price, budget, weight, shared)
         self._blocks[constraint] = block
