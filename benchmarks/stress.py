@@ -47,6 +47,8 @@ def run_case(kind, seed, backends):
             results[backend] = case.run(
                 backend=backend, time_limit=None if backend == "auto" else TIME_LIMIT
             )
+        except conicsvm.BackendError:
+            continue  # the backend lacks one of the program's cones
         except Exception as error:
             records.append((kind.__name__, seed, backend, "raised", repr(error)))
     expected = case.expected
