@@ -1,28 +1,46 @@
 """Each multiclass model on each backend: `conicsvm compare` over data sets and tolerances.
 
-For each data set it prints the table at the default tolerance, and writes every tolerance's
-records as CSV with a picture of time against accuracy. No answer is polished, so the accuracy is
-each solver's own.
+For each data set it prints the table at the default tolerance, and writes every run as CSV with a
+picture of time against accuracy. Over all the sets it writes the summary, as Markdown and LaTeX,
+and the performance profiles. `--paper` makes the comparison of docs/comparison.md.
 """
 
 import argparse
-import os
-import platform
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
-import matplotlib
 import numpy as np
-from datasets import MissingData, load, standardised
+import pandas as pd
+from datasets import MissingData, load
 
-from conicsvm import available_backends
 from conicsvm.cli.baseline import solve_baseline
-from conicsvm.cli.comparison import Problem, compare, comparison_csv, comparison_table
+from conicsvm.cli.comparison import compare_models, comparison_text, draw_profiles, summary_text
+from conicsvm.cli.data import scaler_for
+from conicsvm.cli.outputs import render
+from conicsvm.cli.paper_models import PaperModels
+from conicsvm.comparison import format_table, summarize_comparison
 
 DEFAULT_TOL = 1e-6
-TOLERANCES = (1e-2, 1e-3, 1e-4, 1e-5, DEFAULT_TOL, 1e-7, 1e-8)
-QUICK_TOLERANCES = (1e-3, DEFAULT_TOL)
+DEFAULTS = {
+    "names": ["example3", "wine", "iris"],
+    "tol": [1e-2, 1e-3, 1e-4, 1e-5, DEFAULT_TOL, 1e-7, 1e-8],
+    "mode": ["fast"],
+    "time_limit": 60.0,
+    "repeats": 1,
+}
+QUICK = {"names": ["wine"], "tol": [1e-3, DEFAULT_TOL]}
+# The real data sets with three classes or more: with two, (O) leaves nothing to widen.
+PAPER = {
+    "names": [
+        *("wine", "iris", "glass", "ecoli", "dermatology", "vehicle", "vowel", "segment", "anneal"),
+        *("soybean", "nursery", "dna", "digits", "optdigits", "letter", "shuttle", "srbct"),
+    ],
+    "tol": [DEFAULT_TOL],
+    "mode": ["fast", "equal"],
+    "time_limit": 2.0,
+    "rows": 300,
+    "standardize": True,
+}
 
 
 def parse_arguments():
@@ -31,79 +49,97 @@ def parse_arguments():
     add("names", nargs="*", metavar="NAME", help="data sets (default: example3 wine iris)")
     add("--data", metavar="DIR", help="a folder of further data sets")
     add("--quick", action="store_true", help="two tolerances, and by default only wine")
+    add("--paper", action="store_true", help="the sets and settings of docs/comparison.md")
     add("--backend", action="append", metavar="NAME", help="repeatable (default: all installed)")
+    add("--mode", action="append", choices=["fast", "equal"], help="repeatable (default: fast)")
+    add("--tol", action="append", type=float, help="repeatable (default: 1e-2 to 1e-8)")
+    add("--repeats", type=int, metavar="N", help="of each run (default: 1)")
+    add("--rows", type=int, metavar="N", help="take a seeded sample of a set with more rows")
     add("--standardize", action="store_true", help="scale each feature to deviation 1 first")
-    add("--time-limit", type=float, default=60, metavar="S", help="for each solve (default: 60)")
+    add("--time-limit", type=float, metavar="S", help="for each run (default: 60)")
     add("--jobs", type=int, default=1, help="more than 1 is sooner done, but disturbs the timings")
-    add("--out", type=Path, default=Path("build/compare"), metavar="DIR", help="for CSV and PNG")
-    return parser.parse_args()
+    add("--out", type=Path, default=Path("build/compare"), metavar="DIR", help="for the files")
+    add("--resume", action="store_true", help="keep the runs that the files in --out have")
+    args = parser.parse_args()
+    for name, value in (DEFAULTS | (PAPER if args.paper else QUICK if args.quick else {})).items():
+        setattr(args, name, getattr(args, name) or value)
+    return args
 
 
-def accuracy(record):
-    """The largest of the residuals that the status rests on: for IMB, only the dual side."""
-    names = ("dual", "cone") if record["model"] == "IMB" else ("primal", "dual", "gap", "cone")
-    return max(*(record[name] for name in names), np.finfo(float).eps)
+def prepared(X, y, args):
+    if args.rows and len(y) > args.rows:
+        chosen = np.sort(np.random.default_rng(0).choice(len(y), args.rows, replace=False))
+        X, y = X[chosen], y[chosen]
+    return scaler_for(X).fit_transform(X) if args.standardize else X, y
 
 
-def draw(name, models, backends, records, path):
+def draw_accuracy(name, table):
     from matplotlib import pyplot
 
-    figure, axes = pyplot.subplots(
-        1,
-        len(models),
-        figsize=(1 + 3.2 * len(models), 3.8),
-        sharey=True,
-        squeeze=False,
-        layout="constrained",
+    # The largest of the residuals that the status rests on: for IMB, only the dual side.
+    primal = table[["primal", "gap"]].max(axis=1).where(table["model"] != "IMB", 0.0)
+    residual = np.maximum(primal, table[["dual", "cone"]].max(axis=1)).clip(np.finfo(float).eps)
+    by_model = table.assign(residual=residual, ms=1e3 * table["solve_seconds"]).groupby(
+        "model", sort=False
     )
-    for model, ax in zip(models, axes[0], strict=True):
-        for backend in backends:
-            own = [each for each in records if (each["model"], each["backend"]) == (model, backend)]
-            residuals = np.array([accuracy(each) for each in own])
-            times = np.array([1e3 * each["solve_seconds"] for each in own])
-            verified = np.array([each["status"] == "optimal" for each in own])
-            (line,) = ax.loglog(residuals[verified], times[verified], "o-", label=backend)
-            ax.loglog(residuals[~verified], times[~verified], "x", color=line.get_color())
+    figure = pyplot.figure(figsize=(1.5 + 3.2 * len(by_model), 3.8), layout="constrained")
+    axes = figure.subplots(1, len(by_model), sharey=True, squeeze=False)[0]
+    backends = list(table["backend"].unique())
+    for (model, runs), ax in zip(by_model, axes, strict=True):
+        for (mode, backend), own in runs.groupby(["mode", "backend"], sort=False):
+            own = own.groupby("tol")[["residual", "ms", "success"]].median()
+            good, bad = own[own["success"] == 1], own[own["success"] < 1]
+            colour, style = f"C{backends.index(backend)}", "o-" if mode == "fast" else "s--"
+            ax.loglog(good["residual"], good["ms"], style, c=colour, label=f"{backend}, {mode}")
+            ax.loglog(bad["residual"], bad["ms"], "x", c=colour)
         ax.set(title=model, xlabel="the solver's largest KKT residual")
         ax.invert_xaxis()
         ax.grid(alpha=0.3)
-    axes[0, 0].set_ylabel("solve time (ms)")
-    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside right center")
-    figure.suptitle(f"{name}: one point for each tolerance; × is unverified")
-    figure.savefig(path, dpi=150)
-    pyplot.close(figure)
+    axes[0].set_ylabel("solve time (ms)")
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
+    figure.suptitle(f"{name}: one point for each tolerance; × is no success")
+
+
+def save(path, draw, *arguments):
+    path.write_bytes(render(lambda: draw(*arguments), path))
+
+
+def compare_on(name, X, y, args):
+    models = PaperModels(X, y, solve_baseline(X, y))
+    table = compare_models(
+        models,
+        args.mode,
+        args.resume,
+        backends=args.backend,
+        tolerances=args.tol,
+        repeats=args.repeats,
+        time_limit=args.time_limit,
+        n_jobs=args.jobs,
+        csv=args.out / f"{name}.csv",
+    )
+    save(args.out / f"{name}.png", draw_accuracy, name, table)
+    shown = DEFAULT_TOL if DEFAULT_TOL in args.tol else min(args.tol)
+    print(f"{name}: {X.shape[0]} rows, {X.shape[1]} features, {models.baseline.margin}\n")
+    print(comparison_text(table[table["tol"] == shown], models))
+    print(f"Wrote {name}.csv and {name}.png in {args.out}.\n", flush=True)
+    return table.assign(model=f"{name} " + table["model"])
 
 
 def main():
     args = parse_arguments()
-    matplotlib.use("agg")
-    backends = args.backend or available_backends()
-    names = args.names or (["wine"] if args.quick else ["example3", "wine", "iris"])
     try:
-        loaded = {name: load(name, args.data) for name in names}
+        loaded = {name: prepared(*load(name, args.data), args) for name in args.names}
     except MissingData as error:
         sys.exit(str(error))
     args.out.mkdir(parents=True, exist_ok=True)
-    packages = ["conicsvm", "numpy", "scipy", *sorted({"clarabel", "ecos", "scs"} & {*backends})]
-    print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores")
-    print(", ".join(f"{package} {version(package)}" for package in packages))
-
-    for name, (raw, y) in loaded.items():
-        X = standardised(raw) if args.standardize else raw
-        problem = Problem(X, y, solve_baseline(X, y))
-        records = compare(
-            problem,
-            backends,
-            tolerances=QUICK_TOLERANCES if args.quick else TOLERANCES,
-            time_limit=args.time_limit,
-            n_jobs=args.jobs,
-        )
-        table, picture = args.out / f"{name}.csv", args.out / f"{name}.png"
-        table.write_text(comparison_csv(problem, records), encoding="utf-8")
-        draw(name, problem.models, backends, records, picture)
-        print(f"\n{name}: {X.shape[0]} rows, {X.shape[1]} features, {problem.baseline.margin}\n")
-        print(comparison_table(problem, [each for each in records if each["tol"] == DEFAULT_TOL]))
-        print(f"Wrote {table} and {picture}.")
+    tables = [compare_on(name, X, y, args) for name, (X, y) in loaded.items()]
+    table = pd.concat(tables, ignore_index=True)
+    for style, file in [("markdown", "summary.md"), ("latex", "summary.tex")]:
+        (args.out / file).write_text(format_table(summarize_comparison(table), style), "utf-8")
+    save(args.out / "profile.png", draw_profiles, table)
+    print(f"All the data sets\n\n{summary_text(table)}\n")
+    print(*table["cpu"].unique(), *table["versions"].unique(), sep="\n")
+    print(f"Wrote summary.md, summary.tex and profile.png in {args.out}.")
 
 
 if __name__ == "__main__":

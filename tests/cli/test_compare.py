@@ -5,12 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_wine
 
 from conicsvm import available_backends
-from conicsvm.cli.baseline import solve_baseline
-from conicsvm.cli.comparison import Problem, compare
-from conicsvm.conic import solver
 
 WINE_MARGINS = [0.362065, 0.428393, 0.291311]
 
@@ -27,17 +23,6 @@ def test_wine_is_verified_on_every_backend(cli):
     np.testing.assert_allclose(by_model.loc["eps-P2", "objective"], 0.308825, rtol=1e-5)
     assert by_model.loc["O"].iloc[0, -3:].tolist() == pytest.approx(WINE_MARGINS, rel=1e-5)
     assert run.json["results"][-1]["margins"][1] == pytest.approx(0.945166, rel=1e-3)
-
-
-def test_the_accuracy_is_the_solvers_own(monkeypatch):
-    # With its accuracy capped, SCS cannot pass the check unless its answer is polished.
-    monkeypatch.setattr(solver, "_BEST_ACCURACY", 1e-3)
-    X, y = load_wine(return_X_y=True)
-    X = (X - X.mean(axis=0)) / X.std(axis=0)
-    problem = Problem(X, y, solve_baseline(X, y))
-    assert problem.solve("O", backend="scs").kkt.gap < 1e-10
-    record = compare(problem, ["scs"])[0]
-    assert record["status"] == "inaccurate" and record["gap"] > 1e-6
 
 
 def test_the_pair_can_be_chosen(cli):
@@ -58,6 +43,48 @@ def test_inseparable_data_get_a_soft_margin_unless_a_hard_one_is_asked_for(cli, 
 def test_an_unverified_solve_is_called_so(cli):
     out = cli("compare wine --backend scs --tol 1e-18 --time-limit 0.01").out
     assert "0 of 4 solves are verified" in out and "O on scs: " in out
+
+
+def test_both_modes_go_into_one_file_and_are_labelled(cli):
+    line = "compare iris --backend native --backend clarabel --mode fast --mode equal --repeats 2"
+    out = cli(f"{line} --csv runs.csv --summary summary.tex --plot profile.svg").out
+    assert "our fast path" in out and "equal input" in out and "medians of 2 runs" in out
+    table = pd.read_csv("runs.csv")
+    assert table.groupby("mode").size().to_dict() == {"fast": 16, "equal": 12}
+    objectives = table.groupby("model")["objective"]
+    np.testing.assert_allclose(
+        objectives.min()[["O", "eps-P2"]], objectives.max()[["O", "eps-P2"]], 1e-4
+    )
+    assert Path("summary.tex").read_text().count(r"100\%") == 4
+    assert "<svg" in Path("profile.svg").read_text(encoding="utf-8")
+
+
+def test_a_comparison_resumes_only_on_its_own_data(cli, refusal):
+    first = cli("compare wine --backend clarabel --csv runs.csv --json").json["results"]
+    line = "--backend clarabel --backend native --csv runs.csv --resume"
+    assert cli(f"compare wine {line} --json").json["results"][::2] == first
+    assert "other data" in refusal(f"compare iris {line}")
+    assert len(pd.read_csv("runs.csv")) == 8
+
+
+def test_a_backend_that_cannot_take_the_models_fails_its_rows(cli):
+    results = cli("compare wine --backend highs --json").json["results"]
+    assert [(each["status"], each["margins"]) for each in results] == [("failed", [None] * 3)] * 4
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("wine --resume", "--csv"),
+        ("wine --summary table.txt", ".md or .tex"),
+        ("wine iris", "one data set"),
+        ("a.cbf -C 1", "for a data set"),
+        ("absent.cbf", "absent.cbf"),
+        ("wine --backend gurobi", "Unknown backend"),
+    ],
+)
+def test_mistakes_are_named(refusal, line, cause):
+    assert cause in refusal(f"compare {line}")
 
 
 def test_backends(cli):
@@ -81,3 +108,5 @@ def test_the_benchmark_writes_a_table_and_a_picture():
     subprocess.run(command, check=True, capture_output=True)
     assert set(pd.read_csv("results/wine.csv")["tol"]) == {1e-3, 1e-6}
     assert Path("results/wine.png").read_bytes().startswith(b"\x89PNG")
+    assert "| fast" in Path("results/summary.md").read_text()
+    assert Path("results/profile.png").exists()

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any, NoReturn
 
-from .programs import compare_options
+from .programs import compare_options, export_options, solve_options
 from .training import cv_options, fit_options, front_options, predict_options
 
 _EXAMPLES = """examples:
@@ -47,10 +47,14 @@ def build_parser() -> argparse.ArgumentParser:
         ("predict", "classify the rows of a file with a stored model", predict_options),
         ("cv", "estimate a model's accuracy by cross-validation", cv_options),
         ("front", "show the trade-off between the margins of the class pairs", front_options),
-        ("compare", "solve the multiclass models on every backend", compare_options),
+        ("compare", "run the multiclass models, or CBF files, on every backend", compare_options),
+        ("export", "write a multiclass model's program as a CBF file", export_options),
+        ("solve", "solve a CBF file, and check the answer", solve_options),
         ("backends", "list the installed solvers", lambda _: None),
     ]:
-        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        command = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
         command.add_argument("--json", action="store_true", help="print the result as JSON")
         add_options(command)
     return parser
