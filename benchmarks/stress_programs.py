@@ -4,8 +4,10 @@ Each generator builds a program whose answer is known, and `_disguised` then res
 its rows and columns, which changes neither its status nor (but for a known factor) its optimum.
 """
 
+from dataclasses import replace
+
 import numpy as np
-from scipy import linalg
+from scipy import linalg, special
 from stress_cases import Case
 
 from conicsvm import ConeProgram, Cones, solve
@@ -25,11 +27,14 @@ def _disguised(random, A, b, c, cones, P=None, *, optimum=None, status="optimal"
     return Case(lambda **settings: solve(program, **settings), optimum and factor * optimum, status)
 
 
-def _planted(random, *, soc=False, quadratic=False):
+def _planted(random, *, soc=False, quadratic=False, triples=False):
     """A, b, c, the cones and P of a program with some zeros in it, and its optimal x, y and s."""
     size = random.integers(3, 15)
     blocks = tuple(random.integers(2, 6, random.integers(1, 4))) if soc else ()
     cones = Cones(int(random.integers(3)), int(random.integers(2 * size, 4 * size)), blocks)
+    if triples:
+        alphas = random.uniform(0.05, 0.95, random.choice([0, 0, 1, 4]))
+        cones = replace(cones, exp=random.integers(0 if alphas.size else 1, 6), power=alphas)
     A = random.normal(size=(cones.size, size))
     A *= random.random(A.shape) < random.choice([0.4, 1.0])
     x = random.normal(size=size) * (random.random(size) < 0.8)
@@ -40,12 +45,12 @@ def _planted(random, *, soc=False, quadratic=False):
     P = root.T @ root
     c = -P @ x - A.T @ y
     if abs(x @ P @ x / 2 + c @ x) < 0.1:  # too near 0 to compare by a ratio
-        return _planted(random, soc=soc, quadratic=quadratic)
+        return _planted(random, soc=soc, quadratic=quadratic, triples=triples)
     return (A, A @ x + s, c, cones, P), (x, y, s)
 
 
-def _any_planted(random):
-    return _planted(random, soc=random.random() < 0.3, quadratic=random.random() < 0.3)
+def _any_planted(random, **kind):
+    return _planted(random, soc=random.random() < 0.3, quadratic=random.random() < 0.3, **kind)
 
 
 def _optimum(parts, x):
@@ -70,25 +75,70 @@ def rescaled_socp(random):
     return _rescaled_optimum(random, soc=True, quadratic=random.random() < 0.3)
 
 
-def rescaled_infeasible(random):
-    (A, b, c, cones, P), (_, y, _) = _any_planted(random)
+def rescaled_infeasible(random, **kind):
+    (A, b, c, cones, P), (_, y, _) = _any_planted(random, **kind)
     # One more inequality contradicts the combination y of the others.
     A, b = (
         np.insert(A, cones.zero, -y @ A, axis=0),
         np.insert(b, cones.zero, -y @ b - random.uniform(0.1, 1)),
     )
-    cones = Cones(cones.zero, cones.nonneg + 1, cones.soc)
+    cones = replace(cones, nonneg=cones.nonneg + 1)
     return _disguised(random, A, b, c, cones, P, status="infeasible")
 
 
-def rescaled_unbounded(random):
-    (A, b, c, cones, P), _ = _any_planted(random)
+def rescaled_unbounded(random, **kind):
+    (A, b, c, cones, P), _ = _any_planted(random, **kind)
     # One more variable undoes a direction of the others, up to a point of the cone, at a profit.
     along, inside = random.normal(size=len(c)), cones.project(random.normal(size=cones.size))
     A, c = np.column_stack([A, -A @ along - inside]), np.append(c, -c @ along - 1)
     undo = np.column_stack([np.eye(len(along)), -along])
     P = undo.T @ P @ undo
     return _disguised(random, A, b, c, cones, (P + P.T) / 2, status="unbounded")
+
+
+def triples_optimal(random):
+    """Exponential and power cones beside the others."""
+    return _rescaled_optimum(random, soc=True, quadratic=random.random() < 0.3, triples=True)
+
+
+def triples_infeasible(random):
+    return rescaled_infeasible(random, triples=True)
+
+
+def triples_unbounded(random):
+    return rescaled_unbounded(random, triples=True)
+
+
+def steep_exponential(random):
+    """One cone whose rows differ by up to 1e13, so that false answers lie very close to it."""
+    power, kind = random.uniform(3, 30) * random.choice([-1, 1]), random.integers(4)
+    cone, cones = [[-1, 0], [0, 0], [0, -1]], Cones(nonneg=2, exp=1)  # exp(x) ≤ z
+    if kind == 0:  # the least z with x ≥ power, which resembles infeasibility
+        power = abs(power)  # an optimum far below all the data is judged as 0, not by a ratio
+        A, b = np.array([[-1, 0], [0, -1], *cone]), np.array([-power, 0, 0, 1, 0])
+        return _disguised(random, A, b, np.array([0, 1]), cones, optimum=np.exp(power))
+    if kind == 1:  # the most of x − z / exp(power), which resembles a ray
+        A, b = np.array([[-1, 0], [0, -1], *cone]), np.array([50, 0, 0, 1, 0])
+        return _disguised(random, A, b, np.array([-1, np.exp(-power)]), cones, optimum=1 - power)
+    # z ≤ exp(power), and a bound on x just beyond the cone: an idle one, or one that cannot be met.
+    side = 1 if kind == 2 else -1
+    A, b = (
+        np.array([[side, 0], [0, 1], *cone]),
+        np.array([side * (power + 1), np.exp(power), 0, 1, 0]),
+    )
+    known = {"optimum": -power} if kind == 2 else {"status": "infeasible"}
+    return _disguised(random, A, b, np.array([-1, 0]), cones, **known)
+
+
+def softmax(random):
+    """The most of entropy plus aᵀp over distributions p, of which most entries may be next to 0."""
+    size = random.integers(2, 40)
+    a = random.normal(size=size) * random.choice([1, 10, 100])
+    # The variables are p and then each entry's entropy t, with (t, p, 1) in the cone.
+    A = np.hstack([np.kron(np.eye(size), np.c_[row]) for row in ([0, -1, 0], [-1, 0, 0])])
+    A, b = np.vstack([np.repeat([1, 0], size), A]), np.r_[1, np.tile([0, 0, 1], size)]
+    c, cones = -np.r_[a, np.ones(size)], Cones(zero=1, exp=size)
+    return _disguised(random, A, b, c, cones, optimum=-special.logsumexp(a))
 
 
 def chain(random):
@@ -108,7 +158,7 @@ def _with_variable(random, cost, column, bounds):
     optimum, places = _optimum((A, b, c, cones, P), x), [cones.zero] * len(bounds)
     A = np.insert(np.pad(A, [(0, 0), (0, 1)]), places, 0.0, axis=0)
     A[cones.zero : cones.zero + len(bounds), -1] = column
-    cones = Cones(cones.zero, cones.nonneg + len(bounds), cones.soc)
+    cones = replace(cones, nonneg=cones.nonneg + len(bounds))
     b, c, P = np.insert(b, places, bounds), np.append(c, cost), linalg.block_diag(P, 0.0)
     return (A, b, c, cones, P), optimum
 
@@ -148,4 +198,6 @@ KINDS = {
     **dict.fromkeys([rescaled_lp, rescaled_qp, rescaled_socp], 6),
     **dict.fromkeys([rescaled_infeasible, rescaled_unbounded, chain, tiny_cost, tiny_box], 4),
     coupled_tiny_box: 2,
+    **dict.fromkeys([triples_optimal, steep_exponential], 6),
+    **dict.fromkeys([triples_infeasible, triples_unbounded, softmax], 3),
 }

@@ -14,11 +14,12 @@ SDP = ConeProgram([[1], [0], [1]], [1, 0, 1], [-1], Cones(psd=(2,)))
 def test_each_backend_conforms(backend):
     ran = check_backend(backend)
     assert {"infeasible cone", "unbounded cone", "hinge slacks"} <= set(ran)
-    assert ("semidefinite" in ran) == ("psd" in get_backend(backend).capabilities)
+    for case, cone in {"semidefinite": "psd", "exponential": "exp", "power": "power"}.items():
+        assert (case in ran) == (cone in get_backend(backend).capabilities)
 
 
 def test_the_cvxpy_bridge_conforms_and_trains(wine):
-    assert "semidefinite" in check_backend("cvxpy:CLARABEL")
+    assert {"every cone", "infeasible power"} <= set(check_backend("cvxpy:CLARABEL"))
     result = solve(AllTogether(*wine), "cvxpy:CLARABEL")
     assert result.status == "optimal"
     assert result.objective == pytest.approx(24.861066, rel=1e-5)

@@ -12,7 +12,7 @@ seeds = st.integers(0, 10_000)
 def planted(seed):
     """A program over every kind of cone, with its exact solution."""
     random = np.random.default_rng(seed)
-    cones = Cones(2, 8, (3, 4), (3,))
+    cones = Cones(2, 8, (3, 4), (3,), 3, (0.2, 0.5, 0.9))
     A, x = random.normal(size=(cones.size, 5)), random.normal(size=5)
     point = random.normal(size=cones.size)
     s = cones.project(point)
