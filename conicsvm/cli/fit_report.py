@@ -33,12 +33,18 @@ def fitted_facts(model: Any) -> dict[str, Any]:
         "objective": classifier.objective_,
         "margins": [margin for each in surfaces for margin in each["margins"]],
         "surfaces": surfaces,
+        **_bound(classifier),
     }
 
 
 def _outcome(estimator: Any) -> dict[str, Any]:
     residuals = {name: getattr(estimator.kkt_, name) for name in ("primal", "dual", "gap", "cone")}
     return {"status": estimator.status_, "objective": estimator.objective_, "kkt": residuals}
+
+
+def _bound(estimator: Any) -> dict[str, Any]:
+    """What a search over binaries proved."""
+    return {"bound": estimator.bound_, "gap": estimator.gap_} if hasattr(estimator, "gap_") else {}
 
 
 def _surface(estimator: Any, names: list[str]) -> dict[str, Any]:
@@ -49,6 +55,7 @@ def _surface(estimator: Any, names: list[str]) -> dict[str, Any]:
         "outside": names[not second_is_inside],
         **_outcome(estimator),
         "optimum": estimator.optimum_,
+        **_bound(estimator),
         "margins": margins[np.isfinite(margins)].tolist(),  # an unused plane has none
     }
 
@@ -66,7 +73,13 @@ def margins_table(facts: dict[str, Any]) -> str:
         ]
         for each in facts["surfaces"]
     ]
-    return aligned([*names, "objective", "margins"], rows, text_columns=len(names))
+    table = aligned([*names, "objective", "margins"], rows, text_columns=len(names))
+    if "bound" in facts:
+        table += (
+            "\nThe checker verified the planes for the chosen binaries. That no choice beats "
+            f"{number(facts['bound'])} (a gap of {facts['gap']:.1%}) is the solver's word."
+        )
+    return table
 
 
 def _pairs_table(facts: dict[str, Any]) -> str:

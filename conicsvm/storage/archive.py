@@ -16,7 +16,7 @@ from .files import PathLike, write_atomically
 from .schema import Schema
 from .values import Arrays, decode, encode, needed_version
 
-FORMAT, VERSION = "conicsvm-model", 2
+FORMAT, VERSION = "conicsvm-model", 3
 _DOCUMENT = "model.json"
 _ZIP_HEADER_BYTES = 30  # before a member's name
 # Arrays are stored as they are and the document shrinks some tens of times, so an archive that

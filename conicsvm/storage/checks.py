@@ -6,6 +6,7 @@ estimator: n features, k classes, p pairs. `*` is any length, and "" a single nu
 
 from collections.abc import Mapping
 from numbers import Integral
+from types import UnionType
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from ..estimators.kernels.decimals import MOST_DIGITS, PreciseExpansion
 from ..estimators.kernels.functions import Kernel, KernelExpansion
 from ..estimators.surfaces.base import SurfaceClassifier
 from ..estimators.surfaces.geometry import SphereGeometry
-from ..surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Sphere
+from ..surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Quadrics, Sphere
 from .schema import Schema
 
 # A small file can hold sparse landmarks of any width, but predicting takes memory for each feature.
@@ -33,12 +34,13 @@ _SURFACE_SHAPES: dict[type, dict[str, str]] = {
     ConicFunctions: {"vertices": "un", "coef": "un", "slopes": "u", "depths": "u"},
     Sphere: {"origin": "n", "curvature": "", "linear": "n", "constant": "", "band": "", "lift": ""},
     Quadric: {"origin": "n", "root": "*n", "diagonal": "n", "linear": "n", "constant": ""},
+    Quadrics: {"origin": "n", "root": "u*n", "diagonal": "un", "linear": "un", "constant": "u"},
     Cone: {"apex": "n", "direction": "n", "slope": ""},
 }
 # The first class that matches gives an estimator's kind of surface.
-_SURFACE_OF: dict[type, type] = {
+_SURFACE_OF: dict[type, type | UnionType] = {
     SphereGeometry: Sphere,
-    surfaces.EllipsoidalClassifier: Quadric,
+    surfaces.EllipsoidalClassifier: Quadric | Quadrics,
     surfaces.ConicalClassifier: Cone,
     surfaces.PolyhedralConicClassifier: ConicFunctions,
     SurfaceClassifier: Polyhedra,
@@ -114,6 +116,8 @@ def _check_parts(model: Any) -> int:
 
 def _check_surfaces(model: Any, sizes: dict[str, int]) -> None:
     _require(model.optimum_ in ("global", "local"), "the optimum is neither global nor local")
+    if hasattr(model, "bound_"):
+        _check_numbers(model, {"bound_": "", "gap_": ""}, sizes, finite=False)
     _require(hasattr(model, "estimators_") == (sizes["k"] > 2), "the surfaces and classes disagree")
     if sizes["k"] > 2:
         _check_parts(model)
@@ -122,7 +126,7 @@ def _check_surfaces(model: Any, sizes: dict[str, int]) -> None:
     shape = next(shape for kind, shape in _SURFACE_OF.items() if isinstance(model, kind))
     _require(isinstance(model.surface_, shape), "the surface is of another kind")
     _require(model.inside_ in model.classes_.tolist(), "the inside is not one of the classes")
-    _check_numbers(model.surface_, _SURFACE_SHAPES[shape], sizes)
+    _check_numbers(model.surface_, _SURFACE_SHAPES[type(model.surface_)], sizes)
     _check_numbers(model, {"history_": "*"}, sizes, finite=False)
     prices = ["C_", "C_unlabelled_", "curvature_penalty_", "radius_penalty_"]
     given = {name: "" for name in prices if getattr(model, name, None) is not None}
@@ -134,6 +138,10 @@ def _check_geometric(model: Any, sizes: dict[str, int]) -> None:
     shapes = {"class_intercept_": "k", "budgets_": "p", "indistinct_": "p", "support_": "*"}
     _check_numbers(model, shapes | {"n_iter_": ""}, sizes)
     _check_numbers(model, _MARGINS, sizes, finite=False)
+    if hasattr(model, "dual_coef_"):
+        _check_numbers(model, {"dual_coef_": "**", "baseline_support_": "*"}, sizes)
+        shape = (sizes["k"] if sizes["k"] > 2 else 1, len(model.baseline_support_))
+        _require(model.dual_coef_.shape == shape, "the multipliers and their rows disagree")
     pairs = model.classes_[np.transpose(np.triu_indices(sizes["k"], 1))]
     _require(np.array_equal(model.pairs_, pairs), "the pairs are not those of the classes")
     if (expansion := model.expansion_) is None:

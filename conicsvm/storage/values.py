@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import LabelBinarizer
 
-from .vocabulary import ADDED_IN, CLASSES, ESTIMATORS, IMPLIED, RECORDS
+from .vocabulary import ADDED_IN, CLASSES, DETAILS, ESTIMATORS, IMPLIED, RECORDS
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -56,21 +56,22 @@ def _encode_array(array: NDArray[Any], arrays: Arrays) -> Any:
 
 
 def _encode_object(kind: str, value: Any, arrays: Arrays) -> Any:
-    node: dict[str, Any] = {"kind": kind}
-    if kind in ESTIMATORS:
-        node["parameters"] = {
-            name: encode(setting, arrays)
-            for name, setting in _parameters(value).items()
-            if setting is not IMPLIED.get((kind, name), ...)
+    def unless_implied(values: dict[str, Any]) -> dict[str, Any]:
+        encoded = {name: encode(item, arrays) for name, item in values.items()}
+        return {
+            name: item for name, item in encoded.items() if item != IMPLIED.get((kind, name), ...)
         }
+
     if kind == "one-against-rest" and getattr(value, "multilabel_", False):
         raise ValueError("A model file holds one label for each row, not a multilabel model.")
-    node["state"] = {
-        name: encode(getattr(value, attribute), arrays)
-        for name, attribute in CLASSES[kind].attributes.items()
-        if hasattr(value, attribute)
-        and getattr(value, attribute) is not IMPLIED.get((kind, name), ...)
-    }
+    node: dict[str, Any] = {"kind": kind}
+    if kind in ESTIMATORS:
+        node["parameters"] = unless_implied(_parameters(value))
+    attributes = CLASSES[kind].attributes.items()
+    state = unless_implied({name: getattr(value, a) for name, a in attributes if hasattr(value, a)})
+    node["state"] = {name: item for name, item in state.items() if name not in DETAILS}
+    if details := {name: item for name, item in state.items() if name in DETAILS}:
+        node["details"] = details
     return node
 
 
@@ -88,6 +89,8 @@ def _parameters(estimator: Any) -> dict[str, Any]:
         parameters["backend"] = parameters["backend"].name
     if isinstance(parameters.get("random_state"), np.random.RandomState):
         parameters["random_state"] = None
+    if callable(parameters.get("extend")):  # None would let a refit drop its constraints silently
+        parameters["extend"] = "not stored"
     return parameters
 
 
@@ -132,7 +135,7 @@ def _decode_object(kind: str, node: Any, arrays: Arrays) -> Any:
         raise ValueError(f"the kind {kind!r} is unknown")
     build, attributes = CLASSES[kind].type, CLASSES[kind].attributes
     implied = {name: IMPLIED[kind, name] for name in attributes if (kind, name) in IMPLIED}
-    stored = implied | node["state"]
+    stored = implied | node["state"] | node.get("details", {})
     state = {attributes[name]: decode(item, arrays) for name, item in stored.items()}
     if kind in RECORDS:
         return build(**state)

@@ -15,8 +15,21 @@ from ..conic import KKTReport
 from ..estimators.kernels.decimals import PreciseExpansion
 from ..estimators.kernels.functions import Kernel, KernelExpansion
 from ..estimators.kinds import KINDS
-from ..surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Sphere
+from ..surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Quadrics, Sphere
 
+# Parameters that version 3 brought, with their defaults.
+_LATER_DEFAULTS: dict[tuple[str, str], Any] = {
+    ("geometric", "proportions"): None,
+    ("geometric", "extend"): None,
+    ("polyhedral", "feature_price"): 0.0,
+    ("polyhedral", "max_nodes"): None,
+    ("max-min", "init"): "k-means",
+    ("ellipsoidal", "n_ellipsoids"): 1,
+    ("ellipsoidal", "n_init"): 1,
+    ("ellipsoidal", "random_state"): 0,
+    ("ellipsoidal", "n_jobs"): None,
+    ("ellipsoidal", "verbose"): False,
+}
 # The format version that brought a kind (with None), or a parameter or state of it, if it is not 1.
 ADDED_IN: dict[tuple[str, str | None], int] = {
     ("precise-expansion", None): 2,
@@ -24,9 +37,19 @@ ADDED_IN: dict[tuple[str, str | None], int] = {
     ("geometric", "warm_start"): 2,
     ("semi-spherical", "radius_penalty"): 2,
     **{(name, "estimators"): 2 for name, kind in KINDS.items() if kind.surface},
+    **dict.fromkeys(_LATER_DEFAULTS, 3),
+    ("polyhedral", "bound"): 3,
+    ("polyhedral", "gap"): 3,
+    ("quadrics", None): 3,
 }
 # Values that a file leaves out, so that most models need no later version.
-IMPLIED = {("geometric", "accuracy_guarded"): False, ("geometric", "warm_start"): False}
+IMPLIED = {
+    ("geometric", "accuracy_guarded"): False,
+    ("geometric", "warm_start"): False,
+    **_LATER_DEFAULTS,
+}
+# State that prediction does not need. It has a key of its own, which older releases pass over.
+DETAILS = frozenset({"dual_coef", "baseline_support"})
 
 
 @dataclass(frozen=True)
@@ -59,18 +82,20 @@ RECORDS = {
     "conic-functions": StoredClass(ConicFunctions, _fields("vertices coef slopes depths")),
     "sphere": StoredClass(Sphere, _fields("origin curvature linear constant band lift")),
     "quadric": StoredClass(Quadric, _fields("origin root diagonal linear constant")),
+    "quadrics": StoredClass(Quadrics, _fields("origin root diagonal linear constant")),
     "cone": StoredClass(Cone, _fields("apex direction slope")),
 }
 
 _REPORT = "classes objective history status kkt"
 _GEOMETRIC = _fitted(
     f"{_REPORT} pairs expansion support margins baseline_margins levels budgets indistinct n_iter"
-    " accuracy_guarded",
+    " accuracy_guarded dual_coef baseline_support",
     coef="class_coef_",
     intercept="class_intercept_",
 )
 _SURFACE = _fitted(
     f"{_REPORT} surface inside optimum C C_unlabelled curvature_penalty radius_penalty estimators"
+    " bound gap"
 )
 
 # Built from their public parameters, and then given their fitted state.

@@ -16,9 +16,10 @@ from conicsvm.storage.archive import VERSION
 
 # The data file and options of each model that needs the current version.
 CASES = {
-    "precise-poly": ("two.csv", "--kernel poly --set coef0=1e9 --set gamma=1"),
-    "radius-penalty": ("unlabelled.csv", "--model semi-spherical"),
-    "three-spheres": ("three.csv", "--model spherical --drop id --drop site"),
+    "proportions": (
+        "three.csv",
+        "--drop id --drop site --method maximin --set proportions=[1,2,1]",
+    ),
 }
 
 

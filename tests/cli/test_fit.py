@@ -132,6 +132,12 @@ def test_pictures(cli, blobs):
     assert Path("margins.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_front_of_two_classes_is_one_point(cli, blobs):
+    blobs(("ash", "birch"))
+    assert len(cli("front data.csv --plot front.png --json").json["margins"]) == 1
+    assert Path("front.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_cv_agrees_with_scikit_learn(cli):
     pipeline = make_pipeline(StandardScaler(), conicsvm.GeometricMarginSVC(method="functional"))
     folds = StratifiedKFold(3, shuffle=True, random_state=4)

@@ -39,7 +39,6 @@ from conicsvm.conic import Solver
         ("predict absent.model data.csv", "absent.model"),
         ("predict data.csv data.csv", "not a conicsvm model"),
         ("cv data.csv --folds 13", "12 rows"),
-        ("front wdbc", "Two classes"),
         ("compare data.csv --pair ash oak", "ash, birch, cedar"),
         ("compare data.csv --backend simplex", "Choose from"),
     ],

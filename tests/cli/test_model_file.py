@@ -61,9 +61,8 @@ def test_a_file_gets_the_oldest_version_that_holds_it(path):
 
 def test_every_kind_has_a_stored_file():
     documents = b"".join(members(path)["model.json"] for path in STORED)
-    assert [
-        kind for kind in ESTIMATORS | RECORDS if f'"kind": "{kind}"'.encode() not in documents
-    ] == []
+    stored = {kind for kind in ESTIMATORS | RECORDS if f'"kind": "{kind}"'.encode() in documents}
+    assert set(ESTIMATORS | RECORDS) - stored == {"quadrics"}  # no estimator makes these yet
 
 
 @pytest.mark.parametrize("classes", [("ash", "birch"), ("ash", "birch", "cedar")], ids=len)
@@ -137,7 +136,7 @@ def test_foreign_files_are_refused():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"version": 1', b'"version": 3', "version 3.*Upgrade"),
+        (b'"version": 1', b'"version": 9', "version 9.*Upgrade"),
         (b'"kind": "geometric"', b'"kind": "collections.Counter"', "unknown"),
         (b'"support":', b'"predict":', "damaged"),
         (b'"n_features": 2', b'"n_features": 3', "damaged"),

@@ -1,12 +1,15 @@
 """`conicsvm front`."""
 
 from argparse import Namespace
+from typing import Any
 
-from ...estimators.plots import ParetoFrontDisplay
+from ...estimators.geometric import GeometricMarginSVC
+from ...estimators.plots import MarginHeatmapDisplay, ParetoFrontDisplay
 from ...multiclass.front import ParetoFront, pareto_front
+from ...storage.csv_text import as_csv
 from ...storage.files import write_atomically
 from ..baseline import start_from
-from ..console import aligned, as_csv, as_json, counted, margin_headings, number, tell
+from ..console import aligned, as_json, counted, margin_headings, number, tell
 from ..data import describe, hint_at_scales, read_data, summary
 from ..outputs import check_outputs, picture_format, render
 
@@ -18,7 +21,7 @@ def run(args: Namespace) -> None:
         picture_format(args.plot)
     data = read_data(args)
     if len(data.classes) == 2:
-        raise ValueError("Two classes have one margin, so no trade-off. `conicsvm fit` gives it.")
+        tell("Two classes have one margin, so the front is a single point.")
     if not args.standardize:
         hint_at_scales(data)
     X, y, baseline = start_from(data, args)
@@ -36,7 +39,7 @@ def run(args: Namespace) -> None:
     if args.csv:
         write_atomically(args.csv, _points_csv(front).encode())
     if args.plot:
-        picture = render(lambda: ParetoFrontDisplay.from_front(front), args.plot)
+        picture = render(lambda: _draw(front, X, y), args.plot)
         write_atomically(args.plot, picture)
     if args.json:
         results = {
@@ -52,6 +55,13 @@ def run(args: Namespace) -> None:
     print(f"{summary(data, args.data)}; {baseline.margin}\n\n{_ranges_table(front)}\n")
     print(f"{counted(len(front), 'point')}, {front.verified.sum()} verified Pareto optimal.")
     print("An ideal margin is the pair's widest alone. The compromise falls least short of them.")
+
+
+def _draw(front: ParetoFront, X: Any, y: Any) -> None:
+    if len(front.pairs) == 1:  # no trade-off to show, so show the samples about the one margin
+        MarginHeatmapDisplay.from_estimator(GeometricMarginSVC.from_point(front[0]), X, y)
+    else:
+        ParetoFrontDisplay.from_front(front)
 
 
 def _ranges_table(front: ParetoFront) -> str:

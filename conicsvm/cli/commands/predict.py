@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ...storage.csv_text import as_csv
 from ...storage.files import write_atomically
-from ..console import as_csv, as_json, counted, tell
+from ..console import as_json, counted, tell
 from ..model_file import model_and_rows
 from ..outputs import check_outputs
 from ..tables import PredictionRows
