@@ -96,7 +96,9 @@ class Lines:
 
     def __init__(self, path: PathLike) -> None:
         self.path, self.number = path, 0
-        self._text = _read_text(path).removeprefix(codecs.BOM_UTF8).replace(b"\r", b"")
+        text = _read_text(path).removeprefix(codecs.BOM_UTF8)
+        # The format ignores carriage returns, but they may be all that ends a file's lines.
+        self._text = text.replace(b"\r", b"" if b"\n" in text else b"\n")
         self._stream, self.size = io.BytesIO(self._text), len(self._text)
 
     def refuse(self, complaint: str) -> NoReturn:

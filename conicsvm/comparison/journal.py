@@ -69,7 +69,10 @@ class Journal:
 
 def _read(path: Path) -> list[Row]:
     text = path.read_bytes().decode("utf-8-sig", errors="replace")
-    lines = csv.reader(io.StringIO(text, newline=""))
+    try:
+        lines = list(csv.reader(io.StringIO(text, newline="")))
+    except csv.Error as error:
+        raise ValueError(f"{path} is no comparison: {error}. {_START_AGAIN}") from error
     header, *records = [list(map(unguarded, cells)) for cells in lines if cells] or [list(COLUMNS)]
     if missing := [name for name in COLUMNS if name not in header]:
         raise ValueError(f"{path} is no comparison: it has no column {missing[0]}. {_START_AGAIN}")

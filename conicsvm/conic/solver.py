@@ -15,6 +15,7 @@ import numpy as np
 
 from .arrays import Floats, Indices
 from .backend import Answer, Backend, BackendError, Claim, Settings, StepwiseBackend
+from .checking.residuals import require_tolerance
 from .checking.verdict import judge
 from .factored.program import FactoredProgram
 from .program import Program
@@ -93,8 +94,7 @@ class Solver:
         polish: bool = True,
         one_call: bool = False,
     ) -> None:
-        if not 0 < tol < 1:
-            raise ValueError(f"tol must lie between 0 and 1, but it is {tol!r}.")
+        require_tolerance(tol)
         if time_limit is not None and not time_limit > 0:
             raise ValueError(
                 f"time_limit must be a positive number of seconds, not {time_limit!r}."

@@ -88,6 +88,7 @@ def read(tmp_path):
     [
         TEXT,
         TEXT.replace("\n", "\r\n"),
+        TEXT.replace("\n", "\r"),
         "\ufeff" + TEXT,
         TEXT.replace("\n", " \t\n"),
         TEXT.replace("\n", "\n  ").replace(" ", "\t"),
@@ -96,7 +97,7 @@ def read(tmp_path):
         TEXT.encode("latin1"),
         gzip.compress(TEXT.encode(), mtime=0),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_file_reads_the_same_however_it_was_saved(read, content):
     assert solve(read(content)).objective == pytest.approx(5)
