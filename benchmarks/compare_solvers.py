@@ -37,8 +37,8 @@ PAPER = {
     ],
     "tol": [DEFAULT_TOL],
     "mode": ["fast", "equal"],
-    "time_limit": 2.0,
-    "rows": 300,
+    "time_limit": 5.0,
+    "rows": 500,
     "standardize": True,
 }
 

@@ -1,7 +1,5 @@
 """Text for people and for scripts. Results go to stdout, and everything else to stderr."""
 
-import csv
-import io
 import json
 import math
 import re
@@ -9,8 +7,6 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -41,21 +37,6 @@ def aligned(header: Sequence[str], rows: Iterable[Sequence[object]], text_column
     cells = [[visible(cell) for cell in row] for row in [header, *rows]]
     sides = ["left"] * text_columns + ["right"] * (len(header) - text_columns)
     return tabulate(cells, tablefmt="plain", colalign=sides, disable_numparse=True)
-
-
-def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """CSV in which no cell is a formula to a spreadsheet, and NaN is an empty cell."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_inert, header))
-    writer.writerows(map(_inert, row) for row in rows)
-    return text.getvalue()
-
-
-def _inert(cell: object) -> object:
-    if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(cell):
-        return f"'{cell}"
-    return None if isinstance(cell, float) and math.isnan(cell) else cell
 
 
 def margin_headings(pairs: Iterable[Sequence[object]]) -> list[str]:
