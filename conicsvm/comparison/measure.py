@@ -35,12 +35,7 @@ COLUMNS: Mapping[str, type] = {
     **dict.fromkeys(("calls", "rows", "variables", "rows_seen", "variables_seen"), int),
     **dict(zip(SETUP, (float, str, int, str, str, str, str), strict=True)),
 }
-# The status that each claim of success earns if the answer passes the check.
-_CLAIMED = {
-    Claim.SOLVED: Status.OPTIMAL,
-    Claim.INFEASIBLE: Status.INFEASIBLE,
-    Claim.UNBOUNDED: Status.UNBOUNDED,
-}
+_CLAIMS_OF_SUCCESS = (Claim.SOLVED, Claim.INFEASIBLE, Claim.UNBOUNDED)
 
 Row: TypeAlias = dict[str, Any]
 Details: TypeAlias = Callable[[Any], Mapping[str, float]]
@@ -120,8 +115,8 @@ def _load_libraries(backend: str) -> None:
 def _row(case: Case, outcome: Outcome) -> Row:
     calls, own, problem = outcome.attempts, _deciding_call(outcome), case.problem
     status, reason = outcome.status, outcome.reason
-    if case.mode == "equal" and calls and not (status.verified and own.kkt.passed):
-        status, reason = _verdict(own)
+    if case.mode == "equal" and calls and (verdict := _verdict(own, status)) != status:
+        status, reason = verdict, "" if verdict.verified else "The answer did not pass the check."
     # A claim about a working set that lacked rows, or a step that needs only a bound, is not false.
     is_refuted = not own.kkt.passed and (status == Status.INACCURATE or own.polished)
     cells = {
@@ -134,7 +129,7 @@ def _row(case: Case, outcome: Outcome) -> Row:
         "solver_status": own.message,
         "reason": reason,
         "success": status.verified and outcome.timings.solve <= case.time_limit,
-        "false_claim": own.claim in _CLAIMED and is_refuted,
+        "false_claim": own.claim in _CLAIMS_OF_SUCCESS and is_refuted,
         "polished": outcome.polished,
         "calls": len(calls),
         "rows": max([problem.rows, *(each.whole_rows for each in calls)]),
@@ -154,10 +149,11 @@ def _deciding_call(outcome: Outcome) -> Attempt:
     return (same or outcome.attempts)[-1]
 
 
-def _verdict(call: Attempt) -> tuple[Status, str]:
+def _verdict(call: Attempt, reported: Status) -> Status:
     """The status of one call's answer, whatever further programs its model wanted to run."""
-    claim = Claim(call.claim)
-    if call.kkt.passed:
-        return _CLAIMED.get(claim, Status.OPTIMAL), ""
-    status = {Claim.LIMIT: Status.LIMIT, Claim.FAILED: Status.FAILED}.get(claim, Status.INACCURATE)
-    return status, f"The solver's answer ({call.message}) did not pass the check."
+    if not call.kkt.passed:
+        stopped = call.claim in (Claim.LIMIT, Claim.FAILED)
+        return Status(call.claim) if stopped else Status.INACCURATE
+    if call.claim == Claim.UNBOUNDED:
+        return reported  # a ray also needs a feasible point, which `solve` has looked for
+    return Status.INFEASIBLE if call.claim == Claim.INFEASIBLE else Status.OPTIMAL
