@@ -9,7 +9,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from ..conic import Features
-from ..conic.arrays import Floats, Matrix, scale_rows
+from ..conic.arrays import Floats, Indices, Matrix, compact, scale_rows
 from ..conic.runtime.threads import one_blas_thread
 
 _DENSE_ENTRIES = 1 << 20  # a sparse X this small is faster as an array
@@ -136,6 +136,25 @@ class Coordinates:
             if np.abs(Z @ unused).max() > _DEPENDENCE * sizes.max():
                 return self
             return replace(self, features=Features(Z @ basis), forward=basis, backward=basis.T)
+
+    def independent_but(self, kept: Indices) -> Coordinates:
+        """`independent`, except that the columns `kept` stay as they are."""
+        count = self.origin.size
+        if kept.size == count or self.independent() is self:
+            return self
+        Z, others = self.features.take(slice(None)), np.setdiff1d(np.arange(count), kept)
+        rest = Coordinates(Features(Z[:, others]), self.origin[others]).independent()
+        if rest.forward is None:
+            return self
+        axes = sparse.eye_array(count, format="csc")
+        parts = Z[:, kept], rest.features.X
+        Z = sparse.hstack(parts, format="csr") if sparse.issparse(Z) else np.hstack(parts)
+        basis = compact(
+            sparse.hstack(
+                [axes[:, kept], sparse.csr_array(axes[:, others] @ rest.forward)], format="csr"
+            )
+        )
+        return replace(self, features=Features(Z), forward=basis, backward=basis.T)
 
     def _normalised(self) -> Coordinates:
         size = float(np.sqrt(np.vdot(self.Z, self.Z) / max(self.Z.size, 1))) or 1.0

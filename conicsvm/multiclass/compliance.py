@@ -29,12 +29,13 @@ def require_compliant(solver: Solver, data: TrainingSet, start: Classifier) -> N
 
     The constraints may involve variables of their own, so it takes a solve to tell.
     """
-    if data.extension is None:
+    if (extension := data.extension) is None:
         return
-    formulation, units = Formulation(data, data.unit), data.extension.classifier_units
-    assembler, given = formulation.assembler, np.append(start.coef, start.intercept) / units
-    classifier = formulation.extension_variables[: units.size] / units
-    assembler.require_norm(classifier - given / np.linalg.norm(given), gap := assembler.variable())
+    formulation, units = Formulation(data, data.unit), extension.classifier_units
+    given = np.append(start.coef[:, extension.columns], start.intercept) / units
+    size = np.linalg.norm(np.append(given, start.coef * data.unit))
+    assembler, classifier = formulation.assembler, formulation.extension_variables[: units.size]
+    gap = assembler.norm(classifier / units - given / size)
     assembler.minimize(gap, unit=1.0)
     if solver.run(formulation.program).kkt.proves_at_least(_SOLVER_ERROR):
         raise ValueError(

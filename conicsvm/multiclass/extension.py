@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..conic import Affine, Assembler, Program
-from ..conic.arrays import Floats, Matrix, column_maxima, scale_rows
+from ..conic import Affine, Assembler, ConeProgram
+from ..conic.arrays import Floats, Indices, Matrix, column_maxima, scale_rows
 
 Extend: TypeAlias = Callable[["ClassifierAssembler"], object]
 
@@ -46,21 +46,23 @@ class ClassifierAssembler(Assembler):
 
 @dataclass(frozen=True, eq=False)
 class Extension:
-    """The `program` that an `extend` function wrote, with `squares` as its quadratic penalty.
+    """The `program` that an `extend` function wrote, and the `squares` in its penalty.
 
-    Its variables are coef, intercept and then the function's own. `classifier_units` are the
-    sizes that the first two are expected to have. In a pair's own problem, `pair` holds its two
-    class numbers.
+    `columns` are the features whose weights it involves. Its variables are those columns of coef,
+    the intercept, and then the function's own. `column_units` are the sizes that those weights are
+    expected to have. In a pair's own problem, `pair` holds its two class numbers.
     """
 
-    program: Program
+    program: ConeProgram
     squares: Affine
-    classifier_units: Floats
+    columns: Indices
+    column_units: Floats
+    class_count: int
     pair: tuple[int, int] | None = None
 
     @classmethod
-    def of(cls, extend: Extend, X: Matrix, classes: NDArray[Any], sizes: Floats) -> Extension:
-        """Call the function, once. A change of 1/`sizes` in each weight is one of about 1."""
+    def of(cls, extend: Extend, X: Matrix, classes: NDArray[Any], units: Floats) -> Extension:
+        """Call the function, once. `units` are the expected sizes of the features' weights."""
         if not callable(extend):
             raise TypeError(
                 f"extend must be a function, such as lambda m: m.require_zero(m.coef[:, 3]), not "
@@ -68,8 +70,28 @@ class Extension:
             )
         model = ClassifierAssembler(X, classes)
         extend(model)
-        units = np.append(np.tile(1 / sizes, classes.size), np.ones(classes.size))
-        return cls(model.build(), model.squares, units)
+        whole, squares = model.build(), model.squares
+        used = (column_maxima(whole.A) > 0) | (whole.c != 0)
+        used[squares.variable] = True
+        weights_used = used[: model.coef.size].reshape(model.coef.shape)
+        columns = np.flatnonzero(weights_used.any(axis=0))
+        weights_used[:, columns] = used[model.coef.size :] = True
+        program = ConeProgram.unchecked(whole.A[:, used], whole.b, whole.c[used], whole.cones, None)
+        program.objective_constant = whole.objective_constant
+        squares = replace(squares, variable=np.cumsum(used)[squares.variable] - 1)
+        return cls(program, squares, columns, units[columns], classes.size)
+
+    @property
+    def classifier_units(self) -> Floats:
+        """The expected sizes of the variables of coef and the intercept."""
+        return np.append(np.tile(self.column_units, self.class_count), np.ones(self.class_count))
+
+    @property
+    def involves_intercept(self) -> bool:
+        """Whether some constraint or penalty does."""
+        variables = self.columns.size * self.class_count + np.arange(self.class_count)
+        in_program = self.program.A[:, variables].nnz or self.program.c[variables].any()
+        return bool(in_program or np.isin(self.squares.variable, variables).any())
 
     @property
     def has_penalty(self) -> bool:
@@ -92,7 +114,10 @@ class Extension:
         )
 
     def impose(self, assembler: Assembler, coef: Affine, intercept: Affine) -> Affine:
-        """Add the constraints on this classifier. Returns the variables, in the user's units."""
+        """Add the constraints on these `columns` of coef and on the intercept.
+
+        Returns the program's variables, in the user's units.
+        """
         if self.pair is not None:
             coef, intercept = self._all_classes(assembler, coef, intercept, *self.pair)
         program, (units, row_sizes) = self.program, self._scales()
@@ -113,8 +138,7 @@ class Extension:
         self, assembler: Assembler, coef: Affine, intercept: Affine, first: int, second: int
     ) -> tuple[Affine, Affine]:
         """Any classifier of all the classes in which the pair differs as the two given rows do."""
-        count = self.classifier_units.size // (coef.shape[1] + 1)
-        units = np.append(self.classifier_units[: coef.shape[1]], 1.0)
+        count, units = self.class_count, np.append(self.column_units, 1.0)
         both = Affine.concatenate([coef, intercept.reshape(2, 1)], axis=1)
         others = np.setdiff1d(np.arange(count), [first, second])
         moves = np.eye(count)[:, others]

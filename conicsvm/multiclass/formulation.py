@@ -51,16 +51,19 @@ class Formulation:
         )
         self.differences = self._mix @ self.assembler.weights
         self.extension_variables = (
-            data.extension.impose(self.assembler, *self._in_users_units())
+            data.extension.impose(self.assembler, *self._in_users_units(data.extension.columns))
             if data.extension
             else Affine.of(np.zeros(0))
         )
 
-    def _in_users_units(self) -> tuple[Affine, Affine]:
-        """coef and intercept as `decode` gives them, for coordinates on the user's axes."""
-        basis = self._basis - self._basis.mean(axis=0)
-        coef = basis / self.unit @ self.assembler.weights
-        return coef, basis @ self._bias - coef @ self.data.coordinates.origin
+    def _in_users_units(self, columns: Indices) -> tuple[Affine, Affine]:
+        """Those columns of coef, and the intercept, as `decode` gives them."""
+        coordinates, basis = self.data.coordinates, self._basis - self._basis.mean(axis=0)
+        weights, forward = self.assembler.weights / self.unit, coordinates.forward
+        chosen = weights[:, columns] if forward is None else weights @ forward[columns].T
+        return basis @ chosen, basis @ (
+            self._bias - weights @ coordinates.reduce(coordinates.origin)
+        )
 
     @classmethod
     def around(cls, data: TrainingSet, near: MeasuredClassifier) -> Formulation:

@@ -74,12 +74,17 @@ class TrainingSet:
     def _extended(self, extend: Extend) -> TrainingSet:
         if self.extension:
             raise ValueError("This TrainingSet already has an extension.")
-        data = copy(self)
-        # Weights outside the samples' span change no score, but the extension may need them.
+        data, centred = copy(self), self.centred
+        # A large feature needs only a small weight, and the objective keeps the others' small.
+        units = 1 / np.maximum(centred.features.sizes, _typical_size(centred))
+        data.extension = extension = Extension.of(extend, self._X, self.classes, units)
+        # Weights outside the samples' span change no score, but the extension may need them. The
+        # intercept involves the weights of the columns that were centred.
+        needed = extension.columns
+        if extension.involves_intercept:
+            needed = np.union1d(needed, np.flatnonzero(centred.origin))
         vars(data).pop("unit", None)
-        vars(data)["coordinates"] = self.centred
-        sizes = np.maximum(self.centred.features.sizes, data.unit)
-        data.extension = Extension.of(extend, self._X, self.classes, sizes)
+        vars(data)["coordinates"] = centred.independent_but(needed)
         return data
 
     def require_scale_free(self) -> None:
@@ -95,8 +100,7 @@ class TrainingSet:
     @cached_property
     def unit(self) -> float:
         """The size of a typical feature: the length in which programs measure margins."""
-        sizes = self.coordinates.features.sizes
-        return float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
+        return _typical_size(self.coordinates)
 
     @cached_property
     def radius(self) -> float:
@@ -127,3 +131,8 @@ class TrainingSet:
         # half of each.
         constant_loss = 2 * both.min(axis=1) if self.fit_intercept else both.sum(axis=1)
         return np.asarray(budgets >= constant_loss * (1 - _BUDGET_ROUNDING))
+
+
+def _typical_size(coordinates: Coordinates) -> float:
+    sizes = coordinates.features.sizes
+    return float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
