@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..conic import Affine, Answer, Claim, Solution, Solver, Status
-from ..conic.arrays import Floats, Indices
+from ..conic.arrays import Floats
 from ..conic.checking.verdict import judge
 from ..conic.working_set.rounds import rough_solution
 from ..conic.working_set.selection import shortfalls
@@ -69,24 +69,32 @@ class AllTogether(MulticlassModel):
         self._start = None if start is None else as_classifier(self.data, start)
 
     def _formulate(self) -> Formulation:
-        formulation = Formulation(self.data, self.data.unit)
-        price = None if self.C is None else self.data.classes.size * self.C * formulation.unit**2
-        formulation.separate(price=price)
-        if self._start:
-            formulation.suggest(self._start)
-        if not (extension := self.data.extension):
-            # The optimum is positive, so the gap is judged against it alone.
-            formulation.assembler.minimize(squares=formulation.differences, unit=0.0)
-            return formulation
-        linear, squares = extension.penalty(formulation.extension_variables)
-        formulation.assembler.minimize(
-            linear * formulation.unit**2,
-            squares=Affine.concatenate(
-                [formulation.differences.ravel(), squares * formulation.unit]
-            ),
-            unit=None if extension.has_penalty else 0.0,
+        data, extension = self.data, self.data.extension
+        samples = data.coordinates.features.shape[0]
+        # Wide data stay wide if an extension involves most columns. A backend can then take the
+        # features one by one, provided that the objective is a plain sum of the weights' squares.
+        orthonormal = extension is not None and extension.columns.size > samples
+        formulation = Formulation(data, data.unit, orthonormal=orthonormal)
+        assembler, unit = formulation.assembler, formulation.unit
+        formulation.separate(price=None if self.C is None else data.classes.size * self.C * unit**2)
+        if start := self._start or self._guess_for_extension():
+            formulation.suggest(start)
+        squares = (
+            assembler.weights * data.classes.size**0.5 if orthonormal else formulation.differences
         )
+        if extension and extension.has_penalty:
+            linear, added = extension.penalty(formulation.extension_variables)
+            squares = Affine.concatenate([squares.ravel(), added * unit])
+            assembler.minimize(linear * unit**2, squares=squares)
+        else:  # the optimum is positive, so the gap is judged against it alone
+            assembler.minimize(squares=squares, unit=0.0)
         return formulation
+
+    def _guess_for_extension(self) -> Classifier | None:
+        """The working set can estimate only a plain SVM, so an extended one starts from that."""
+        if self.data.extension is None or not self.data.has_many_rows:
+            return None
+        return AllTogether(self.data.without_extension(), C=self.C).rough_classifier()
 
     @property
     def objective_scale(self) -> float:
@@ -122,16 +130,10 @@ class AllTogether(MulticlassModel):
         y = self.program.split(solution.y)[1]
         rows = np.flatnonzero(y)  # a working set leaves nearly all at 0
         multipliers = np.zeros((self.program.rows.features.shape[0], self.data.classes.size))
-        multipliers[self._places(rows)] = np.maximum(y[rows], 0.0) / self._formulation.unit**2
+        multipliers[self._formulation.leads_of(rows)] = (
+            np.maximum(y[rows], 0.0) / self._formulation.unit**2
+        )
         return multipliers
-
-    def _places(self, numbers: Indices) -> tuple[Indices, Indices]:
-        """The sample and the other class of the sample rows with these numbers."""
-        rows = self.program.rows
-        # A row's mix is −1 on the other class's score, and the last class has no score.
-        mix = np.column_stack([rows.templates.mix, -rows.templates.mix.sum(axis=1)])
-        template = np.searchsorted(rows.starts, numbers, side="right") - 1
-        return rows.sample[numbers], mix.argmin(axis=1)[template]
 
     def _checked_claim(self, tol: float) -> Solution | None:
         """The solution that the data come with, if they do and the checker accepts it."""
@@ -141,7 +143,10 @@ class AllTogether(MulticlassModel):
         program = formulation.program
         assert program.guess is not None
         rows, slacks, shortfall = program.rows, program.slacks, shortfalls(program, program.guess)
-        y = claim.multipliers.T[self._places(np.arange(len(rows)))] * formulation.unit**2
+        y = (
+            claim.multipliers.T[self._formulation.leads_of(np.arange(len(rows)))]
+            * formulation.unit**2
+        )
         xi, no_core = slacks.needed(shortfall), np.zeros(0)
         answer = Answer(
             Claim.SOLVED,

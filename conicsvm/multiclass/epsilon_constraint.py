@@ -27,7 +27,6 @@ _RELAXATIONS = (1e-8, 2e-7, 5e-6)
 _LEAST_SIGMA = 1e-3
 _MOST_ATTEMPTS = 6  # each relaxation, and as many rescalings
 _NEAR_FLOOR = 0.1  # a floor binds only if σ is within this share of it
-_MANY_ROWS = 1000  # from here a rough solution of (O) saves more than it costs
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,11 +187,13 @@ class EpsilonConstraint(MulticlassModel):
         data = self.data
         if self._start:
             return MeasuredClassifier.of(data, self._start, self.budgets)
-        if sum(map(len, data.members)) * (data.classes.size - 1) < _MANY_ROWS:
+        if not data.has_many_rows:
             return None
         C = 1 / data.unit**2 if self.budgets.any() else None
         rough = MeasuredClassifier.of(
-            data, AllTogether(data, C=C).rough_classifier(), np.zeros(len(data.pairs))
+            data,
+            AllTogether(data.without_extension(), C=C).rough_classifier(),
+            np.zeros(len(data.pairs)),
         )
         sigma = np.maximum(rough.sigma, 1.0)
         return replace(rough, sigma=sigma, margins=sigma / np.maximum(rough.norms, 1e-300))

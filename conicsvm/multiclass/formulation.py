@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import helmert
 
 from ..conic import (
     Affine,
@@ -36,12 +37,22 @@ class Formulation:
     Lengths are measured in `unit`, and the leads of a pair in its entry of `sigma_units`. Adding
     a vector to every class changes nothing, so there are only k − 1 scores. `differences` is
     (w^p − w^q) · unit / sigma_unit for each pair, so that σ/‖differences‖ is the margin in units.
+    With `orthonormal` scores, ‖differences‖² is k times the weights' sum of squares.
     """
 
-    def __init__(self, data: TrainingSet, unit: float, sigma_units: Floats | None = None) -> None:
+    def __init__(
+        self,
+        data: TrainingSet,
+        unit: float,
+        sigma_units: Floats | None = None,
+        *,
+        orthonormal: bool = False,
+    ) -> None:
         self.data, self.unit = data, unit
         self.sigma_units = np.ones(len(data.pairs)) if sigma_units is None else sigma_units
-        self._basis = _basis(data, self.sigma_units)
+        self._basis = (
+            helmert(data.classes.size).T if orthonormal else _basis(data, self.sigma_units)
+        )
         first, second = data.pairs.codes.T
         self._mix = (self._basis[first] - self._basis[second]) / self.sigma_units[:, None]
         scores = self._basis.shape[1]
@@ -163,6 +174,14 @@ class Formulation:
         coef = self.data.coordinates.restore(weights)
         intercept = self._basis @ self._bias.value(x) - coef @ self.data.coordinates.origin
         return Classifier(coef, intercept, self.data.classes)
+
+    def leads_of(self, numbers: Indices) -> tuple[Indices, Indices]:
+        """The sample of each of these sample rows, and the class that it is to lead."""
+        rows = self.program.rows
+        # On the classes' own scores, a row's mix is −1 for that class.
+        mix = rows.templates.mix @ np.linalg.inv(self._basis[:-1] - self._basis[-1])
+        other = np.column_stack([mix, -mix.sum(axis=1)]).argmin(axis=1)
+        return rows.sample[numbers], other[np.searchsorted(rows.starts, numbers, side="right") - 1]
 
     def measure(self, solution: Solution, budgets: Floats | None) -> MeasuredClassifier | None:
         """The solution's classifier with its margins, or None if it has no point."""

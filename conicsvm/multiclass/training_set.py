@@ -17,6 +17,7 @@ from ..models.data import LabelledData, require_class_count
 from .extension import Extend, Extension
 from .pairs import Pairs
 
+_MANY_ROWS = 1000  # from here a rough solution of (O) saves more than it costs
 _BUDGET_ROUNDING = 1e-6  # the relative error of a budget that was summed from a solver's slacks
 
 
@@ -87,6 +88,12 @@ class TrainingSet:
         vars(data)["coordinates"] = centred.independent_but(needed)
         return data
 
+    def without_extension(self) -> TrainingSet:
+        """The same samples in the same coordinates, free of the extension."""
+        data = copy(self)
+        data.extension = None
+        return data
+
     def require_scale_free(self) -> None:
         """Refuse an extension under which margins cannot be widened."""
         if self.extension:
@@ -106,6 +113,11 @@ class TrainingSet:
     def radius(self) -> float:
         """The root mean square length of the centred samples."""
         return float(np.linalg.norm(self.centred.features.sizes)) or 1.0
+
+    @property
+    def has_many_rows(self) -> bool:
+        """Whether a program on these samples is worth starting from a rough solution of (O)."""
+        return sum(map(len, self.members)) * (self.classes.size - 1) >= _MANY_ROWS
 
     def of_pair(self, pair: int) -> TrainingSet:
         """The samples of one pair's two classes."""
