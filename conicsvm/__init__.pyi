@@ -13,6 +13,7 @@ from .estimators.plots import MarginHeatmapDisplay as MarginHeatmapDisplay
 from .estimators.plots import ParetoFrontDisplay as ParetoFrontDisplay
 from .estimators.plots import ProgressDisplay as ProgressDisplay
 from .estimators.plots import RegionsDisplay as RegionsDisplay
+from .estimators.plots import RobustAccuracyDisplay as RobustAccuracyDisplay
 from .estimators.robustness import boundary_distance as boundary_distance
 from .estimators.robustness import robust_accuracy as robust_accuracy
 from .estimators.selection import choose_point as choose_point
