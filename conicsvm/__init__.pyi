@@ -1,3 +1,10 @@
+from .cbf import CbfError as CbfError
+from .cbf import read_cbf as read_cbf
+from .cbf import write_cbf as write_cbf
+from .comparison import PerformanceProfileDisplay as PerformanceProfileDisplay
+from .comparison import compare_solvers as compare_solvers
+from .comparison import format_table as format_table
+from .comparison import summarize_comparison as summarize_comparison
 from .conic import Assembler as Assembler
 from .conic import BackendError as BackendError
 from .conic import ConeProgram as ConeProgram

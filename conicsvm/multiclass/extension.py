@@ -46,13 +46,14 @@ class ClassifierAssembler(Assembler):
 
 @dataclass(frozen=True, eq=False)
 class Extension:
-    """The `program` that an `extend` function wrote, and the `squares` in its penalty.
+    """The `program` that an `extend` `function` wrote, and the `squares` in its penalty.
 
     `columns` are the features whose weights it involves. Its variables are those columns of coef,
     the intercept, and then the function's own. `column_units` are the sizes that those weights are
     expected to have. In a pair's own problem, `pair` holds its two class numbers.
     """
 
+    function: Extend
     program: ConeProgram
     squares: Affine
     columns: Indices
@@ -79,7 +80,7 @@ class Extension:
         program = ConeProgram.unchecked(whole.A[:, used], whole.b, whole.c[used], whole.cones, None)
         program.objective_constant = whole.objective_constant
         squares = replace(squares, variable=np.cumsum(used)[squares.variable] - 1)
-        return cls(program, squares, columns, units[columns], classes.size)
+        return cls(extend, program, squares, columns, units[columns], classes.size)
 
     @property
     def classifier_units(self) -> Floats:

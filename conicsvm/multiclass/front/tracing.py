@@ -77,7 +77,7 @@ def pareto_front(
     base = AllTogether(data, C=C, start=start).solve_with(solver)
     first = _usable(base)
     grid = None if pair is None else _grid(data, first, pair, epsilon)
-    origin = {"C": np.inf if C is None else C, "feature_names": _feature_names(X), "extend": extend}
+    origin = {"C": np.inf if C is None else C, "feature_names": _feature_names(X)}
     if len(data.pairs) == 1 or first.indistinct.all():
         ideal = np.where(first.indistinct, np.inf, first.margins)
         verdict = {"status": base.status, "reason": base.reason}
@@ -214,6 +214,7 @@ def _front(
         ),
         supports=tuple(support.widened(data, point.point) for point in points if point.point),
         fit_intercept=data.fit_intercept,
+        extend=data.extension.function if data.extension else None,
         **fields,
     )
     return solver.with_record(front)
