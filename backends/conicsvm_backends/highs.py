@@ -8,7 +8,7 @@ from functools import partial
 from time import perf_counter
 
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, OptimizeWarning, linprog, milp
+from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, OptimizeWarning, linprog, milp
 
 from conicsvm.conic import Answer, BackendError, Claim, Program, Settings
 from conicsvm.conic.arrays import Indices
@@ -66,9 +66,7 @@ def _simplex(program: Program, settings: Settings) -> Answer:
         found = linprog(
             program.c, A[zero:], b[zero:], A[:zero], b[:zero], (None, None), options=options
         )
-    answer = Answer(
-        _CLAIMS.get(found.status, Claim.FAILED), iterations=found.nit or 0, message=found.message
-    )
+    answer = _stop(found, found.nit)
     if answer.claim != Claim.SOLVED:
         return answer
     y = -np.concatenate([found.eqlin.marginals, found.ineqlin.marginals])
@@ -104,11 +102,18 @@ def _branch_and_bound(
             ),
             options=options,
         )
-    # SciPy has no status of its own for the limit on nodes.
-    claim = _CLAIMS.get(found.status, Claim.LIMIT if "limit" in found.message else Claim.FAILED)
     bound = -np.inf if found.mip_dual_bound is None else found.mip_dual_bound
-    nodes = found.mip_node_count or 0
-    return Answer(claim, found.x, iterations=nodes, message=found.message, bound=bound)
+    return replace(_stop(found, found.mip_node_count), x=found.x, bound=bound)
+
+
+def _stop(found: OptimizeResult, iterations: int | None) -> Answer:
+    """Why HiGHS stopped, with no point yet."""
+    claim, message = _CLAIMS.get(found.status, Claim.FAILED), found.message
+    if "Solution limit" in message:  # HiGHS's name for it, which SciPy does not know
+        claim, message = Claim.LIMIT, "Node limit reached"
+    elif claim != Claim.FAILED:
+        message = message.partition(". (HiGHS")[0]
+    return Answer(claim, iterations=iterations or 0, message=message)
 
 
 @contextmanager

@@ -1,0 +1,150 @@
+"""Linear programs in which some variables must be 0 or 1.
+
+No certificate shows that a choice of binaries is the best. So the checker verifies the LP that is
+left once they are fixed, and the bound on all other choices remains the solver's word.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from .arrays import Floats
+from .backend import Answer, Claim
+from .checking.verdict import judge
+from .factored.program import FactoredProgram
+from .modelling.affine import Affine
+from .program import ConeProgram, Program
+from .solution import Outcome, Solution, Status
+from .solver import Solver
+
+# In units of tol. A search closes its gap for binaries that are only nearly whole.
+_ALLOWED_GAP = 10
+SEARCH_SHARE = 0.95  # of the time that is left; the rest is for the LP at the binaries found
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Bounded(Outcome):
+    """The outcome of a search over binaries. `kkt` is that of the LP with the binaries fixed.
+
+    `bound` is the least objective that any choice can have, by the solver's word. The status is
+    "optimal" only if the LP passed the check and the bound meets its objective.
+    """
+
+    bound: float = -np.inf
+
+    @property
+    def gap(self) -> float:
+        """The share of the objective that the bound leaves open."""
+        return relative_gap(self.objective, self.bound)
+
+    def _report(self) -> dict[str, str]:
+        report = super()._report()
+        return report | {
+            "KKT": f"{report['KKT']}, with the binaries fixed",
+            "bound": f"{self.bound:.9g}, a gap of {self.gap:.2%} (the solver's word, not checked)",
+        }
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class BinarySolution(Bounded, Solution):
+    """The result for a `BinaryProgram`. y and s belong to the LP with the binaries fixed."""
+
+
+class BinaryProgram:
+    """A linear program for `solve`, whose `binaries` must be 0 or 1.
+
+    They are a variable of the program's assembler, or places in x.
+    """
+
+    def __init__(self, program: Program, binaries: Affine | ArrayLike) -> None:
+        if isinstance(binaries, Affine):
+            one_term_each = np.array_equal(np.sort(binaries.entry), np.arange(binaries.size))
+            if not one_term_each or binaries.constant.any() or (binaries.coefficient != 1).any():
+                raise ValueError("binaries takes variables or parts of them, not an expression.")
+            binaries = binaries.variable
+        places, size = np.unique(binaries), program.c.size
+        if places.dtype.kind not in "iu" or not places.size or places[0] < 0 or places[-1] >= size:
+            raise ValueError(f"binaries must be one or more places from 0 to {size - 1}.")
+        self.program, self.binaries = program, places
+
+    def solve_with(self, solver: Solver) -> BinarySolution:
+        """Search, and then solve and check the LP at the binaries found; see `solve`."""
+        program, binaries = self.program, self.binaries
+        answer = solver.search(program, binaries, seconds=SEARCH_SHARE * solver.seconds_left)
+        if answer.x is None:
+            return BinarySolution(**vars(self._without_point(solver, answer)))
+        chosen = np.zeros(program.c.size)
+        chosen[binaries] = answer.x[binaries] > 0.5
+        solution = solver.run(fixed := self._fixed(chosen))
+        if solution.status == Status.LIMIT:  # the search's own point is then the better one
+            unpriced = Answer(Claim.LIMIT, answer.x, 0 * fixed.b, fixed.b - fixed.times(answer.x))
+            solution = judge(fixed, replace(unpriced, message=answer.message), solver.tol)
+        x = solution.x.copy()
+        if solution.status != Status.UNBOUNDED:
+            x[binaries] = chosen[binaries]
+        bound = answer.bound + program.objective_constant
+        fields: dict[str, Any] = {"x": x, "first_rows": FactoredProgram.of(program).first_rows}
+        verdict = search_verdict(solution, answer, bound, solver.tol)
+        return BinarySolution(**vars(solution) | fields | verdict)
+
+    def _fixed(self, chosen: Floats) -> ConeProgram:
+        """The LP with the binaries' terms moved into the constants, and their columns empty."""
+        program, continuous = self.program, np.ones(chosen.size)
+        continuous[self.binaries] = 0.0
+        b = program.b - program.A @ chosen
+        fixed = ConeProgram(program.A * continuous, b, program.c * continuous, program.cones)
+        fixed.objective_constant = program.objective_constant + float(program.c @ chosen)
+        fixed.objective_unit = program.objective_unit
+        return fixed
+
+    def _relaxation(self) -> ConeProgram:
+        """The constraints, and after them 0 ≤ x ≤ 1 for the binaries."""
+        program, count = self.program, self.binaries.size
+        picked = sparse.eye_array(program.c.size, format="csr")[self.binaries]
+        A, b = sparse.vstack([program.A, -picked, picked]), np.repeat([0.0, 1.0], count)
+        cones = replace(program.cones, nonneg=program.cones.nonneg + 2 * count)
+        return ConeProgram(A, np.append(program.b, b), np.zeros(program.c.size), cones)
+
+    def _without_point(self, solver: Solver, answer: Answer) -> Solution:
+        """Only a program that has no point even with its binaries in [0, 1] has a certificate."""
+        if answer.claim != Claim.LIMIT:
+            relaxed = solver.run(self._relaxation())
+            if relaxed.status == Status.INFEASIBLE:
+                return relaxed
+        solution = judge(self.program, answer, solver.tol)
+        if answer.claim in (Claim.LIMIT, Claim.FAILED):
+            return solution
+        reason = f"The solver found the program {answer.claim}, which nothing can check."
+        return replace(solution, status=Status.INACCURATE, reason=reason)
+
+
+def relative_gap(objective: float, bound: float) -> float:
+    """By how much the objective exceeds the bound, as a share of the larger of their sizes."""
+    if not np.isfinite([objective, bound]).all():
+        return np.inf
+    return (objective - bound) / (max(abs(objective), abs(bound)) or 1.0)
+
+
+def search_verdict(checked: Outcome, answer: Answer, bound: float, tol: float) -> dict[str, Any]:
+    """The status, reason and bound of a `Bounded` whose point has the `checked` outcome.
+
+    `bound` is the search's, in the units of that outcome's objective.
+    """
+    status, reason, gap = checked.status, checked.reason, relative_gap(checked.objective, bound)
+    if status == Status.INFEASIBLE:
+        status, reason = Status.INACCURATE, "The solver's binaries, once rounded, allow no point."
+    elif status == Status.OPTIMAL and gap < -_ALLOWED_GAP * tol:
+        status, bound = Status.INACCURATE, -np.inf
+        reason = "The solver's bound is wrong: it lies above a checked point. Rescale the data."
+    elif status == Status.OPTIMAL and gap > _ALLOWED_GAP * tol:
+        stopped = answer.claim == Claim.LIMIT
+        status = Status.LIMIT if stopped else Status.INACCURATE
+        advice = "A longer search may close it." if stopped else "Rescale the data."
+        reason = (
+            f"The point is checked for its binaries, but the solver's bound leaves a gap of "
+            f"{gap:.2%} ({answer.message}). {advice}"
+        )
+    return {"status": status, "reason": reason, "bound": min(bound, checked.objective)}
