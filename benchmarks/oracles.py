@@ -1,10 +1,12 @@
-"""Answers from CVXPY and plain NumPy, which share no code with conicsvm."""
+"""Answers from CVXPY, SciPy and plain NumPy, which share no code with conicsvm."""
 
 import warnings
-from itertools import combinations
+from functools import cache
+from itertools import combinations, product
 
 import cvxpy as cp
 import numpy as np
+from scipy.optimize import linprog
 
 _HELD = 1e-7  # the relative loss that still counts as holding a margin
 
@@ -108,3 +110,34 @@ def best_gain(classifier, X, y, budgets=None, pairs=None):
             if ratios.min() >= 1 - _HELD:
                 best = max(best, ratios[pair])
     return float(best)
+
+
+def in_hull(point, X):
+    """Whether the point is a weighted mean of the rows of X."""
+    system = np.vstack([X.T, np.ones(len(X))])
+    return linprog(np.zeros(len(X)), A_eq=system, b_eq=np.append(point, 1.0)).status == 0
+
+
+def least_binary_objective(X, signs, weights, planes, C, feature_price):
+    """The binary polyhedron's optimum, by an LP for each plane of every choice of the binaries."""
+
+    @cache
+    def least_norm(inside, outside, features):
+        if not (inside and outside):
+            return 0.0
+        rows = [*inside, *outside]
+        Z, ones = X[np.ix_(rows, np.flatnonzero(features))], np.ones((len(rows), 1))
+        A, costs = signs[rows, None] * np.hstack([Z, -Z, ones, -ones]), [1] * 2 * Z.shape[1]
+        found = linprog([*costs, 0, 0], A, -ones)
+        return found.fun if found.status == 0 else np.inf
+
+    least = np.inf
+    subsets = list(product([0, 1], repeat=X.shape[1])) if feature_price else [(1,) * X.shape[1]]
+    # A sample's choice is −1 if it is given up, and otherwise its plane, or 0 for one of X+.
+    for choice in map(np.array, product(*(range(-1, 1 if y > 0 else planes) for y in signs))):
+        inside = tuple(np.flatnonzero((signs > 0) & (choice == 0)))
+        walls = [tuple(np.flatnonzero((signs < 0) & (choice == j))) for j in range(planes)]
+        for features in subsets:
+            norms = sum(least_norm(inside, wall, features) for wall in walls)
+            least = min(least, norms + C * weights @ (choice < 0) + feature_price * sum(features))
+    return least

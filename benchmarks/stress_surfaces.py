@@ -10,11 +10,15 @@ from types import SimpleNamespace
 
 import cvxpy as cp
 import numpy as np
+from oracles import in_hull, least_binary_objective
 from stress_cases import Case
+from surface_kinds import DISCRETE, ESTIMATORS
 
 import conicsvm
 from conicsvm import solve
 from conicsvm.surfaces import (
+    BinaryPolyhedron,
+    HardCone,
     LiftedQuadric,
     MarginCone,
     MarginPolyhedra,
@@ -24,20 +28,10 @@ from conicsvm.surfaces import (
     SphereS1,
     SphereS2,
     SphereS3,
+    polyhedral_separability,
 )
 
 PLANTED_ACCURACY = 0.95
-ESTIMATORS = [
-    conicsvm.PolyhedralClassifier,
-    conicsvm.MaxMinClassifier,
-    conicsvm.PolyhedralConicClassifier,
-    conicsvm.SphericalClassifier,
-    lambda **settings: conicsvm.EllipsoidalClassifier(diagonal=True, **settings),
-    conicsvm.ConicalClassifier,
-    conicsvm.TransductiveSVC,
-    conicsvm.SemiSupervisedPolyhedralClassifier,
-    conicsvm.SemiSupervisedSphericalClassifier,
-]
 
 
 def _blobs(random, gap):
@@ -169,7 +163,58 @@ def rare_class_transduction(random):
     return _planted(conicsvm.TransductiveSVC, X, y, shown)
 
 
+def discrete_surface_estimator(random):
+    """The same for the hard cone and the binary polyhedron."""
+    X, y = _blobs(random, 6.0)
+    return _planted(DISCRETE[random.integers(len(DISCRETE))], _spoiled(random, X), y, y)
+
+
+def few_binaries(random):
+    """The binary polyhedron on six weighted points in mixed units, against every choice."""
+    X = random.normal(size=(6, 2)) * 10.0 ** random.integers(-1, 2, 2)
+    signs, weights, unit = (
+        np.repeat([1, -1], 3),
+        random.integers(1, 4, 6),
+        10.0 ** random.integers(-4, 5),
+    )
+    planes, C, price = random.integers(1, 4), random.choice([1, 10, 100]), random.choice([0, 2])
+    least = least_binary_objective(X, signs, weights, planes, C, price)
+    samples = Samples.of((X + random.choice([0, 100])) * unit, signs, weights)
+    model = BinaryPolyhedron(samples, n_planes=planes, C=C / unit, feature_price=price / unit)
+    return Case(lambda **settings: solve(model, **settings), least / unit)
+
+
+def planar_hard_cone(random):
+    """In the plane, the widest cone fills the angle that X− leaves free."""
+    half, turn = random.uniform(0.05, 1.5), random.uniform(0, 2 * np.pi)
+    inside = random.uniform(-0.9 * half, 0.9 * half, 20)
+    outside = np.append([-half, half], random.uniform(half, 2 * np.pi - half, 20))
+    angles, unit = np.append(inside, outside) + turn, 10.0 ** random.integers(-4, 5)
+    X = np.column_stack([np.cos(angles), np.sin(angles)]) * 10 ** random.uniform(-2, 2, (42, 1))
+    apex = random.normal(size=2)
+    samples = Samples.of((X + apex) * unit, np.repeat([1, -1], [20, 22]))
+    model = HardCone(samples, apex=apex * unit)
+    return Case(lambda **settings: solve(model, **settings), np.cos(half), tolerance=1e-4)
+
+
+def hull_membership(random):
+    """Theorem 2.2 on spoiled data, against an LP for each sample of the data as they were."""
+    X, y = _blobs(random, random.choice([1.0, 2.0, 3.0]))
+    X, y = X[:60], y[:60]
+    separable = not any(in_hull(point, X[y == 1]) for point in X[y == 0])
+    X = (X + random.choice([0, 1e4])) * 10.0 ** random.integers(-8, 9, X.shape[1])
+    return Case(
+        lambda **_: SimpleNamespace(status="optimal", found=polyhedral_separability(X, y, 1)),
+        1.0,
+        value=lambda result: float(result.found.separable == separable),
+    )
+
+
 KINDS = {
+    discrete_surface_estimator: 1,
+    few_binaries: 1,
+    planar_hard_cone: 1,
+    hull_membership: 1,
     default_margin_surface: 4,
     default_surface_estimator: 4,
     sorted_sphere: 1,

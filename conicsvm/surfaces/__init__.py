@@ -4,21 +4,27 @@ Each model takes `Samples` and is solved with `solve(model, backend=...)`.
 """
 
 from ..conic.runtime.memory import TooLargeError as TooLargeError
+from .binary_polyhedron import BinaryPolyhedron as BinaryPolyhedron
 from .cones import ConeC as ConeC
 from .cones import MarginCone as MarginCone
 from .conic_functions import HardConicFunctions as HardConicFunctions
 from .conic_functions import SoftConicFunctions as SoftConicFunctions
+from .conic_start import ConicMaxMin as ConicMaxMin
 from .descent import Search as Search
 from .ellipsoids import EllipsoidE as EllipsoidE
-from .ellipsoids import LiftedQuadric as LiftedQuadric
 from .errors import DegenerateSurfaceWarning as DegenerateSurfaceWarning
 from .errors import IllPosedError as IllPosedError
 from .errors import NoSurfaceError as NoSurfaceError
+from .hard_cone import HardCone as HardCone
+from .hull import Separability as Separability
+from .hull import polyhedral_separability as polyhedral_separability
 from .minimum_volume import MinimumVolumeEllipsoid as MinimumVolumeEllipsoid
 from .model import SurfaceModel as SurfaceModel
 from .model import SurfaceResult as SurfaceResult
 from .polyhedra import MarginPolyhedra as MarginPolyhedra
 from .polyhedra import PolyhedronP as PolyhedronP
+from .quadrics import LiftedQuadric as LiftedQuadric
+from .quadrics import QuadricUnion as QuadricUnion
 from .samples import Samples as Samples
 from .semisupervised import SemiSupervisedPolyhedron as SemiSupervisedPolyhedron
 from .semisupervised import SemiSupervisedSphere as SemiSupervisedSphere

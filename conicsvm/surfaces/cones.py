@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..conic import Solution, Solver
+from ..conic import Affine, Solution, Solver
 from ..conic.arrays import Floats
 from ..models.coordinates import Coordinates
 from .clusters import unit_rows
@@ -27,7 +27,7 @@ _MOST_ON_SURFACE = 0.25  # with a larger share of the samples on it, a cone clas
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _ConeModel(SurfaceModel[Cone]):
+class ConeModel(SurfaceModel[Cone]):
     """The apex x0 is fixed at `apex`, or starts there and moves in `region`; see `Region.of`.
 
     `apex` is a point, "inside" or "outside" for that class's centroid, or "auto", which is first
@@ -39,7 +39,7 @@ class _ConeModel(SurfaceModel[Cone]):
     search: Search = ONE_START
 
     kind = Cone
-    _margin: ClassVar[float]
+    _margin: ClassVar[float] = 0.0
 
     @abstractmethod
     def _best_cone(self, solver: Solver, near: Cone) -> SurfaceResult[Cone]:
@@ -53,12 +53,19 @@ class _ConeModel(SurfaceModel[Cone]):
         return isinstance(self.apex, str) and self.apex == "auto"
 
     def _first_apex(self) -> Floats:
+        if self._start and self.region is not None:
+            return self._start.apex
         return self.samples.point("outside" if self._automatic else self.apex, "apex")
 
-    def _descend(self, solver: Solver) -> SurfaceResult[Cone]:
-        apex = self._start.apex if self._start and self.region is not None else self._first_apex()
-        region = None if self.region is None else Region.of(self.region, self.samples)
-        cones = self._first_cones(region.nearest(apex, solver) if region else apex)
+    @cached_property
+    def _region(self) -> Region | None:
+        return None if self.region is None else Region.of(self.region, self.samples)
+
+    def _allowed(self, solver: Solver, apex: Floats) -> Floats:
+        return self._region.nearest(apex, solver) if self._region else apex
+
+    def _descend(self, solver: Solver, apex: Floats) -> SurfaceResult[Cone]:
+        region, cones = self._region, self._first_cones(self._allowed(solver, apex))
         fixed = partial(self._round, None)
         warm_up = () if region is None else (fixed,)
         starts = [Start((cone, False), partial(self._round, region), warm_up) for cone in cones]
@@ -78,24 +85,38 @@ class _ConeModel(SurfaceModel[Cone]):
         # The loss is measured in what a move of one length can change.
         unit = length * float(np.linalg.norm(cone.direction) + cone.slope) or 1.0
         v, s = cone.direction * (length / unit), cone.slope * (length / unit)
-        offsets, margin = (samples.X - cone.apex) / length, self._margin / unit
+        offsets = (samples.X - cone.apex) / length
         program = HingeProgram(v - s * unit_rows(offsets), intercept=False)
-        move, weights = program.theta, samples.weights / samples.weights.mean()
-        levels = cone.level(samples.X) / unit
-        program.hinges(np.minimum(samples.signs, 0), weights, 1.0, margin, levels)
-        inside = offsets[samples.inside]
-        errors, advance = program.variable(len(inside)), program.variable()
+        move, advance, inside = program.theta, program.variable(), offsets[samples.inside]
+        highest = self._state_apex_objective(program, cone.level(samples.X) / unit, unit)
         program.require_zero(move @ v - advance)
-        program.require_nonneg(errors)
-        program.require_norm((inside - move) * s, errors - advance + (inside @ v - margin))
+        program.require_norm((inside - move) * s, highest - advance + inside @ v)
         region.confine(program, cone.apex, move, length)
-        program.minimize(errors @ weights[samples.inside], unit=1.0)
         program.suggest(move, 0.0)
         return cone.apex + length * run(solver, program).value(move)
 
+    def _state_apex_objective(self, program: HingeProgram, levels: Floats, unit: float) -> Affine:
+        """Minimise the loss from the present `levels`. Returns what f may then be on X+."""
+        samples, margin = self.samples, self._margin / unit
+        weights = samples.weights / samples.weights.mean()
+        program.hinges(np.minimum(samples.signs, 0), weights, 1.0, margin, levels)
+        errors = program.variable(int(samples.inside.sum()))
+        program.require_nonneg(errors)
+        program.minimize(errors @ weights[samples.inside], unit=1.0)
+        return errors - margin
+
+    def _outlying_apexes(self) -> Floats:
+        """Two points from which X+ is seen from the side, along the data's longest axis."""
+        tame = self.samples.tame
+        middle = tame.centroid(tame.inside)
+        offsets = tame.X - middle
+        axis = np.linalg.svd(offsets * np.sqrt(tame.weights)[:, None], False)[2][0]
+        reach = offsets @ axis
+        return np.asarray(middle + np.outer([reach.min(), reach.max()], axis))
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class MarginCone(_ConeModel):
+class MarginCone(ConeModel):
     """Minimise ½(‖v‖² + s²) + C Σ (1 + y_i f(x_i))₊ over s ≥ 0: one QP for a fixed apex.
 
     The aperture coefficient is s/‖v‖. C = None is 1/σ²; see `Samples.spread`. Where X−
@@ -111,7 +132,7 @@ class MarginCone(_ConeModel):
 
     def _solve(self, solver: Solver) -> SurfaceResult[Cone]:
         if self.region is not None:
-            return self._descend(solver)
+            return self._descend(solver, self._first_apex())
         samples = self.samples
         first = self._at_apex(solver, self._first_apex())
         errors = self._errors(first)
@@ -142,15 +163,6 @@ class MarginCone(_ConeModel):
         inner, outer = samples.point("inside", "apex"), samples.point("outside", "apex")
         nearer_inner = (samples.X - (inner + outer) / 2) @ (inner - outer) >= 0
         return samples.count(nearer_inner != samples.inside)
-
-    def _outlying_apexes(self) -> Floats:
-        """Two points from which X+ is seen from the side, along the data's longest axis."""
-        tame = self.samples.tame
-        middle = tame.centroid(tame.inside)
-        offsets = tame.X - middle
-        axis = np.linalg.svd(offsets * np.sqrt(tame.weights)[:, None], False)[2][0]
-        reach = offsets @ axis
-        return np.asarray(middle + np.outer([reach.min(), reach.max()], axis))
 
     def _flat_apexes(self, solver: Solver) -> list[Floats]:
         """A point of the best hyperplane, which is then the cone with s = 0.
@@ -184,7 +196,7 @@ class MarginCone(_ConeModel):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ConeC(_ConeModel):
+class ConeC(ConeModel):
     """Minimise z_C = γs + Σ (y_i f(x_i))₊ over ‖v‖ = 1 and 0 ≤ s ≤ 1, as a sequence of LPs.
 
     v stays in the span of the x_i − x0, since any other direction gives z_C = 0 and no classifier.
@@ -193,10 +205,8 @@ class ConeC(_ConeModel):
 
     gamma: float = 1.0
 
-    _margin = 0.0
-
     def _solve(self, solver: Solver) -> SurfaceResult[Cone]:
-        result, samples = self._descend(solver), self.samples
+        result, samples = self._descend(solver, self._first_apex()), self.samples
         on_surface = np.abs(result.surface.level(samples.X)) <= solver.tol * samples.spread
         # About one sample per unknown lies on the surface at any optimum.
         if on_surface.sum() <= max(2 * samples.X.shape[1] + 2, _MOST_ON_SURFACE * len(samples.X)):

@@ -74,13 +74,17 @@ def descend(starts: Sequence[Start[Shape]], solver: Solver, search: Search) -> S
     found = [end for end in ends if end.point is not None]
     if not found:
         raise no_surface(ends[0])
-    # Objectives within the tolerance are a tie, which rounding must not decide.
-    least = min(end.objective for end in found)
-    tied = [end for end in found if end.objective <= least + solver.tol * abs(least)]
-    best = min(tied, key=lambda end: not end.status.verified)
+    best = best_of(found, solver.tol)
     if len(ends) < len(starts) or any(end.reason == OUT_OF_BUDGET for end in ends):
         best = replace(best, status=Status.LIMIT, reason=OUT_OF_BUDGET)
     return replace(best, optimum="local")
+
+
+def best_of(results: Sequence[SurfaceResult[Shape]], tol: float) -> SurfaceResult[Shape]:
+    """The result with the least objective. Those within `tol` tie, and the first verified wins."""
+    least = min(result.objective for result in results)
+    tied = [result for result in results if result.objective <= least + tol * abs(least)]
+    return min(tied, key=lambda result: not result.status.verified)
 
 
 def _follow(start: Start[Shape], search: Search, solver: Solver) -> SurfaceResult[Shape]:

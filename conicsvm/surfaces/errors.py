@@ -6,10 +6,25 @@ import numpy as np
 
 from ..conic import Outcome
 
-_COUNTS = {"n_planes", "n_polyhedra", "n_functions", "n_init", "max_rounds"}
-_NON_NEGATIVE = {"min_decrease", "min_eigenvalue", "radius_penalty"}
+_COUNTS = {
+    "n_planes",
+    "n_polyhedra",
+    "n_functions",
+    "n_quadrics",
+    "n_ellipsoids",
+    "n_init",
+    "max_rounds",
+}
+_NON_NEGATIVE = {"min_decrease", "min_eigenvalue", "feature_price", "radius_penalty"}
 _POSITIVE = {"C", "C_unlabelled", "curvature_penalty", "thickness", "gamma"}
-_MAY_BE_NONE = {"C", "C_unlabelled", "curvature_penalty", "thickness", "radius_penalty"}
+_MAY_BE_NONE = {
+    "C",
+    "C_unlabelled",
+    "curvature_penalty",
+    "thickness",
+    "radius_penalty",
+    "max_nodes",
+}
 
 
 class IllPosedError(ValueError):
@@ -39,6 +54,8 @@ def require_in_range(**values: object) -> None:
         number = float(value) if isinstance(value, Real) else np.nan
         if name in _COUNTS and not (isinstance(value, Integral) and number >= 1):
             wanted = "an integer of at least 1"
+        elif name == "max_nodes" and not (isinstance(value, Integral) and number >= 0):
+            wanted = "an integer of at least 0"
         elif name in _NON_NEGATIVE and not 0 <= number < np.inf:
             wanted = "a finite number at least 0"
         elif name in _POSITIVE and not 0 < number < np.inf:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import linalg
 
 from ..conic import Affine, Assembler, FactoredProgram, Solution, Solver, Status
-from ..conic.arrays import Floats
+from ..conic.arrays import Floats, Indices, Mask
 from .model import no_surface
 from .scales import TIE
 
@@ -19,12 +19,20 @@ _ROWS_PER_UNKNOWN = 10  # enough to recover a function from its values
 
 
 class HingeProgram(Assembler):
-    """A program over one function f(z) = θ · z + bias of the samples' lifted features z."""
+    """A program over one function f(z) = θ · z + bias of the samples' lifted features z.
 
-    def __init__(self, features: Floats, *, intercept: bool = True) -> None:
-        super().__init__(features, scores=1)
-        self._lifted, self.theta = features, self.weights[0]
-        self.bias = self.variable() if intercept else Affine.of(0.0)
+    With `homes` it is over several, the rows of `weights` and `biases`. A sample of X− is then
+    charged for the least of them, and one of X+ for the function whose number is its home.
+    """
+
+    def __init__(
+        self, features: Floats, *, intercept: bool = True, homes: Indices | None = None
+    ) -> None:
+        self._homes = np.zeros(len(features), dtype=int) if homes is None else homes
+        count = int(self._homes.max()) + 1
+        super().__init__(features, scores=count)
+        self.biases = self.variable(count) if intercept else Affine.of(np.zeros(count))
+        self._lifted, self.theta, self.bias = features, self.weights[0], self.biases[0]
 
     def hinges(
         self,
@@ -39,12 +47,23 @@ class HingeProgram(Assembler):
         With no price, every such term must be 0.
         """
         fixed = np.broadcast_to(np.asarray(known, dtype=float), signs.shape)
-        for sign in (1.0, -1.0):
-            rows = np.flatnonzero(signs == sign)
-            offset, at_least = self.bias * -sign - margin, sign * fixed[rows]
+        identity = np.eye(self.biases.size)
+
+        def hinge(chosen: Mask, sign: float, mix: Floats, bias: Affine) -> None:
+            rows = np.flatnonzero(chosen)
             self.sample_rows(
-                rows, [-sign], offset, at_least=at_least, price=price, weight=weights[rows]
+                rows,
+                -sign * mix,
+                bias * -sign - margin,
+                at_least=sign * fixed[rows],
+                price=price,
+                weight=weights[rows],
+                shared=len(mix) > 1,
             )
+
+        for home in range(len(identity)):
+            hinge((signs > 0) & (self._homes == home), 1.0, identity[[home]], self.biases[home])
+        hinge(signs < 0, -1.0, identity, self.biases)
 
     def unit_margin(
         self, signs: Floats, weights: Floats, price: float, stiffness: ArrayLike = 1.0
@@ -53,10 +72,10 @@ class HingeProgram(Assembler):
         factor = objective_factor(price)
         self.hinges(signs, weights, price * factor)
         roots = np.sqrt(np.asarray(stiffness, dtype=float) * factor / 2)
-        self.minimize(squares=self.theta * roots, unit=0.0)
+        self.minimize(squares=self.weights * roots, unit=0.0)
 
     def suggest_levels(self, levels: Floats) -> None:
-        """Suggest the f that comes nearest to these values at the samples.
+        """Suggest the f that comes nearest to these values at the samples; a column for each f.
 
         That carries a surface over from any other origin, units or data.
         """
@@ -64,8 +83,8 @@ class HingeProgram(Assembler):
         lifted, constant = self._lifted[rows], float(self.bias.entry.size)
         columns = np.column_stack([lifted, np.full(len(lifted), constant)])
         fitted = linalg.lstsq(columns, levels[rows], _DEPENDENCE, lapack_driver="gelsy")[0]
-        self.suggest(self.theta, fitted[:-1])
-        self.suggest(self.bias, fitted[-1])
+        self.suggest(self.weights, fitted[:-1].T)
+        self.suggest(self.biases, fitted[-1])
 
     def require_square(self, vector: Affine, at_most: Affine) -> None:
         """‖vector‖² ≤ at_most, as a second-order cone."""
@@ -79,7 +98,12 @@ def objective_factor(price: float) -> float:
 
 def run(solver: Solver, assembler: Assembler) -> Solution:
     """Solve the assembler's program. Raises NoSurfaceError if that gives no point."""
-    solution = solver.run(program := assembler.build())
+    return run_built(solver, assembler.build())
+
+
+def run_built(solver: Solver, program: FactoredProgram) -> Solution:
+    """`run`, for a caller that needs the program afterwards."""
+    solution = solver.run(program)
     if solution.status == Status.UNBOUNDED or np.isnan(solution.x[0]):
         raise no_surface(solution)
     return _clear_of_the_margin(solution, program)

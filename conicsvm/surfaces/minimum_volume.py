@@ -8,10 +8,10 @@ from ..conic import Affine, Assembler, Solver
 from ..conic.arrays import Floats
 from ..conic.runtime.memory import require_memory
 from ..models.coordinates import Coordinates
-from .ellipsoids import require_room_for_matrix
 from .errors import IllPosedError
 from .hinges import run
 from .model import SurfaceModel, SurfaceResult
+from .quadric_program import require_room_for_matrix
 from .shapes import Quadric
 
 

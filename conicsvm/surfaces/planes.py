@@ -64,7 +64,7 @@ class PlaneStep:
         used = self._used_planes(assignment)
         model = Assembler(self._features, scores=int(used.sum()))
         bias = model.variable(int(used.sum()))
-        self._state_objective(model, bias, assignment, used)
+        self._state_hinges(model, bias, assignment, used, self._state_penalty(model))
         if self.balance:
             point, least, most = self.balance
             level = model.weights @ coordinates.of_points(point) + bias
@@ -105,21 +105,28 @@ class PlaneStep:
             used[0] |= assignment.beyond.any(axis=0)
         return used
 
-    def _state_objective(
-        self, model: Assembler, bias: Affine, assignment: Assignment, used: Mask
+    def _state_penalty(self, model: Assembler) -> float | None:
+        """Minimise the planes' penalty, and return the price of the loss beside it."""
+        if self.C is None:
+            model.minimize(unit=1.0)
+            return 1 / float(self.samples.weights.mean())
+        price = self.C * self.coordinates.scale**2
+        factor = objective_factor(price)
+        model.minimize(squares=model.weights * np.sqrt(factor / 2), unit=0.0)
+        return price * factor
+
+    def _state_hinges(
+        self,
+        model: Assembler,
+        bias: Affine,
+        assignment: Assignment,
+        used: Mask,
+        price: float | None,
     ) -> None:
         samples, identity = self.samples, np.eye(bias.size)
         score = (np.cumsum(used) - 1).reshape(self.shape)
-        if self.C is None:
-            price = 1 / float(samples.weights.mean())
-            model.minimize(unit=1.0)
-        else:
-            price = self.C * self.coordinates.scale**2
-            factor = objective_factor(price)
-            price *= factor
-            model.minimize(squares=model.weights * np.sqrt(factor / 2), unit=0.0)
 
-        def hinge(rows: Indices, scores: Indices, sign: float, cost: float) -> None:
+        def hinge(rows: Indices, scores: Indices, sign: float, cost: float | None) -> None:
             mix, offset, weight = -sign * identity[scores], bias[scores] * -sign, samples.weights
             shared = len(scores) > 1
             model.sample_rows(
@@ -133,7 +140,7 @@ class PlaneStep:
         walls = assignment.walls[:, occupied]
         for members in _equal_rows(walls):
             hinge(outside[members], score[occupied, walls[members[0]]], -1.0, price)
-        if self.C and self.C_unlabelled:
+        if price and self.C and self.C_unlabelled:
             unlabelled = np.flatnonzero(samples.unlabelled)
             cost = price * self.C_unlabelled / self.C
             for plane in np.flatnonzero(used[0]):

@@ -14,7 +14,7 @@ from .planes import Assignment, PlaneStep
 from .samples import Samples
 from .shapes import Polyhedra
 
-_RESTARTS = Search(n_init=3)  # one start often ends at a poor local optimum
+RESTARTS = Search(n_init=3)  # one start often ends at a poor local optimum
 # Tight clusterings lead to surfaces that classify better, so they come first. After them a longer
 # search needs variety: single runs of k-means alternate with random sectors.
 _TIGHT_STARTS, _TIGHT_TRIES = 3, 5
@@ -31,7 +31,7 @@ class MarginPolyhedra(SurfaceModel[Polyhedra]):
     n_planes: int = 2
     n_polyhedra: int = 1
     C: float | None = None
-    search: Search = _RESTARTS
+    search: Search = RESTARTS
 
     kind = Polyhedra
 
@@ -54,7 +54,7 @@ class PolyhedronP(SurfaceModel[Polyhedra]):
     """
 
     n_planes: int = 2
-    search: Search = _RESTARTS
+    search: Search = RESTARTS
 
     kind = Polyhedra
 

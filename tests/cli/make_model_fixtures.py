@@ -20,6 +20,12 @@ CASES = {
         "three.csv",
         "--drop id --drop site --method maximin --set proportions=[1,2,1]",
     ),
+    "two-ellipsoids": ("two.csv", "--model ellipsoidal --set n_ellipsoids=2 --set inside=1 -C 100"),
+    "binary-polyhedron": (
+        "two.csv",
+        "--model polyhedral --set formulation=binary --set feature_price=0.1",
+    ),
+    "conic-max-min": ("two.csv", "--model max-min --set init=conic"),
 }
 
 

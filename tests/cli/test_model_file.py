@@ -62,7 +62,7 @@ def test_a_file_gets_the_oldest_version_that_holds_it(path):
 def test_every_kind_has_a_stored_file():
     documents = b"".join(members(path)["model.json"] for path in STORED)
     stored = {kind for kind in ESTIMATORS | RECORDS if f'"kind": "{kind}"'.encode() in documents}
-    assert set(ESTIMATORS | RECORDS) - stored == {"quadrics"}  # no estimator makes these yet
+    assert stored == set(ESTIMATORS | RECORDS)
 
 
 @pytest.mark.parametrize("classes", [("ash", "birch"), ("ash", "birch", "cedar")], ids=len)

@@ -9,6 +9,7 @@ from sklearn.datasets import load_breast_cancer, load_iris, make_circles
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
+from surface_kinds import ESTIMATORS
 
 from conicsvm import (
     ConicalClassifier,
@@ -16,8 +17,6 @@ from conicsvm import (
     MaxMinClassifier,
     PolyhedralClassifier,
     PolyhedralConicClassifier,
-    SemiSupervisedPolyhedralClassifier,
-    SemiSupervisedSphericalClassifier,
     SphericalClassifier,
     TransductiveSVC,
 )
@@ -25,20 +24,8 @@ from conicsvm.surfaces import DegenerateSurfaceWarning, IllPosedError, TooLargeE
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
-SUPERVISED = [
-    PolyhedralClassifier(),
-    MaxMinClassifier(),
-    PolyhedralConicClassifier(),
-    SphericalClassifier(),
-    EllipsoidalClassifier(),
-    EllipsoidalClassifier(diagonal=True),
-    ConicalClassifier(),
-]
-SEMISUPERVISED = [
-    TransductiveSVC(),
-    SemiSupervisedPolyhedralClassifier(),
-    SemiSupervisedSphericalClassifier(),
-]
+SUPERVISED = [make() for make in ESTIMATORS if not hasattr(make(), "C_unlabelled")]
+SEMISUPERVISED = [make() for make in ESTIMATORS if hasattr(make(), "C_unlabelled")]
 RINGS = make_circles(80, noise=0.06, factor=0.4, random_state=0)
 
 
@@ -172,6 +159,13 @@ def test_unlabelled_samples_turn_the_plane_into_the_gap():
         (EllipsoidalClassifier(center_region=(np.zeros(2), np.ones(2))), "has no center_region"),
         (EllipsoidalClassifier(backend="native"), "psd"),
         (ConicalClassifier(formulation="C", gamma=None), "gamma must be"),
+        (ConicalClassifier(formulation="hard", C=1), "has no C"),
+        (EllipsoidalClassifier(0), "n_ellipsoids must be"),
+        (EllipsoidalClassifier(2, formulation="E"), "has no n_ellipsoids"),
+        (PolyhedralClassifier(feature_price=1), "has no feature_price"),
+        (PolyhedralClassifier(formulation="binary", feature_price=-1), "feature_price must be"),
+        (PolyhedralClassifier(formulation="binary", max_nodes=0.5), "max_nodes must be"),
+        (MaxMinClassifier(init="random"), "init must be"),
         (ConicalClassifier(apex="middle"), "apex must be"),
     ],
 )

@@ -7,15 +7,9 @@ from sklearn.base import clone
 from sklearn.datasets import load_wine
 from sklearn.preprocessing import StandardScaler
 from stress_surfaces import default_margin_surface
+from surface_kinds import ESTIMATORS
 
 from conicsvm import (
-    ConicalClassifier,
-    EllipsoidalClassifier,
-    MaxMinClassifier,
-    PolyhedralClassifier,
-    PolyhedralConicClassifier,
-    SemiSupervisedPolyhedralClassifier,
-    SemiSupervisedSphericalClassifier,
     SphericalClassifier,
     TransductiveSVC,
     solve,
@@ -24,18 +18,6 @@ from conicsvm.surfaces import LiftedQuadric, Samples
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
-ESTIMATORS = [
-    PolyhedralClassifier(),
-    MaxMinClassifier(),
-    PolyhedralConicClassifier(),
-    SphericalClassifier(),
-    EllipsoidalClassifier(),
-    EllipsoidalClassifier(diagonal=True),
-    ConicalClassifier(),
-    TransductiveSVC(),
-    SemiSupervisedPolyhedralClassifier(),
-    SemiSupervisedSphericalClassifier(),
-]
 RANDOM = np.random.default_rng(0)
 Y = np.arange(120) % 2
 SIGNS = 2 * Y - 1
@@ -66,7 +48,7 @@ AWKWARD = {
 
 
 @pytest.mark.parametrize("name", AWKWARD)
-@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+@pytest.mark.parametrize("estimator", [make() for make in ESTIMATORS], ids=repr)
 def test_a_default_fit_is_accurate_and_verified(estimator, name):
     X, y = AWKWARD[name]
     hidden = (np.arange(len(y)) % 3 > 0) & hasattr(estimator, "C_unlabelled")

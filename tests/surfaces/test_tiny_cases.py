@@ -7,12 +7,15 @@ from pytest import approx
 from conicsvm import BackendError, available_backends, solve
 from conicsvm.surfaces import (
     ConeC,
+    ConicMaxMin,
     EllipsoidE,
+    HardCone,
     IllPosedError,
     LiftedQuadric,
     MarginPolyhedra,
     MinimumVolumeEllipsoid,
     PolyhedronP,
+    QuadricUnion,
     Samples,
     Search,
     SemiSupervisedPolyhedron,
@@ -140,6 +143,35 @@ def test_cone_ignores_a_zero_coordinate(reaches, padding):
     data = samples([(4, 3, *padding), (4, -3, *padding)], [(3, 4, *padding), (3, -4, *padding)])
     cone = reaches(ConeC(data, apex=0), 0.6)
     assert [*cone.axis, cone.aperture] == approx([1, 0, *padding, 0.6], abs=1e-4)
+
+
+@pytest.mark.parametrize("backend", [*available_backends(linear=True), "auto"])
+def test_hard_cone(reaches):
+    data = samples([(1, 0), (1, 0.2)], [(1, 1), (1, -(3**0.5))])
+    cone = reaches(HardCone(data, apex=0), np.cos(np.radians(52.5)))
+    assert cone.axis == approx([0.991445, -0.130526], abs=1e-5)
+    assert (data.signs * cone.level(data.X) < 0).all()
+
+
+@pytest.mark.parametrize(("count", "value"), [(1, 26.680556), (2, 4.25)])
+def test_quadrics_around_two_points_on_a_line(reaches, count, value):
+    reaches(QuadricUnion(STRIPES, n_quadrics=count, C=10, curvature_penalty=1), value)
+
+
+@pytest.mark.parametrize(("count", "value"), [(1, 28.680556), (2, 8.25)])
+def test_quadrics_around_two_points_in_the_plane(reaches, backend, count, value):
+    around = [(0, 0), (4, 0), (-4, 0), (2, 1), (2, -1), (-2, 1), (-2, -1)]
+    data, settings = samples([(2, 0), (-2, 0)], around), {"C": 10, "curvature_penalty": 1}
+    model = QuadricUnion(data, n_quadrics=count, diagonal=backend not in WITH_PSD, **settings)
+    union = reaches(model, value)
+    if count == 2:
+        assert union.matrix == approx(np.array([np.diag([0.5, 2])] * 2), abs=1e-4)
+        assert np.sort(union.linear, axis=0).ravel() == approx([-2, 0, 2, 0], abs=1e-4)
+
+
+def test_max_min_from_conic_functions(reaches):
+    data = samples([-3, -2.5, -2, 2, 2.5, 3], [-7, -6, -5, 0, 5, 6, 7])
+    reaches(ConicMaxMin(data, C=10), 2)
 
 
 def test_tsvm_needs_restarts(reaches):

@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ...conic import Backend, Solver
 from ...conic.arrays import Floats, Mask, Matrix, dense
+from ...conic.binary import Bounded, relative_gap
 from ...conic.runtime.progress import working
 from ...models.data import LabelledData, as_weights, require_class_count
 from ...models.result import worst
@@ -115,6 +116,8 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
             results = [self._fit_surface(against_rest(classes[1]), classes, solver)]
         else:
             results = self._fit_each_class(against_rest, classes, solver)
+        if bounds := [result.bound for result in results if isinstance(result, Bounded)]:
+            self._report_bound(sum(bounds))
         warn_if_unverified(self, worst(results))
         for result in results:
             for caveat in result.caveats:
@@ -181,6 +184,8 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
             except (IllPosedError, NoSurfaceError) as error:
                 error.args = (title + str(error),)
                 raise
+            if isinstance(result, Bounded):
+                part._report_bound(result.bound)
             caveats = tuple(title + caveat for caveat in result.caveats)
             reason = result.reason and title + result.reason
             parts.append(part)
@@ -190,6 +195,9 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
         self.objective_ = sum(result.objective for result in results)
         self.optimum_ = "local" if any(each.optimum == "local" for each in results) else "global"
         return results
+
+    def _report_bound(self, bound: float) -> None:
+        self.bound_, self.gap_ = bound, relative_gap(self.objective_, bound)
 
     @abstractmethod
     def _model(self, samples: Samples) -> SurfaceModel[Shape]: ...

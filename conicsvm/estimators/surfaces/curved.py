@@ -1,16 +1,17 @@
 """Classifiers whose surface is a sphere, an ellipsoid or a cone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
 from ... import surfaces
 from ...conic.arrays import Floats
-from ...surfaces import Cone, Quadric, Samples, Sphere, SurfaceModel
+from ...surfaces import Cone, Quadric, Quadrics, Samples, Sphere, SurfaceModel
+from ...surfaces.errors import require_in_range
 from ...surfaces.spheres import MarginSphere, SphereS1, SphereS2, SphereS3
 from ..common import ClassWeight
-from .base import LocalSearchClassifier, SurfaceClassifier
+from .base import LocalSearchClassifier
 from .geometry import FromSurface, SphereGeometry
 
 
@@ -52,7 +53,7 @@ class SphericalClassifier(SphereGeometry):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class EllipsoidalClassifier(SurfaceClassifier[Quadric]):
+class EllipsoidalClassifier(LocalSearchClassifier[Quadric | Quadrics]):
     """Enclose one class in an ellipsoid, or in a paraboloid or cylinder where Q is singular.
 
     With y = +1 inside, the formulations minimise:
@@ -60,6 +61,9 @@ class EllipsoidalClassifier(SurfaceClassifier[Quadric]):
     - "margin", the lifted quadric: ½μ‖Q‖_F² + ½‖u‖² + C Σ (1 + y_i f(x_i))₊ with Q ⪰ 0,
       f = dᵀQd + uᵀd + c, and d = x less the mean. μ is `curvature_penalty`; None is the number of
       features. C = None is 1 with lengths measured in σ; see `Samples.spread`.
+      With `n_ellipsoids` above 1, f is the least of up to that many such functions, each with its
+      own penalty, and the search is local. `matrix_`, `center_` and `semi_axes_` then have an entry
+      for each one that encloses something.
     - "E": z_E = Σ (y_i ((x_i − x0)ᵀQ(x_i − x0) − 1))₊ over Q ⪰ `min_eigenvalue` · I. The centre is
       fixed, or moves for up to `max_rounds` within `center_region`: "box" for the data's bounding
       box, (lower, upper), or (A, b) for Ax ≤ b.
@@ -71,11 +75,20 @@ class EllipsoidalClassifier(SurfaceClassifier[Quadric]):
     """
 
     _formulations: ClassVar = {
-        "margin": ("C", "curvature_penalty", "center", "diagonal"),
+        "margin": (
+            "C",
+            "curvature_penalty",
+            "center",
+            "diagonal",
+            "n_ellipsoids",
+            "n_init",
+            "max_rounds",
+        ),
         "E": ("center", "diagonal", "center_region", "min_eigenvalue", "max_rounds"),
         "min_volume": ("thickness",),
     }
 
+    n_ellipsoids: int = field(default=1, kw_only=False)
     formulation: str = "margin"
     diagonal: bool = False
     center: ArrayLike | str | None = None
@@ -83,7 +96,6 @@ class EllipsoidalClassifier(SurfaceClassifier[Quadric]):
     curvature_penalty: float | None = None
     min_eigenvalue: float = 0.0
     thickness: float | None = None
-    max_rounds: int = 100
     inside: Any = None
     class_weight: ClassWeight = None
 
@@ -93,16 +105,17 @@ class EllipsoidalClassifier(SurfaceClassifier[Quadric]):
         "The lengths of the semi-axes, longest first, or None if there is no centre."
     )
 
-    def _model(self, samples: Samples) -> SurfaceModel[Quadric]:
+    def _model(self, samples: Samples) -> SurfaceModel[Quadric | Quadrics]:
         if self.formulation == "min_volume":
             return self._build(surfaces.MinimumVolumeEllipsoid, samples)
-        if self.formulation == "margin":
-            return self._build(surfaces.LiftedQuadric, samples)
-        center = "inside" if self.center is None else self.center
-        search = surfaces.Search(max_rounds=self.max_rounds)
-        return self._build(
-            surfaces.EllipsoidE, samples, center=center, region=self.center_region, search=search
-        )
+        if self.formulation == "E":
+            center = "inside" if self.center is None else self.center
+            return self._build(
+                surfaces.EllipsoidE, samples, center=center, region=self.center_region
+            )
+        require_in_range(n_ellipsoids=self.n_ellipsoids)
+        model = surfaces.LiftedQuadric if self.n_ellipsoids == 1 else surfaces.QuadricUnion
+        return self._build(model, samples, n_quadrics=self.n_ellipsoids)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -113,15 +126,17 @@ class ConicalClassifier(LocalSearchClassifier[Cone]):
 
     - "margin": ½(‖v‖² + s²) + C Σ (1 + y_i f(x_i))₊ over s ≥ 0, which is one QP for a fixed apex.
     - "C": z_C = γs + Σ (y_i f(x_i))₊ over ‖v‖ = 1 and 0 ≤ s ≤ 1, by successive LPs. γ is `gamma`.
+    - "hard": s over the same set, with every sample on its own side, by successive LPs. Raises
+      IllPosedError if it finds no such cone.
 
     `apex` is x0: a point, or "outside" or "inside" for that class's centroid. "auto" is "outside",
     but where that does hardly better than a constant, "margin" also tries the two ends of the
-    data's longest axis, and a point of the best hyperplane where that promises better. The apex is
-    fixed, or moves within `apex_region`: "box" for the data's bounding box,
-    (lower, upper), or (A, b) for Ax ≤ b.
+    data's longest axis, and a point of the best hyperplane where that promises better. "hard" takes
+    the first apex that it finds to have a cone; see `HardCone`. The apex is fixed, or moves within
+    `apex_region`: "box" for the data's bounding box, (lower, upper), or (A, b) for Ax ≤ b.
     """
 
-    _formulations: ClassVar = {"margin": ("C",), "C": ("gamma", "n_init")}
+    _formulations: ClassVar = {"margin": ("C",), "C": ("gamma", "n_init"), "hard": ("n_init",)}
 
     formulation: str = "margin"
     gamma: float = 1.0
@@ -134,5 +149,6 @@ class ConicalClassifier(LocalSearchClassifier[Cone]):
     aperture_ = FromSurface[float]("The aperture coefficient s/‖v‖: the cosine of the half-angle.")
 
     def _model(self, samples: Samples) -> SurfaceModel[Cone]:
-        model = surfaces.ConeC if self.formulation == "C" else surfaces.MarginCone
+        printed: dict[str, Any] = {"C": surfaces.ConeC, "hard": surfaces.HardCone}
+        model = printed.get(self.formulation, surfaces.MarginCone)
         return self._build(model, samples, region=self.apex_region)

@@ -19,21 +19,33 @@ class PolyhedralClassifier(LocalSearchClassifier[Polyhedra], PolyhedronGeometry)
 
     - "margin": ½ Σ_j ‖w_j‖² + C Σ_i (1 + y_i g(x_i))₊, by successive QPs.
     - "P": z_P, the mean of (1 + y_i g(x_i))₊ inside plus its mean outside, by successive LPs.
+    - "binary": Σ_j ‖w_j‖₁ + C · (the samples with y_i g(x_i) > −1) + `feature_price` · (the
+      features used), with C = None as 1/σ, or more where a class weighs under 30. LPs improve the
+      margin polyhedron, and branch and bound then visits up to `max_nodes` nodes. With neither that
+      nor `time_limit`, it stops after 500 nodes or 10 seconds for each surface. `kkt_` is for the
+      LP with the binaries fixed. `bound_` is the least that the optimum can be, by the solver's
+      word, and `gap_` is the share of `objective_` above it. The status is "limit" until it closes.
 
     `n_planes` is the paper's h. The planes are `coef_` and `intercept_`, with `margins_`.
     """
 
-    _formulations: ClassVar = {"margin": ("C",), "P": ()}
+    _formulations: ClassVar = {
+        "margin": ("C",),
+        "P": (),
+        "binary": ("C", "feature_price", "max_nodes"),
+    }
 
     n_planes: int = field(default=2, kw_only=False)
     formulation: str = "margin"
+    feature_price: float = 0.0
+    max_nodes: int | None = None
     inside: Any = None
     n_init: int = 3
     class_weight: ClassWeight = None
 
     def _model(self, samples: Samples) -> SurfaceModel[Polyhedra]:
-        model = surfaces.PolyhedronP if self.formulation == "P" else surfaces.MarginPolyhedra
-        return self._build(model, samples)
+        others: dict[str, Any] = {"P": surfaces.PolyhedronP, "binary": surfaces.BinaryPolyhedron}
+        return self._build(others.get(self.formulation, surfaces.MarginPolyhedra), samples)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -43,10 +55,15 @@ class MaxMinClassifier(LocalSearchClassifier[Polyhedra]):
     With y = +1 inside, a local search by successive QPs minimises
 
         ½ Σ_kj ‖w_kj‖² + C Σ_i (1 + y_i g(x_i))₊.
+
+    `init` is "k-means", which starts from clusters of all the samples, or "conic", which starts on
+    the half that lies nearest to the surface of `PolyhedralConicClassifier` and adds others as they
+    are needed.
     """
 
     n_polyhedra: int = field(default=2, kw_only=False)
     n_planes: int = field(default=2, kw_only=False)
+    init: str = "k-means"
     inside: Any = None
     n_init: int = 3
     class_weight: ClassWeight = None
@@ -56,7 +73,10 @@ class MaxMinClassifier(LocalSearchClassifier[Polyhedra]):
     margins_ = FromSurface[Floats]("1/‖w‖: polyhedra × planes.")
 
     def _model(self, samples: Samples) -> SurfaceModel[Polyhedra]:
-        return self._build(surfaces.MarginPolyhedra, samples)
+        models = {"k-means": surfaces.MarginPolyhedra, "conic": surfaces.ConicMaxMin}
+        if not isinstance(self.init, str) or self.init not in models:
+            raise ValueError(f"init must be one of {list(models)}, not {self.init!r}.")
+        return self._build(models[self.init], samples)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

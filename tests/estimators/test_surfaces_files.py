@@ -1,0 +1,45 @@
+"""The unions, the hard cone and the binary polyhedron, through a model file."""
+
+import json
+import zipfile
+
+import numpy as np
+import pytest
+
+import conicsvm
+from conicsvm import (
+    ConicalClassifier,
+    EllipsoidalClassifier,
+    MaxMinClassifier,
+    PolyhedralClassifier,
+)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(
+    ("estimator", "versions"),
+    [
+        (EllipsoidalClassifier(), (1, 2)),
+        (PolyhedralClassifier(), (1, 2)),
+        (MaxMinClassifier(), (1, 2)),
+        (ConicalClassifier(formulation="hard"), (1, 2)),
+        (EllipsoidalClassifier(2), (3, 3)),
+        (EllipsoidalClassifier(2, diagonal=True), (3, 3)),
+        (MaxMinClassifier(init="conic"), (3, 3)),
+        (PolyhedralClassifier(1, formulation="binary", feature_price=0.1), (3, 3)),
+    ],
+    ids=repr,
+)
+def test_a_file_holds_the_model_in_the_oldest_version_that_can(
+    tmp_path, estimator, versions, classes
+):
+    random, y, path = np.random.default_rng(0), np.arange(15) % classes, tmp_path / "model"
+    X = random.normal(size=(15, 2)) + np.array([(0, 0), (9, 0), (0, 9)])[y]
+    conicsvm.save(estimator.fit(X, y), path)
+    loaded, new = conicsvm.load(path), random.normal(0, 9, size=(50, 2))
+    assert np.array_equal(loaded.decision_function(new), estimator.decision_function(new))
+    assert loaded.get_params() == estimator.get_params()
+    for name in ("bound_", "gap_"):
+        assert getattr(loaded, name, None) == getattr(estimator, name, None)
+    with zipfile.ZipFile(path) as archive:
+        assert json.loads(archive.read("model.json"))["version"] == versions[classes - 2]
