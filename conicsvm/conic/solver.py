@@ -13,7 +13,7 @@ from typing import Any, Protocol, TypeVar, overload
 
 import numpy as np
 
-from .arrays import Floats, Indices
+from .arrays import Indices
 from .backend import Answer, Backend, BackendError, Claim, Settings, StepwiseBackend
 from .checking.residuals import require_tolerance
 from .checking.verdict import judge
@@ -218,11 +218,11 @@ class Solver:
         self,
         program: Program,
         binaries: Indices,
-        start: Floats | None = None,
+        *,
         max_nodes: int | None = None,
         seconds: float = np.inf,
     ) -> Answer:
-        """Branch and bound from the feasible `start`. The answer is unchecked; see `BinaryProgram`.
+        """Branch and bound. The answer is unchecked; see `BinaryProgram`.
 
         `max_nodes` and `seconds` limit this call further. Its nodes count as iterations.
         """
@@ -230,8 +230,7 @@ class Solver:
         require_cones(backend, program)
         if self.exhausted:
             return Answer(Claim.LIMIT, message="no time or iterations left")
-        near = None if start is None else Answer(Claim.LIMIT, start)
-        settings = self._settings_now(self.tol, near, seconds)
+        settings = self._settings_now(self.tol, None, seconds)
         nodes = min(filter(None, [settings.max_iter, max_nodes]), default=None)
         with self._running_on(program), working(f"Searching with {backend.name}"):
             answer = backend.search(program, binaries, replace(settings, max_iter=nodes))
