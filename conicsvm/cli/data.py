@@ -4,7 +4,7 @@ import re
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,12 @@ from scipy import sparse
 
 from ..multiclass import NotSeparableError
 from .console import counted, tell, visible
+from .notes import training_notes
 from .tables import Dataset, ReadOptions, read_training
 from .tables.errors import listing, quoted
 
 _UNEVEN_SCALES = 100
+_MOST_REPEATS = 100
 
 
 def read_options(args: Namespace) -> ReadOptions:
@@ -25,15 +27,21 @@ def read_options(args: Namespace) -> ReadOptions:
     return ReadOptions(**{name: getattr(args, name) for name in names if name in args})
 
 
-def read_data(args: Namespace, allow_unlabelled: bool = False) -> Dataset:
-    """Read the file to train on, and pass on what the reader noticed."""
+def read_data(args: Namespace, allow_unlabelled: bool = False, weighted: bool = False) -> Dataset:
+    """Read the file to train on, and say what was done.
+
+    Unless the caller is `weighted`, and so heeds `weights`, a row is repeated in their place.
+    """
     data = read_training(args.data, read_options(args), allow_unlabelled)
-    if len(data.dropped_rows):
-        left_out = counted(len(data.dropped_rows), "incomplete row")
-        tell(f"Left out {left_out}: {listing(data.dropped_rows.tolist())}.")
-    for note in data.notes:
+    for note in training_notes(data):
         tell(note)
-    return data
+    if data.weights is None or weighted:
+        return data
+    if (data.weights % 1).any() or data.weights.max() > _MOST_REPEATS:
+        raise ValueError(f"This command takes only whole row weights up to {_MOST_REPEATS}.")
+    tell("Each row is repeated as often as its weight says.")
+    rows = np.repeat(np.arange(len(data.weights)), data.weights.astype(int))
+    return replace(data.subset(rows, data.schema), weights=None)
 
 
 def class_values(labels: NDArray[Any], classes: Sequence[str]) -> NDArray[Any]:
@@ -64,6 +72,9 @@ def describe(data: Dataset, source: str) -> dict[str, Any]:
         "class_counts": counts,
         "n_unlabelled": data.unlabelled.sum(),
         "dropped_rows": data.dropped_rows,
+        "set_aside": data.set_aside,
+        "encoded": [each.name for each in data.schema.features if each.categories],
+        "filled": [each.name for each in data.schema.features if each.had_gaps],
     }
 
 
@@ -102,7 +113,10 @@ def hint_at_scales(data: Dataset) -> None:
     order = varying[np.argsort(spread[varying])]
     if not order.size or spread[order[-1]] < _UNEVEN_SCALES * spread[order[0]]:
         return
-    names, middle = data.feature_names, np.sqrt(spread[order[0]]) * np.sqrt(spread[order[-1]])
+    names, middle = (
+        data.schema.feature_names,
+        np.sqrt(spread[order[0]]) * np.sqrt(spread[order[-1]]),
+    )
     wide = [quoted(names[place]) for place in order[::-1] if spread[place] > 3 * middle]
     narrow = [quoted(names[place]) for place in order if spread[place] < middle / 3]
     tell(

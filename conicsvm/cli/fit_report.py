@@ -3,15 +3,19 @@
 from typing import Any
 
 import numpy as np
+from sklearn.preprocessing import StandardScaler
 
+from ..estimators.wrappers import final_model
 from .console import aligned, number
+from .tables import Dataset
 
 _MOST_PAIRS_SHOWN = 45
+_FEATURES_SHOWN = 8
 
 
 def fitted_facts(model: Any) -> dict[str, Any]:
     """The status and the margins: one for each pair of classes, or those of every surface."""
-    classifier = model[-1] if hasattr(model, "steps") else model
+    classifier = final_model(model)
     if hasattr(classifier, "pairs_"):
         return {
             **_outcome(classifier),
@@ -58,6 +62,37 @@ def _surface(estimator: Any, names: list[str]) -> dict[str, Any]:
         **_bound(estimator),
         "margins": margins[np.isfinite(margins)].tolist(),  # an unused plane has none
     }
+
+
+def heaviest_features(model: Any, data: Dataset) -> list[dict[str, Any]] | None:
+    """The features that move a linear model's scores most, or None if the model is not linear.
+
+    A weight is the lead that the favoured class gains over the least favoured as the feature rises
+    by one standard deviation, so it does not depend on the feature's unit.
+    """
+    classifier = final_model(model)
+    coef = getattr(classifier, "coef_", None)
+    if coef is None or not (hasattr(classifier, "pairs_") or hasattr(classifier, "margin_")):
+        return None
+    coef = np.vstack([np.zeros_like(coef), coef]) if len(coef) == 1 else coef
+    weights = np.ptp(coef, axis=0)
+    if model is classifier:  # or else the features are standardized already
+        weights = weights * np.sqrt(StandardScaler(with_mean=False).fit(data.X).var_)
+    heaviest = [p for p in np.argsort(-weights, kind="stable")[:_FEATURES_SHOWN] if weights[p]]
+    names, favoured = (
+        data.schema.feature_names,
+        classifier.classes_[coef[:, heaviest].argmax(axis=0)],
+    )
+    return [
+        {"feature": names[place], "favours": str(name), "weight": weights[place]}
+        for place, name in zip(heaviest, favoured, strict=True)
+    ]
+
+
+def features_table(features: list[dict[str, Any]]) -> str:
+    """`heaviest_features` as a table."""
+    rows = [[each["feature"], each["favours"], number(each["weight"], "#.3g")] for each in features]
+    return aligned(["heaviest features", "favours", "weight per deviation"], rows, text_columns=2)
 
 
 def margins_table(facts: dict[str, Any]) -> str:

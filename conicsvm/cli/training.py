@@ -2,6 +2,7 @@
 
 import ast
 from argparse import Namespace
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ _WORDS = {"true": True, "false": False, "none": None, "inf": np.inf}
 def prepare(args: Namespace) -> tuple[Dataset, Any]:
     """The data and the unfitted estimator that the options ask for."""
     kind, estimator = KINDS[args.model], _estimator(args)
-    data = read_data(args, allow_unlabelled=kind.semisupervised)
+    data = read_data(args, allow_unlabelled=kind.semisupervised, weighted=True)
     if kind.semisupervised and not data.unlabelled.any():
         if "-1" in data.classes and len(data.classes) > 2:
             raise ValueError("No label is empty. If -1 means unlabelled, add --unlabelled=-1.")
@@ -41,7 +42,9 @@ def _estimator(args: Namespace) -> Any:
     estimator = KINDS[args.model].estimator_class()
     known = estimator.get_params()
     settings = {"random_state": args.seed} if "random_state" in known else {}
-    for name in ("C", "method", "kernel", "inside", "backend"):
+    if args.C:
+        settings["C"] = args.C[0]
+    for name in ("method", "kernel", "inside", "backend"):
         if getattr(args, name) is not None:
             settings[name] = getattr(args, name)
     for setting in args.set:
@@ -49,6 +52,8 @@ def _estimator(args: Namespace) -> Any:
         if not equals:
             raise ValueError(f"--set takes NAME=VALUE, not {setting!r}.")
         settings[name.replace("-", "_")] = _value(text)
+    if args.C and settings["C"] != args.C[0]:
+        raise ValueError("C is given by both -C and --set. Use one of them.")
     if unknown := [name for name in settings if name not in known]:
         raise ValueError(
             f"--model {args.model} has no parameter {unknown[0]}. It has {', '.join(known)}."
@@ -63,41 +68,52 @@ def _value(text: str) -> Any:
         return _WORDS.get(text.lower(), text)
 
 
-def train(estimator: Any, data: Dataset, args: Namespace) -> Any:
-    """A fitted copy of the estimator, after a scaler if the options ask for one."""
-    X = data.schema.named(data.X)
+def train_along(
+    estimator: Any, data: Dataset, prices: Sequence[float | None], args: Namespace
+) -> Iterator[Any]:
+    """A copy of the estimator, after any scaler, fitted at each C in turn. None keeps its own C.
+
+    It is the same copy each time, so that a fit can start from the one before.
+    """
+    X, model = data.schema.named(data.X), clone(estimator)
     scaler = scaler_for(data.X) if args.standardize else None
-    X = scaler.fit_transform(X) if scaler else X
-    try:
-        with naming_file_rows(data):
-            model = _fit(estimator, X, data, KINDS[args.model].semisupervised)
-    except (TypeError, AttributeError, IndexError) as error:
-        if not args.set:
-            raise
-        raise ValueError(f"A value of --set {', '.join(args.set)} is unfit: {error}") from error
-    return Pipeline([("standardize", scaler), ("classify", model)]) if scaler else model
+    X = scaler.fit_transform(X, sample_weight=data.weights) if scaler else X
+    if len(prices) > 1 and "warm_start" in model.get_params():
+        model.warm_start = True
+    for C in prices:
+        model.C = model.C if C is None else C
+        try:
+            with naming_file_rows(data):
+                _fit(model, X, data, KINDS[args.model].semisupervised)
+        except (TypeError, AttributeError, IndexError) as error:
+            if not args.set:
+                raise
+            raise ValueError(f"A value of --set {', '.join(args.set)} is unfit: {error}") from error
+        yield Pipeline([("standardize", scaler), ("classify", model)]) if scaler else model
 
 
-def _fit(estimator: Any, X: Any, data: Dataset, semisupervised: bool) -> Any:
+def _fit(model: Any, X: Any, data: Dataset, semisupervised: bool) -> None:
     labelled = ~data.unlabelled
     values = class_values(data.labels[labelled], data.classes)
     if not semisupervised:
-        return clone(estimator).fit(X, values)
+        model.fit(X, values, data.weights)
+        return
     # The fit sees the classes' numbers, since a class called -1 would mean unlabelled.
-    codes, weights = np.full(len(labelled), _UNLABELLED), np.ones(len(labelled))
+    codes = np.full(len(labelled), _UNLABELLED)
+    weights = np.ones(len(labelled)) if data.weights is None else data.weights.copy()
     classes, codes[labelled] = np.unique(values, return_inverse=True)
-    model, names = clone(estimator), classes.tolist()
+    parameters, names = model.get_params(), classes.tolist()
     if getattr(model, "inside", None) is not None:
         model.inside = names.index(model.inside)
     if model.class_weight is not None:
-        coded = LabelledData(X[labelled], classes, codes[labelled], None)
+        coded = LabelledData(X[labelled], classes, codes[labelled], weights[labelled])
         weights[labelled] = class_weighted(coded, model.class_weight).weights
         model.class_weight = None
     model.fit(X, codes, weights)
     model.classes_ = classes[model.classes_]
     if hasattr(model, "inside_"):
         model.inside_ = names[model.inside_]
-    return model.set_params(**estimator.get_params())
+    model.set_params(**parameters)
 
 
 def predicted_labels(model: Any, X: Any) -> NDArray[np.str_]:

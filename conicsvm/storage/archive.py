@@ -3,17 +3,20 @@
 import io
 import json
 import zipfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from ..columns.pipeline import TableEncoder, TablePipeline
+from ..columns.schema import Feature, IndexRange, Schema
 from .checks import check_columns, check_model
 from .files import PathLike, write_atomically
-from .schema import Schema
+from .inputs import schema_of, trial_input
 from .values import Arrays, decode, encode, needed_version
 
 FORMAT, VERSION = "conicsvm-model", 3
@@ -31,20 +34,33 @@ class ModelFileError(ValueError):
 def save(estimator: Any, path: PathLike) -> None:
     """Store a fitted estimator, for `load` and for `conicsvm predict`.
 
-    It may be in a OneVsRestClassifier, and in a Pipeline after a StandardScaler. The file holds no
-    pickle, and replaces an existing file only if that is a model file too.
+    It may be in a OneVsRestClassifier, and in a Pipeline after ColumnTransformer, OneHotEncoder,
+    SimpleImputer and StandardScaler steps. The file holds no pickle, and replaces an existing file
+    only if that is a model file too.
     """
     if not (hasattr(estimator, "get_params") and is_classifier(estimator)):
         raise ValueError(
             f"save(estimator, path) takes a fitted classifier, not a {type(estimator).__name__}."
         )
     check_is_fitted(estimator)
-    write_model(estimator, None, path)
+    columns = None
+    if isinstance(estimator, Pipeline) and isinstance(estimator[0], TableEncoder):
+        classes = tuple(sorted(estimator.classes_.astype(str).tolist()))
+        columns = replace(estimator[0].columns_, classes=classes)
+        estimator = estimator[1] if len(estimator) == 2 else Pipeline(estimator.steps[1:])
+    write_model(estimator, columns, path)
 
 
 def load(path: PathLike) -> Any:
-    """The fitted estimator in a file from `save` or `conicsvm fit`. Raises ModelFileError."""
-    return read_model(path)[0]
+    """The fitted estimator in a file from `save` or `conicsvm fit`. Raises ModelFileError.
+
+    A model that `conicsvm fit` trained on a table comes as a pipeline that takes such a table.
+    """
+    estimator, columns = read_model(path)
+    if not columns.takes_table:
+        return estimator
+    steps = estimator.steps if isinstance(estimator, Pipeline) else [("classify", estimator)]
+    return TablePipeline([("encode", TableEncoder(columns).remember(columns)), *steps])
 
 
 def require_replaceable(path: PathLike) -> None:
@@ -66,13 +82,13 @@ def write_model(estimator: Any, columns: Schema | None, path: PathLike) -> None:
     require_replaceable(path)
     arrays: Arrays = {}
     model = encode(estimator, arrays)
-    check_model(estimator)  # a file that would be refused is better not written
     document = {
         "format": FORMAT,
-        "version": needed_version(model),  # so that older releases read all that they can
+        "version": max(needed_version(model), _needed_for(columns)),
         "columns": None if columns is None else asdict(columns),
         "model": model,
     }
+    _build(document, dict(arrays))  # a file that would be refused is better not written
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         text = json.dumps(document, indent=1, allow_nan=False)
@@ -82,6 +98,15 @@ def write_model(estimator: Any, columns: Schema | None, path: PathLike) -> None:
             np.save(member, array, allow_pickle=False)
             archive.writestr(zipfile.ZipInfo(name), member.getvalue())
     write_atomically(path, content.getvalue())
+
+
+def _needed_for(columns: Schema | None) -> int:
+    """Older releases pass over the newer keys, and then lack only a fill for new rows' gaps."""
+    features = columns.features if columns else ()
+    beyond_them = any(each.unit or each.had_gaps for each in features) or (
+        columns and columns.sparse
+    )
+    return 3 if beyond_them else 1
 
 
 def read_model(path: PathLike) -> tuple[Any, Schema]:
@@ -139,9 +164,28 @@ def _build(document: dict[str, Any], arrays: Arrays) -> tuple[Any, Schema]:
     estimator, stored = decode(document["model"], arrays), document["columns"]
     features = check_model(estimator)
     if stored is None:
-        columns = Schema.of_estimator(estimator)
+        columns = schema_of(estimator)
     else:
-        columns = Schema.from_dict(stored)
+        columns = _stored_schema(stored)
         check_columns(columns, features, estimator.classes_)
-    estimator.predict(columns.named(np.zeros((1, features))))
+    estimator.predict(trial_input(estimator, columns, features))
     return estimator, columns
+
+
+def _stored_schema(stored: dict[str, Any]) -> Schema:
+    """The schema in a file, which has lists for its tuples."""
+
+    def record(build: Any, values: dict[str, Any]) -> Any:
+        return build(
+            **{k: tuple(v) if isinstance(v, list | tuple) else v for k, v in values.items()}
+        )
+
+    features = [record(Feature, feature) for feature in stored["features"]]
+    indices = stored["indices"] and record(IndexRange, stored["indices"])
+    schema: Schema = record(Schema, stored | {"features": features, "indices": indices})
+    texts = [schema.label_name, *schema.classes, *schema.missing]
+    texts += [text for f in features for text in (f.name, f.unit, *(f.categories or ()))]
+    counts = [schema.label_position, schema.n_columns, *(each.position for each in features)]
+    if {*map(type, texts)} != {str} or {*map(type, counts)} != {int}:
+        raise ValueError("the columns are not described by text and whole numbers")
+    return schema

@@ -12,10 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.compose import ColumnTransformer
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
+from ..columns.schema import Schema
 from ..conic import KKTReport, Status
 from ..estimators import surfaces
 from ..estimators.geometric import GeometricMarginSVC
@@ -24,7 +26,7 @@ from ..estimators.kernels.functions import Kernel, KernelExpansion
 from ..estimators.surfaces.base import SurfaceClassifier
 from ..estimators.surfaces.geometry import SphereGeometry
 from ..surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Quadrics, Sphere
-from .schema import Schema
+from .inputs import encodes
 
 # A small file can hold sparse landmarks of any width, but predicting takes memory for each feature.
 MOST_FEATURES = 10**8
@@ -54,6 +56,8 @@ def check_model(model: Any) -> int:
     if isinstance(model, Pipeline):
         features = check_model(model[-1])
         widths = {width for _, step in model.steps[:-1] for width in _check_transformer(step)}
+        if encodes(model):  # its widths differ from step to step, and the trial row tests them
+            return int(model.n_features_in_)
         _require(widths <= {features}, "the steps have different numbers of features")
         return features
     if isinstance(model, OneVsRestClassifier):
@@ -76,6 +80,10 @@ def check_columns(columns: Schema, features: int, classes: NDArray[Any]) -> None
     if (span := columns.indices) is None:
         count = len(columns.feature_names)
         positions = [feature.position for feature in columns.features] + [columns.label_position]
+        positions += columns.constant
+        fills = [each.fill for each in columns.features if each.categories is None]
+        sound = not columns.takes_table or np.isfinite(np.array(fills, dtype=float)).all()
+        _require(sound and columns.decimal in (".", ","), "the fills or the decimal mark are odd")
         distinct = len(set(positions)) == len(positions)
         inside = min(positions) >= 1 and max(positions) <= columns.n_columns
         _require(distinct and inside, "the columns' positions do not fit the table")
@@ -94,6 +102,18 @@ def _check_transformer(step: Any) -> set[int]:
         return set()
     if isinstance(step, Pipeline):
         return {width for _, each in step.steps for width in _check_transformer(each)}
+    if isinstance(step, ColumnTransformer):
+        parts = [
+            part for _, part, _ in step.transformers_ if isinstance(part, Pipeline | StandardScaler)
+        ]
+        return {
+            width
+            for part in parts
+            if hasattr(part, "n_features_in_")
+            for width in _check_transformer(part)
+        }
+    if encodes(step):
+        return set()
     _require(isinstance(step, StandardScaler), "a step before the classifier is no scaler")
     sizes = {"n": _feature_count(step)}
     needed = {"mean_": step.with_mean, "var_": step.with_std, "scale_": step.with_std}

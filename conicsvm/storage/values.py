@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import LabelBinarizer
 
+from .transformers import TRANSFORMERS
 from .vocabulary import ADDED_IN, CLASSES, DETAILS, ESTIMATORS, IMPLIED, RECORDS
 
 Arrays = dict[str, NDArray[Any]]
 
-_KIND_OF = {stored.type: kind for kind, stored in CLASSES.items()}
+_KIND_OF = {stored.type: kind for kind, stored in (CLASSES | TRANSFORMERS).items()}
 
 
 def encode(value: Any, arrays: Arrays) -> Any:
@@ -42,7 +45,8 @@ def encode(value: Any, arrays: Arrays) -> Any:
     raise ValueError(
         f"A model file holds no code, so it cannot hold {value!r:.80}. It takes conicsvm's "
         "estimators with a named kernel, alone, in a OneVsRestClassifier, or in a Pipeline after "
-        "a StandardScaler. Of a grid search, save best_estimator_."
+        "ColumnTransformer, OneHotEncoder, SimpleImputer and StandardScaler steps. Of a grid "
+        "search, save best_estimator_."
     )
 
 
@@ -62,6 +66,11 @@ def _encode_object(kind: str, value: Any, arrays: Arrays) -> Any:
             name: item for name, item in encoded.items() if item != IMPLIED.get((kind, name), ...)
         }
 
+    if kind in TRANSFORMERS:
+        if not hasattr(value, "n_features_in_"):
+            raise ValueError(f"Put the {type(value).__name__} before the OneVsRestClassifier.")
+        parameters, state = map(unless_implied, TRANSFORMERS[kind].describe(value))
+        return {"kind": kind, "parameters": parameters, "state": state}
     if kind == "one-against-rest" and getattr(value, "multilabel_", False):
         raise ValueError("A model file holds one label for each row, not a multilabel model.")
     node: dict[str, Any] = {"kind": kind}
@@ -131,6 +140,12 @@ def decode(node: Any, arrays: Arrays) -> Any:
 
 
 def _decode_object(kind: str, node: Any, arrays: Arrays) -> Any:
+    if kind in TRANSFORMERS:
+        parts = (
+            {name: decode(item, arrays) for name, item in node[key].items()}
+            for key in ("parameters", "state")
+        )
+        return TRANSFORMERS[kind].rebuild(*parts)
     if kind not in CLASSES:
         raise ValueError(f"the kind {kind!r} is unknown")
     build, attributes = CLASSES[kind].type, CLASSES[kind].attributes
@@ -141,6 +156,11 @@ def _decode_object(kind: str, node: Any, arrays: Arrays) -> Any:
         return build(**state)
     estimator = build(**{name: decode(item, arrays) for name, item in node["parameters"].items()})
     vars(estimator).update(state)
+    if build is Pipeline:  # a step that has names was given a DataFrame by the one before
+        steps = [step for _, step in estimator.steps if hasattr(step, "fit")]
+        for step, following in pairwise(steps):
+            if hasattr(following, "feature_names_in_"):
+                step.set_output(transform="pandas")
     if build is OneVsRestClassifier:  # the rest of its state follows from its classes and parts
         estimator.label_binarizer_ = LabelBinarizer(sparse_output=True).fit(estimator.classes_)
         for name in ("n_features_in_", "feature_names_in_"):

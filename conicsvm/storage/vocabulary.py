@@ -16,6 +16,7 @@ from ..estimators.kernels.decimals import PreciseExpansion
 from ..estimators.kernels.functions import Kernel, KernelExpansion
 from ..estimators.kinds import KINDS
 from ..surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Quadrics, Sphere
+from .transformers import TRANSFORMERS
 
 # Parameters that version 3 brought, with their defaults.
 _LATER_DEFAULTS: dict[tuple[str, str], Any] = {
@@ -41,6 +42,7 @@ ADDED_IN: dict[tuple[str, str | None], int] = {
     ("polyhedral", "bound"): 3,
     ("polyhedral", "gap"): 3,
     ("quadrics", None): 3,
+    **{(name, None): 3 for name in TRANSFORMERS},
 }
 # Values that a file leaves out, so that most models need no later version.
 IMPLIED = {

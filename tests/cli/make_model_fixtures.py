@@ -10,12 +10,20 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
+import conicsvm
 from conicsvm.cli.main import main
 from conicsvm.storage.archive import VERSION
 
-# The data file and options of each model that needs the current version.
+# The data file of each model that needs the current version, and its options or its fit in Python.
 CASES = {
+    "shop": ("shop.csv", "--standardize"),
+    "shop-pipeline": ("shop.csv", lambda table: shop_pipeline().fit(table, table.pop("label"))),
     "proportions": (
         "three.csv",
         "--drop id --drop site --method maximin --set proportions=[1,2,1]",
@@ -27,6 +35,11 @@ CASES = {
     ),
     "conic-max-min": ("two.csv", "--model max-min --set init=conic"),
 }
+
+
+def shop_pipeline():
+    steps = make_column_transformer((SimpleImputer(), ["height"]), (OneHotEncoder(), ["site"]))
+    return make_pipeline(steps, conicsvm.GeometricMarginSVC())
 
 
 def data_files():
@@ -41,6 +54,11 @@ def data_files():
         + "".join(f"{a},{b},{min(c, 1) if n % 4 else ''}\n" for n, ((a, b), c) in rows),
         "three.csv": f"id,site,{header}"
         + "".join(f"{n},{'NS'[n % 2]},{a},{b},{'ABC'[c]}\n" for n, ((a, b), c) in rows),
+        "shop.csv": "price,site,height,label\n"
+        + "".join(
+            f"${a + 9:.2f},{['N', 'S', 'S', ''][n % 4]},{b if n % 5 else ''},{'ABC'[c]}\n"
+            for n, ((a, b), c) in rows
+        ),
         "sparse.txt": "".join(f"{c} 1:{a} 4:{b}\n" for _, ((a, b), c) in rows),
     }
 
@@ -59,7 +77,10 @@ def make():
     expected = json.loads(record.read_text()) if record.exists() else {}
     for name, (data, options) in CASES.items():
         if name not in expected:
-            run("fit", data, *options.split(), "--out", f"{name}.model")
+            if callable(options):
+                conicsvm.save(options(pd.read_csv(data)), f"{name}.model")
+            else:
+                run("fit", data, *options.split(), "--out", f"{name}.model")
             report = run("predict", f"{name}.model", data, "--scores")
             expected[name] = {"data": data} | {
                 key: report[key] for key in ("predictions", "scores")

@@ -8,12 +8,13 @@ from conicsvm.estimators.kinds import KINDS
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("page", ["command-line.md", "data-files.md"])
+@pytest.mark.parametrize("page", ["command-line.md", "data-files.md", "cbf.md", "comparison.md"])
 def test_the_command_lines_of_a_page_run(cli, page):
     text = (DOCS / page).read_text(encoding="utf-8")
     for name, content in re.findall(r"`(\S+)`:\n\n```csv\n(.*?)```", text, re.DOTALL):
         Path(name).write_text(content, encoding="utf-8")
-    lines = re.findall(r"^conicsvm (.*)", text, re.MULTILINE)
+    scripts = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
+    lines = re.findall(r"^conicsvm (.*)", scripts, re.MULTILINE)
     assert lines
     for line in lines:
         assert "Warning" not in cli(line).err

@@ -7,13 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_wine
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.impute import SimpleImputer
+from sklearn.metrics import confusion_matrix
+from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import conicsvm
+from conicsvm.cli.tables import ReadOptions, read_training
 from conicsvm.estimators.kinds import KINDS
 
 PREDICT_WITH_EACH = """
@@ -87,7 +91,7 @@ def test_class_weights_name_the_files_labels(cli, refusal, blobs, name):
     expected = kind.estimator_class().fit(X, y, np.where(y == 1, 20, 1))
     assert report["objective"] == pytest.approx(expected.objective_)
     loaded = conicsvm.load("m")
-    assert (type(loaded), loaded.class_weight) == (kind.estimator_class, {1: 20})
+    assert (type(loaded[-1]), loaded.class_weight) == (kind.estimator_class, {1: 20})
     assert "[0, 1, 2]" in refusal(f"fit data.csv --model {name} --set class_weight={{7:20}}")
 
 
@@ -145,6 +149,69 @@ def test_cv_agrees_with_scikit_learn(cli):
     line = "cv wine --standardize --method functional --folds 3 --seed 4 --json"
     assert cli(line).json["fold_accuracies"] == pytest.approx(expected)
     assert cli(f"{line} --jobs 2").json["fold_accuracies"] == pytest.approx(expected)
+
+
+def test_cv_fills_and_encodes_inside_each_fold(cli):
+    random = np.random.default_rng(0)
+    y = np.arange(60) % 2
+    table = pd.DataFrame({"size": random.normal(y, 1) ** 3, "site": random.choice(list("abc"), 60)})
+    table.loc[::3, "size"], table.loc[7, "site"] = np.nan, "once"
+    table.assign(label=y).to_csv("data.csv", index=False)
+    steps = make_column_transformer(
+        (SimpleImputer(strategy="median"), ["size"]),
+        (OneHotEncoder(handle_unknown="ignore"), ["site"]),
+    )
+    pipeline = make_pipeline(steps, conicsvm.GeometricMarginSVC(kernel="rbf", C=10))
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    predicted = cross_val_predict(pipeline, table, y, cv=folds)
+    report = cli("cv data.csv --kernel rbf -C 10 --json").json
+    assert report["confusion_matrix"] == confusion_matrix(y, predicted).tolist()
+    data = read_training("data.csv", ReadOptions()).subset(np.arange(20, 60))
+    assert data.schema.features[0].fill == pytest.approx(table["size"][20:].median())
+    assert data.schema.features[1].categories == ("a", "b", "c")
+
+
+def test_cv_shows_that_a_rare_class_is_missed(cli):
+    sizes = np.random.default_rng(0).normal(size=100)
+    pd.DataFrame({"size": sizes, "label": ["rare"] * 10 + ["usual"] * 90}).to_csv("data.csv")
+    run = cli("cv data.csv --json")
+    scores = [run.json[key] for key in ("accuracy", "balanced_accuracy", "majority_baseline")]
+    assert scores == [0.9, 0.5, 0.9] and run.json["confusion_matrix"] == [[0, 10], [0, 90]]
+    assert "missed: rare. --set class_weight=balanced" in run.err
+    run = cli("cv data.csv --set class_weight=balanced")
+    assert "class_weight" not in run.err and "as usual" in run.out
+
+
+def test_several_values_of_c_are_a_search(cli, refusal):
+    alone = {C: cli(f"cv iris -C {C} --folds 3 --json").json["accuracy"] for C in (1e-3, 1, 1e4)}
+    best = max(alone, key=alone.get)
+    report = cli("cv iris -C 1e4,1 -C 1e-3 --folds 3 --json").json
+    assert {each["C"]: each["accuracy"] for each in report["search"]} == alone
+    assert (report["C"], report["accuracy"]) == (best, alone[best])
+    assert f"C = {best:g} has the best" in cli("fit iris -C 1e4,1 -C 1e-3 --folds 3 --out m").out
+    assert conicsvm.load("m")[-1].get_params() == conicsvm.GeometricMarginSVC(best).get_params()
+    assert "one value" in refusal("front iris -C 1 -C 2")
+
+
+@pytest.mark.parametrize("options", ["", "--standardize", "--model transductive"])
+def test_the_heaviest_feature_does_not_depend_on_units(cli, options):
+    y, noise = np.arange(40) % 2, np.random.default_rng(0).normal(size=(2, 40))
+    table = {"noise": noise[0] / 10, "grams": 1000 * (noise[1] - 6 * y), "label": y}
+    pd.DataFrame(table).to_csv("data.csv", index=False)
+    first = cli(f"fit data.csv {options} --json").json["heaviest_features"][0]
+    assert (first["feature"], first["favours"]) == ("grams", "0")
+    assert cli("fit data.csv --kernel rbf --json").json["heaviest_features"] is None
+
+
+def test_a_rows_weight_counts_as_repeats(cli):
+    start = "@relation r\n@attribute x real\n@attribute class {a,b}\n@data\n0,a\n2.5,a\n3,b\n"
+    Path("weighted.arff").write_text(start + "1,b,{3}\n")
+    Path("repeated.arff").write_text(start + "1,b\n" * 3)
+    for command, key in [("fit", "objective"), ("front", "baseline_margins")]:
+        weighted, repeated = (
+            cli(f"{command} {f}.arff --json").json for f in ("weighted", "repeated")
+        )
+        assert weighted[key] == pytest.approx(repeated[key])
 
 
 def test_cv_scores_only_labelled_rows(cli, blobs):

@@ -20,6 +20,7 @@ import conicsvm
 from conicsvm import GeometricMarginSVC, SphericalClassifier
 from conicsvm.cli.model_file import ModelFileError
 from conicsvm.estimators.kinds import KINDS
+from conicsvm.storage.transformers import TRANSFORMERS
 from conicsvm.storage.vocabulary import ESTIMATORS, RECORDS
 
 STORED = sorted((Path(__file__).parent / "models").glob("version-*/*.model"))
@@ -61,8 +62,8 @@ def test_a_file_gets_the_oldest_version_that_holds_it(path):
 
 def test_every_kind_has_a_stored_file():
     documents = b"".join(members(path)["model.json"] for path in STORED)
-    stored = {kind for kind in ESTIMATORS | RECORDS if f'"kind": "{kind}"'.encode() in documents}
-    assert stored == set(ESTIMATORS | RECORDS)
+    kinds = set(ESTIMATORS | RECORDS | TRANSFORMERS)
+    assert {kind for kind in kinds if f'"kind": "{kind}"'.encode() in documents} == kinds
 
 
 @pytest.mark.parametrize("classes", [("ash", "birch"), ("ash", "birch", "cedar")], ids=len)
@@ -224,6 +225,9 @@ def changed(stem, keys, value):
         ("geometric", "model state levels", {"kind": "array", "file": "arrays/0.npy"}, "KeyError"),
         ("geometric", "columns features 0 position", 9, "positions"),
         ("geometric", "columns classes", ["x", "y"], "other classes"),
+        ("shop", "columns features 0 fill", None, "fills"),
+        ("shop", "columns features 1 categories", [1, 2, 3], "text"),
+        ("shop", "columns decimal", "x", "decimal mark"),
         ("sparse-poly", "columns indices last", 10**12, "features for the model's 4"),
         ("spherical", "model state surface state lift", {"kind": "float", "value": "nan"}, "NaN"),
         ("conical", "model state surface state slope", float("inf"), "infinity"),

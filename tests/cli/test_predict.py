@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -41,11 +42,44 @@ def test_one_row(predict):
     assert predict("width,height\n3,0\n") == predict("3,0") == ["prediction", "ash"]
 
 
-def test_an_incomplete_row_keeps_its_place(predict, refusal):
-    lines = predict("width,height\n3,0\n?,1\n-1.5,-2.6\n", "--drop-missing")
-    assert lines == ["prediction", "ash", '""', "cedar"]
+def test_an_incomplete_row_keeps_its_place(predict, cli, refusal):
+    content = "width,height\n3,0\n?,4\n?,?\n-1.5,-2.6\n"
+    assert predict(content, "--drop-missing") == ["prediction", "ash", '""', '""', "cedar"]
+    run = cli("predict m new.csv")
+    assert run.out.split()[1:3] == ["ash", "birch"] and len(run.out.split()) == 5
+    assert "Filled gaps in 'width' (2), 'height' (1)." in run.err
+    Path("new.csv").write_text("width,height\n3,0\nwide,1\n1,1\n")
     message = refusal("predict m new.csv")
     assert "row 3, column 1 ('width')" in message and "--drop-missing" in message
+
+
+def test_ids_come_through_as_written(predict, cli):
+    ids = ["007", "NA", "1e3", "", "=1+1"]
+    content = "width,code,height\n" + "".join(f"3,{each},0\n" for each in ids)
+    lines = predict(content, "--id code")
+    assert lines == ["code,prediction", "007,ash", "NA,ash", "1e3,ash", ",ash", "'=1+1,ash"]
+    assert cli("predict m new.csv --id 2 --json").json["ids"] == {"code": ids}
+    assert predict("010,3,0\n", "--id 1") == ["column 1,prediction", "010,ash"]
+
+
+def test_accuracy_is_only_of_labels_that_the_model_knows(predict, cli):
+    predict("width,height,label\n3,0,ash.\n-1.5,2.6,Birch.\n")
+    assert cli("predict m new.csv --json").json["accuracy"] == 1
+    predict("width,height,label\n3,0,oak\n-1.5,2.6,elm\n")
+    run = cli("predict m new.csv --json")
+    assert run.json["accuracy"] is None and "no class 'oak', 'elm'" in run.err
+
+
+def test_distances(predict, cli, refusal):
+    lines = predict("width,height\n3,0\n", "--distance")
+    model = conicsvm.load("m")
+    normals = model.coef_[0] - model.coef_[1:]
+    leads = normals @ [3, 0] + model.intercept_[0] - model.intercept_[1:]
+    nearest = (leads / np.linalg.norm(normals, axis=1)).min()
+    assert lines[0] == "prediction,distance"
+    assert float(lines[1].removeprefix("ash,")) == pytest.approx(nearest)
+    cli("fit data.csv --model spherical --out m")
+    assert "--distance" in refusal("predict m new.csv --distance")
 
 
 @pytest.mark.parametrize(
@@ -57,14 +91,15 @@ def test_other_columns_are_refused(predict, refusal, content, cause):
     assert cause in refusal("predict m new.csv")
 
 
-def test_categories_and_dropped_columns_are_remembered(cli, refusal):
+def test_categories_and_dropped_columns_are_remembered(cli):
     rows = [f"{n},{'red' if n % 2 else 'blue'},{n % 3}.5,{'ab'[n % 2]}\n" for n in range(12)]
     Path("data.csv").write_text("".join(rows))
     cli("fit data.csv --drop 1 --label 4 --one-hot --out m")
     report = cli("predict m data.csv --json").json
     assert (report["predictions"], report["accuracy"]) == (["a", "b"] * 6, 1)
     Path("new.csv").write_text("1,red,0.5\n2,green,0.5\n")
-    assert "'green' did not occur in training" in refusal("predict m new.csv --no-header")
+    run = cli("predict m new.csv --no-header")
+    assert len(run.out.split()) == 3 and "did not see: row 2, column 2: 'green'" in run.err
 
 
 def test_a_sparse_model_takes_fewer_and_further_indices(cli):

@@ -23,14 +23,30 @@ def backend_option(options: Any) -> None:
     options.add_argument("--backend", metavar="NAME", help="one of `conicsvm backends`, or auto")
 
 
-def margin_options(options: Any, default: str = "inf if the data are separable, else 1") -> None:
-    """The price of slack, and the scaling that margins are measured in."""
-    options.add_argument(
-        "-C",
-        "--C",
-        type=positive,
-        help=f"the price of a margin violation; inf is the hard margin (default: {default})",
-    )
+class _Once(argparse.Action):
+    """An option for which a second value must not silently replace the first."""
+
+    def __call__(self, parser: argparse.ArgumentParser, args: Any, value: Any, *_: Any) -> None:
+        if getattr(args, self.dest) not in (None, value):
+            parser.error(f"{self.option_strings[0]} takes one value here; `cv` and `fit` search")
+        setattr(args, self.dest, value)
+
+
+def margin_options(options: Any, search: bool = False) -> None:
+    """The price of slack, or a list of them to `search`, and the scaling of the margins."""
+    about = "the price of a margin violation; inf is the hard margin"
+    if search:
+        options.add_argument(
+            "-C",
+            "--C",
+            type=lambda text: [positive(each) for each in text.split(",")],
+            action="extend",
+            default=[],
+            help=f"{about}. Of several, as in -C 0.1,1,10, cross-validation picks the best",
+        )
+    else:
+        about += " (default: inf if the data are separable, else 1)"
+        options.add_argument("-C", "--C", type=positive, action=_Once, help=about)
     options.add_argument(
         "--standardize", action="store_true", help="scale each feature to deviation 1 first"
     )

@@ -16,16 +16,18 @@ def data_options(command: argparse.ArgumentParser, training: bool = True) -> Non
     add = command.add_argument_group("columns (COL is a name, or a position from 1)").add_argument
     many: dict[str, Any] = {"action": "append", "default": [], "metavar": "COL"}
     add("--label", metavar="COL", help="the column of classes")
-    add("--drop", **many, help="leave out a column, such as an ID; repeatable")
+    add("--drop", **many, help="leave out a column; repeatable")
     if training:
-        add("--keep", **many, help="train on a column although it looks like an ID")
-        add("--one-hot", action="store_true", help="give each value of a text column a feature")
+        add("--keep", **many, help="train on a column that would be set aside")
+        add("--one-hot", action="store_true", help="encode text that would be set aside")
         add("--categorical", **many, help="one-hot encode a column, even one of numbers")
         add("--similar-labels", choices=["merge", "keep"], help="for labels such as Yes and yes")
+    else:
+        add("--id", **many, help="copy a column to the output, as written; repeatable")
     add(
         "--drop-missing",
         action="store_true",
-        help=f"{'leave out' if training else 'predict nothing for'} rows with an unusable cell",
+        help=f"{'leave out' if training else 'predict nothing for'} rows with a gap or a bad cell",
     )
     add(
         "--missing",

@@ -20,16 +20,15 @@ def predict_options(command: argparse.ArgumentParser) -> None:
     """The options of `predict`."""
     command.add_argument("model_file", metavar="MODEL", help="a file written by `fit --out`")
     command.add_argument("--scores", action="store_true", help="add each class's score")
+    command.add_argument(
+        "--distance", action="store_true", help="add each row's distance to the boundary"
+    )
     command.add_argument("--out", metavar="FILE", help="write to this file instead of stdout")
     data_options(command, training=False)
 
 
 def cv_options(command: argparse.ArgumentParser) -> None:
     """The options of `cv`."""
-    command.add_argument(
-        "--folds", type=at_least(2), default=5, metavar="N", help="how many (default: 5)"
-    )
-    jobs_option(command)
     _model_options(command)
 
 
@@ -52,10 +51,14 @@ def front_options(command: argparse.ArgumentParser) -> None:
 
 def _model_options(command: argparse.ArgumentParser) -> None:
     command.epilog = _MODELS
+    command.add_argument(
+        "--folds", type=at_least(2), default=5, metavar="N", help="to cross-validate (default: 5)"
+    )
+    jobs_option(command)
     group = command.add_argument_group("model")
     add = group.add_argument
     add("--model", choices=KINDS, default="geometric", metavar="KIND", help="default: geometric")
-    margin_options(group, "the model's own")
+    margin_options(group, search=True)
     add("--method", help="for geometric: pareto (default), functional, maximin, epsilon or hybrid")
     add("--kernel", help="for geometric: linear (default), rbf or poly")
     add("--inside", metavar="CLASS", help="the class that a surface encloses")

@@ -1,81 +1,77 @@
 """`conicsvm cv`."""
 
-import warnings
 from argparse import Namespace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedKFold
 
 from ..console import aligned, as_json, tell
-from ..data import class_values, describe, summary
-from ..fit_report import fitted_facts
-from ..jobs import run_jobs
-from ..tables import Dataset
-from ..tables.errors import listing
-from ..training import predicted_labels, prepare, train
+from ..data import describe, summary
+from ..tables.errors import listing, quoted
+from ..training import prepare
+from ..validation import Trial, cross_validate
+
+_WIDEST_MATRIX = 12  # classes; more would not fit across a terminal
 
 
 def run(args: Namespace) -> None:
-    """Predict each labelled row from a model that was scaled and fitted without it."""
+    """Estimate how well the model does on new rows."""
     data, estimator = prepare(args)
     facts = describe(data, args.data)
-    folds = _folds(data, facts, args)
     if not args.json:
         print(summary(data, args.data), flush=True)
-    cases = [(estimator, data, held_out, args) for held_out in folds]
-    predictions, statuses = zip(*run_jobs(_hold_out, cases, args.jobs, "Folds"), strict=True)
-
-    right = np.zeros(len(data.labels), dtype=bool)
-    for held_out, predicted in zip(folds, predictions, strict=True):
-        right[held_out] = predicted == data.labels[held_out]
-    accuracies = [right[held_out].mean() for held_out in folds]
-    recalls = [right[data.labels == name].mean() for name in facts["classes"]]
-    accuracy = right[~data.unlabelled].mean()
+    search = cross_validate(estimator, data, args)
+    trial, classes, counts = search.best, facts["classes"], facts["class_counts"]
+    majority = counts.max() / counts.sum()
     if args.json:
         results = {
             "model": args.model,
-            "accuracy": accuracy,
-            "fold_accuracies": accuracies,
-            "fold_statuses": statuses,
-            "class_accuracies": recalls,
+            **trial.scores,
+            "majority_baseline": majority,
+            "fold_accuracies": trial.fold_accuracies,
+            "fold_statuses": trial.statuses,
+            "class_accuracies": trial.class_accuracies,
+            "confusion_matrix": trial.confusion,
         }
-        print(as_json(facts | results))
-        return
-    by_fold = [
-        [place + 1, statuses[place], len(held_out), f"{accuracies[place]:.1%}"]
-        for place, held_out in enumerate(folds)
-    ]
-    by_class = zip(
-        facts["classes"], facts["class_counts"], map("{:.1%}".format, recalls), strict=True
-    )
-    print(f"\n{aligned(['fold', 'status', 'rows', 'accuracy'], by_fold, text_columns=2)}")
-    print(f"\n{aligned(['class', 'rows', 'accuracy'], by_class)}")
-    print(f"\nAccuracy {accuracy:.1%}; the folds' standard deviation is {np.std(accuracies):.1%}.")
-
-
-def _folds(data: Dataset, facts: dict[str, Any], args: Namespace) -> list[NDArray[np.intp]]:
-    """The rows that each fold holds out. Unlabelled rows are always trained on."""
-    counts = facts["class_counts"]
-    if counts.max() < args.folds:
-        raise ValueError(
-            f"--folds {args.folds} is more than the {counts.max()} rows of the largest class."
+        print(as_json(facts | results | search.facts()))
+    else:
+        if len(search.trials) > 1:
+            print(f"\n{search.table()}")
+        print(
+            f"\n{_folds_table(trial)}\n\n{_confusion_table(trial, classes)}\n\n"
+            f"Accuracy {trial.scores['accuracy']:.1%}; the folds' standard deviation is "
+            f"{np.std(trial.fold_accuracies):.1%}. Balanced accuracy "
+            f"{trial.scores['balanced_accuracy']:.1%}.\nThe majority baseline, always "
+            f"{quoted(str(classes[counts.argmax()]))}, has accuracy {majority:.1%} and "
+            f"balanced accuracy {1 / len(counts):.1%}.",
+            flush=True,
         )
-    if (counts > 1).sum() < 2:
-        raise ValueError("Cross-validation needs two classes with at least two rows each.")
-    if rare := facts["classes"][counts < args.folds].tolist():
-        tell(f"Some folds test no row of the small classes {listing(rare)}.")
-    labelled = np.flatnonzero(~data.unlabelled)
-    splitter = StratifiedKFold(args.folds, shuffle=True, random_state=args.seed)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the small classes again
-        y = class_values(data.labels[labelled], data.classes)
-        return [labelled[held_out] for _, held_out in splitter.split(labelled, y)]
+    # No weight helps a class whose only row is held out.
+    missed = (trial.class_accuracies < 0.5) & (counts > 1) & (2 * counts <= counts.max())
+    if missed.any() and estimator.class_weight is None:
+        tell(
+            f"Hint: rare classes are mostly missed: {listing(classes[missed].tolist())}. "
+            "--set class_weight=balanced gives each class the same weight."
+        )
 
 
-def _hold_out(
-    estimator: Any, data: Dataset, held_out: NDArray[np.intp], args: Namespace
-) -> tuple[NDArray[np.str_], str]:
-    model = train(estimator, data.without(held_out), args)
-    predicted = predicted_labels(model, data.schema.named(data.X[held_out]))
-    return predicted, fitted_facts(model)["status"]
+def _folds_table(trial: Trial) -> str:
+    folds = zip(trial.statuses, trial.confusions, trial.fold_accuracies, strict=True)
+    rows = [
+        [number, status, confusion.sum(), f"{accuracy:.1%}"]
+        for number, (status, confusion, accuracy) in enumerate(folds, 1)
+    ]
+    return aligned(["fold", "status", "rows", "accuracy"], rows, text_columns=2)
+
+
+def _confusion_table(trial: Trial, classes: Any) -> str:
+    """A row for each true class, with what its rows were taken for."""
+    fits, rows = len(classes) <= _WIDEST_MATRIX, []
+    for place, counts in enumerate(trial.confusion):
+        others = [other for other in np.argsort(-counts) if counts[other] and other != place]
+        mistakes = listing([f"{classes[other]} ({counts[other]})" for other in others], 2)
+        accuracy = f"{trial.class_accuracies[place]:.1%}"
+        rows.append([classes[place], counts.sum(), accuracy, *(counts if fits else [mistakes])])
+    taken_for = [f"as {name}" for name in classes] if fits else ["mistaken for"]
+    table = aligned(["class", "rows", "accuracy", *taken_for], rows)
+    return f"Confusion matrix{'' if fits else ', in short (--json gives it whole)'}:\n{table}"

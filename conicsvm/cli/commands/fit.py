@@ -12,10 +12,11 @@ from ...storage.archive import require_replaceable, write_model
 from ...storage.files import write_atomically
 from ..console import as_json, tell, visible
 from ..data import class_values, describe, summary
-from ..fit_report import fitted_facts, margins_table
+from ..fit_report import features_table, fitted_facts, heaviest_features, margins_table
 from ..outputs import check_outputs, picture_format, render
 from ..tables import Dataset
-from ..training import predicted_labels, prepare, train
+from ..training import predicted_labels, prepare, train_along
+from ..validation import cross_validate
 
 
 def run(args: Namespace) -> None:
@@ -33,8 +34,13 @@ def run(args: Namespace) -> None:
         )
     if not args.json:
         print(summary(data, args.data), flush=True)
+    search = cross_validate(estimator, data, args) if len(set(args.C)) > 1 else None
+    if search and not args.json:
+        print(f"\n{search.table()}\n", flush=True)
+    if search:
+        estimator.C = search.best.C
     with working("Fitting"):
-        model = train(estimator, data, args)
+        [model] = train_along(estimator, data, [None], args)
     if args.out:
         write_model(model, data.schema, args.out)
     if args.plot:
@@ -42,15 +48,18 @@ def run(args: Namespace) -> None:
 
     right = (predicted_labels(model, data.schema.named(data.X)) == data.labels).sum()
     labelled = (~data.unlabelled).sum()
-    facts = fitted_facts(model)
+    facts = fitted_facts(model) | {"heaviest_features": heaviest_features(model, data)}
     if args.json:
         settings = {"model": args.model, "standardized": args.standardize}
+        settings |= search.facts() if search else {}
         accuracy = {"training_accuracy": right / labelled}
         print(as_json(describe(data, args.data) | settings | accuracy | facts))
         return
     verdict = "verified" if facts["status"] == "optimal" else f"{facts['status']}, unverified"
     print(visible(f"{estimator}{' on standardized features' * args.standardize}"), end=": ")
     print(f"{verdict}\n\n{margins_table(facts)}\n")
+    if facts["heaviest_features"]:
+        print(f"{features_table(facts['heaviest_features'])}\n")
     print(f"Training accuracy {right / labelled:.1%} ({right:,} of {labelled:,}).", end=" ")
     print("`conicsvm cv` estimates it for new rows.", flush=True)
     written = [path for path in (args.out, args.plot) if path]

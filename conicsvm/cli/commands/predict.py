@@ -5,13 +5,15 @@ from argparse import Namespace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from ...estimators.robustness import boundary_distance
 from ...storage.csv_text import as_csv
 from ...storage.files import write_atomically
 from ..console import as_json, counted, tell
 from ..model_file import model_and_rows
 from ..outputs import check_outputs
-from ..tables import PredictionRows
+from ..tables.errors import listing, quoted
 from ..training import predicted_labels
 
 
@@ -19,33 +21,60 @@ def run(args: Namespace) -> None:
     """Print one prediction for each row of the data, in order."""
     check_outputs([args.out], [args.model_file, args.data])
     model, rows, X = model_and_rows(args)
-    classes = model.classes_.astype(str).tolist()
-    scored = classes[1:] if len(classes) == 2 else classes
-    predictions = np.full(len(rows.complete), None)
-    scores = np.full((len(predictions), len(scored) if args.scores else 0), np.nan)
-    if rows.complete.any():
-        predictions[rows.complete] = predicted_labels(model, X)
+    classes, chosen = model.classes_.astype(str).tolist(), rows.chosen.to_numpy()
+    scored = (classes[1:] if len(classes) == 2 else classes) if args.scores else []
+    predictions = np.full(len(chosen), None)
+    scores, distances = np.full((len(chosen), len(scored)), np.nan), np.full(len(chosen), np.nan)
+    if chosen.any():
+        predictions[chosen] = predicted_labels(model, X)
         if args.scores:
-            scores[rows.complete] = model.decision_function(X).reshape(-1, len(scored))
+            scores[chosen] = model.decision_function(X).reshape(-1, len(scored))
+        if args.distance:
+            distances[chosen] = _distances(model, X)
 
-    accuracy = _accuracy(rows, predictions)
+    accuracy = None if rows.labels is None else _accuracy(rows.labels, predictions, classes)
     if args.json:
-        report = {"classes": classes, "predictions": predictions, "rows": rows.row_numbers}
-        extras = {"accuracy": accuracy, "scores": scores if args.scores else None}
-        text = as_json(report | extras) + "\n"
+        report = {
+            "classes": classes,
+            "predictions": predictions,
+            "rows": rows.chosen.index,
+            "accuracy": accuracy,
+            "scores": scores if args.scores else None,
+            "distances": distances if args.distance else None,
+            "ids": rows.ids or None,
+        }
+        text = as_json(report) + "\n"
     else:
-        header = ["prediction", *(f"score_{name}" for name in scored if args.scores)]
-        text = as_csv(header, zip(predictions.tolist(), *scores.T.tolist(), strict=True))
+        columns = [
+            *rows.ids.items(),
+            ("prediction", predictions.tolist()),
+            *zip((f"score_{name}" for name in scored), scores.T.tolist(), strict=True),
+            *([("distance", distances.tolist())] if args.distance else []),
+        ]
+        header, cells = zip(*columns, strict=True)
+        text = as_csv(header, zip(*cells, strict=True))
     if args.out:
         write_atomically(args.out, text.encode())
     else:
         sys.stdout.write(text)
 
 
-def _accuracy(rows: PredictionRows, predictions: Any) -> float | None:
-    """The share of right predictions, which the user is also told, if the file has labels."""
-    if rows.labels is None or not (known := rows.complete & (rows.labels != "")).any():
+def _distances(model: Any, X: Any) -> Any:
+    try:
+        return boundary_distance(model, X)
+    except TypeError as error:
+        raise ValueError(f"--distance: {error}") from error
+
+
+def _accuracy(labels: pd.Series, predictions: Any, classes: list[str]) -> float | None:
+    """The share of the labelled rows that are right, unless no label is one of the classes."""
+    scored = labels.notna().to_numpy() & pd.notna(predictions)
+    labels, predictions = labels[scored], predictions[scored]
+    if (foreign := ~labels.isin(classes)).any():
+        names = listing([quoted(name) for name in labels[foreign].unique()])
+        tell(f"The model has no class {names}, the label of {counted(foreign.sum(), 'row')}.")
+    if foreign.all():
         return None
-    accuracy = float(np.mean(predictions[known] == rows.labels[known]))
-    tell(f"Accuracy {accuracy:.1%} on the file's {counted(known.sum(), 'labelled row')}.")
+    accuracy = float(np.mean(predictions == labels.to_numpy(object)))
+    tell(f"Accuracy {accuracy:.1%} on the file's {counted(len(labels), 'labelled row')}.")
     return accuracy

@@ -1,9 +1,8 @@
-"""Data files as people save them, turned into arrays. Importing this package loads pandas."""
+"""Data files as people save them, turned into features. Importing this package loads pandas."""
 
 from .errors import DataFileError as DataFileError
 from .options import ReadOptions as ReadOptions
 from .prediction import PredictionRows as PredictionRows
 from .prediction import read_for_prediction as read_for_prediction
-from .sources import BUNDLED_NAMES as BUNDLED_NAMES
 from .training import Dataset as Dataset
 from .training import read_training as read_training

@@ -1,24 +1,32 @@
-"""Weka's ARFF: SciPy reads the declarations and pandas the rows.
+"""Weka's ARFF, dense or sparse.
 
-SciPy's own row reader takes its quoting from the first row, knows only ASCII and names no row
-in its errors.
+SciPy and liac-arff each refuse valid files: tabs, comments after a row, weights, ranges and dates.
 """
 
 import io
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
-from .cells import Notation, tidy
-from .delimited import Body, read_columns
-from .errors import DataFileError, listing, quoted
+import numpy as np
+import pandas as pd
+
+from ...columns.cells import as_text, is_text, tidy
+from .errors import DataFileError, listing
 from .options import ReadOptions
-from .table import Column, Indices, Table
+from .table import Column, Table, first_cell
 
-_DATA_MARK = re.compile(r"^[ \t]*@data\b.*\n?", re.IGNORECASE | re.MULTILINE)
-_FREE_TEXT_TYPE = re.compile(
-    r"""^(@attribute\s+(?:'.*?'|".*?"|\S+)\s+)(?:string|date)\b.*$""", re.IGNORECASE | re.MULTILINE
-)
-_ANY_VALUE = "?"
+Lines = Iterator[tuple[int, str]]
+Attributes = dict[Column, list[str]]  # with the values of the nominal ones
+
+_OTHER_TOKENS = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[{}]"""
+_WORDS = re.compile(_OTHER_TOKENS + r"|[^\s,{}%]+")
+# Weka splits at spaces too, but other programs leave values such as `New York` unquoted.
+_PHRASES = re.compile(_OTHER_TOKENS + r"|[^\s,{}%]+(?: +[^\s,{}%]+)*")
+_MORE_THAN_CSV = re.compile(r"""['"%{]""")
+_TYPE = re.compile(r"(?i)numeric|real|integer|string|date|\{")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_MOST_SPARSE_CELLS = 10**9  # each column is looked at whole, so the time grows with the cells
 
 
 def looks_like_arff(lines: Sequence[str]) -> bool:
@@ -27,69 +35,128 @@ def looks_like_arff(lines: Sequence[str]) -> bool:
     return next(statements, "").startswith("@relation")
 
 
-def read_arff(text: str, options: ReadOptions) -> Table:
-    """Read a dense ARFF file."""
-    mark = _DATA_MARK.search(text)
-    if mark is None:
-        raise DataFileError("this ARFF file has no @data line.")
-    header, rows = text[: mark.end()], re.sub(r"(?m)^[ \t]*%.*$", "", text[mark.end() :])
-    if not rows.strip():
-        raise DataFileError("there are no rows of data.")
-    if rows.lstrip().startswith("{"):
-        raise DataFileError("sparse ARFF is not supported. Save the data as LIBSVM or dense ARFF.")
-    names, declared_values = _read_declarations(header)
-    opening_quote = re.search(r"""(?m)(?:^|[,\t])\s*(['"])""", rows)
-    dialect = {
-        "sep": "\t" if "\t" in rows and "," not in rows else ",",
-        "quotechar": opening_quote[1] if opening_quote else "'",
-        "escapechar": "\\",
-    }
-    body = Body(
-        lambda: io.StringIO(rows), 0, header.count("\n"), Notation(_marks(options)), dialect
+def read_arff(text: Iterable[str], options: ReadOptions) -> Table:
+    """Read the declarations and the rows."""
+    numbered = enumerate(map(str.strip, text), 1)
+    lines = ((number, line) for number, line in numbered if line and line[0] != "%")
+    attributes, rows, weights = _declarations(lines), dict(lines), {}
+    if not (attributes and rows):
+        raise DataFileError("an ARFF file needs @attribute lines, a @data line and rows of data.")
+    for number, line in rows.items():
+        if "{" in line[1:] and (tokens := _tokens(line))[-3::2] == ["{", "}"]:
+            rows[number], weights[number] = line[: line.rindex("{", 0, line.rfind("}"))], tokens[-2]
+    is_sparse = any(line.startswith("{") for line in rows.values())
+    frame = (_sparse_rows if is_sparse else _dense_rows)(rows, attributes)
+    for column, values in attributes.items():
+        if is_text(frame[column]):
+            # ARFF has one mark for a missing value, so a class may be called NA.
+            marks = {"?"}.difference(values).union(options.missing)
+            frame[column] = cells = as_text(frame[column], marks)
+            if values and (undeclared := cells.notna() & ~cells.isin(values)).any():
+                where = first_cell(cells, undeclared)
+                raise DataFileError(f"{where} is not among the declared values {listing(values)}.")
+    return Table(frame, weights=_weights(weights).reindex(rows, fill_value=1) if weights else None)
+
+
+def _tokens(line: str, form: re.Pattern[str] = _WORDS) -> list[str]:
+    tokens = [token for token in form.findall(line) if token[0] != "%"]
+    "".join(tokens).encode()  # raises UnicodeError for bytes that could not be decoded
+    return tokens
+
+
+def _unquoted(token: str) -> str:
+    if len(token) > 1 and token[0] == token[-1] in "'\"":
+        return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
+    return token
+
+
+def _declarations(lines: Lines) -> Attributes:
+    attributes: Attributes = {}
+    for number, line in lines:
+        keyword, *rest = _tokens(line) or [""]
+        if keyword.lower() == "@data":
+            break
+        if keyword.lower() != "@attribute":
+            continue
+        kind = _TYPE.match(rest[1]) if len(rest) > 1 else None
+        if kind is None:
+            raise DataFileError(f"row {number} is no numeric, nominal, string or date attribute.")
+        values = []
+        if kind[0] == "{":
+            tokens = _tokens(line, _PHRASES if "," in line else _WORDS)
+            while "}" not in tokens:  # a long list may go on over several lines
+                tokens += _tokens(next(lines, (0, "}"))[1], _PHRASES)
+            values = [tidy(_unquoted(t)) for t in tokens[tokens.index("{") + 1 : tokens.index("}")]]
+        declared = {"{": "nominal", "string": "string", "date": "date"}.get(kind[0].lower())
+        column = Column(len(attributes) + 1, tidy(_unquoted(rest[0])), declared or "numeric")
+        attributes[column] = values
+    return attributes
+
+
+def _values(number: int, line: str, width: int) -> list[str]:
+    tokens = _tokens(line)
+    if len(tokens) != width and len(tokens := _tokens(line, _PHRASES)) != width:
+        raise DataFileError(f"row {number} has {len(tokens)} values for {width} attributes.")
+    return [_unquoted(token) for token in tokens]
+
+
+def _dense_rows(rows: dict[int, str], attributes: Attributes) -> pd.DataFrame:
+    """The rows as pandas parses them. Most are CSV as they stand, and the others are made so."""
+    width, lines = len(attributes), []
+    for number, line in rows.items():
+        if line.count(",") != width - 1 or _MORE_THAN_CSV.search(line):
+            line = ",".join('"' + v.replace('"', '""') + '"' for v in _values(number, line, width))
+        lines.append(line)
+    numeric = [column.position - 1 for column in attributes if column.declared == "numeric"]
+    frame = pd.read_csv(
+        io.BytesIO("\n".join(lines).encode()),
+        names=range(width),
+        dtype=dict.fromkeys(set(range(width)).difference(numeric), object),
+        na_values={place: ["", "?", "NaN"] for place in numeric},
+        keep_default_na=False,
+        skipinitialspace=True,
+        skip_blank_lines=False,
+        low_memory=False,
     )
-    columns, row_numbers = read_columns(body, names, sample=(), nominal=declared_values.keys())
-    for place, values in declared_values.items():
-        if values != [_ANY_VALUE]:
-            _refuse_undeclared(columns[place], values, row_numbers)
-    return Table(columns, row_numbers, label_is_last=True)
+    return frame.set_axis(list(rows)).set_axis(list(attributes), axis=1)
 
 
-def _marks(options: ReadOptions) -> frozenset[str]:
-    """ARFF has one mark for a missing value, so a class may be called NA."""
-    return frozenset(("", "?", *options.missing))
-
-
-def _unquoted(word: str) -> str:
-    return tidy(word.replace("\\", "").strip().strip("'\""))
-
-
-def _read_declarations(header: str) -> tuple[list[str], dict[int, list[str]]]:
-    """The attributes' names, and the values of the nominal ones by place."""
-    from scipy.io import arff
-
-    header = "\n".join(line.strip() for line in header.splitlines())
-    # SciPy refuses string attributes. They and dates are text here, like nominal ones.
-    header = _FREE_TEXT_TYPE.sub(rf"\1{{{_ANY_VALUE}}}", header)
-    try:
-        _, meta = arff.loadarff(io.StringIO(header + "\n"))
-    except (arff.ArffError, ValueError, NotImplementedError) as error:
-        raise DataFileError(f"the ARFF declarations cannot be read: {error}") from error
-    if not meta.names() or "relational" in meta.types():
-        raise DataFileError("an ARFF file needs numeric, nominal, string or date attributes.")
-    nominal = {
-        place: [_unquoted(value) for value in meta[name][1]]
-        for place, name in enumerate(meta.names())
-        if meta[name][0] == "nominal"
-    }
-    return [_unquoted(name) for name in meta.names()], nominal
-
-
-def _refuse_undeclared(column: Column, values: list[str], row_numbers: Indices) -> None:
-    # SciPy splits a quoted value at its commas when the list starts with an unquoted one.
-    declared = {*values, *column.notation.missing_marks}
-    for code, value in enumerate(column.texts.values):
-        if value not in declared and not all(_unquoted(p) in declared for p in value.split(",")):
-            raise DataFileError(
-                f"row {row_numbers[column.texts.examples[code]]}, {column}: "
-                f"{quoted(value)} is not among the declared values {listing(values)}."
+def _sparse_rows(rows: dict[int, str], attributes: Attributes) -> pd.DataFrame:
+    """Rows of `{index value, ...}`. A value that is left out is 0, or the first declared one."""
+    width = len(attributes)
+    if len(rows) * width > _MOST_SPARSE_CELLS:
+        raise DataFileError(f"it has over {_MOST_SPARSE_CELLS:,} cells. Save it as LIBSVM.")
+    indices = list(map(str, range(width)))
+    known, given = set(indices), defaultdict[str, dict[int, str]](dict)
+    for place, (number, line) in enumerate(rows.items()):
+        if line[0] == "{":
+            *tokens, end = _tokens(line)
+            if end != "}" or len(tokens) % 2 == 0 or not known.issuperset(tokens[1::2]):
+                raise DataFileError(f"row {number} is not {{index value, ...}} below {width}.")
+            pairs = zip(tokens[1::2], map(_unquoted, tokens[2::2]), strict=True)
+        else:
+            pairs = zip(indices, _values(number, line, width), strict=True)
+        for index, value in pairs:
+            given[index][place] = value
+    columns = {}
+    for index, (column, values) in zip(indices, attributes.items(), strict=True):
+        places, cells = list(given[index]), np.array(list(given[index].values()), dtype=object)
+        if column.declared == "numeric" or values == ["0", "1"]:
+            numbers = np.zeros(len(rows))
+            numbers[places] = pd.to_numeric(cells, errors="coerce")
+            numbers[places] = np.where(
+                np.isnan(numbers[places]) & (cells != "?"), np.inf, numbers[places]
             )
+            columns[column] = pd.arrays.SparseArray(numbers, fill_value=0.0)
+        else:
+            words = np.full(len(rows), values[0] if values else "", dtype=object)
+            words[places] = cells
+            columns[column] = pd.Categorical(words)
+    return pd.DataFrame(columns, index=list(rows))
+
+
+def _weights(written: dict[int, str]) -> pd.Series:
+    weights = pd.to_numeric(pd.Series(written), errors="coerce")
+    if (unfit := ~weights.between(0, np.inf, inclusive="left")).any():
+        raise DataFileError(f"the weight of row {unfit.idxmax()} is not a number of 0 or more.")
+    return weights

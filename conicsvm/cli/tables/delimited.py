@@ -1,233 +1,104 @@
 """CSV, TSV and whitespace-separated text, parsed by pandas."""
 
 import csv
+import io
 import re
 import warnings
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from itertools import islice
+from collections.abc import Sequence
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
 
-from .cells import Notation, find_notation, is_number, tidy
-from .errors import DataFileError, listing
-from .layout import find_layout
+from ...columns.cells import as_text, is_number, is_text, tidy
+from .errors import DataFileError
+from .labels import SUMMARY_WORD
+from .layout import SEPARATORS, find_decimal, find_layout, find_separator
 from .options import WHITESPACE, ReadOptions
-from .table import Column, Mask, Table, Texts
+from .roles import PADDED_CODE
+from .table import Column, Table
 
-OpenText = Callable[[], TextIO]
+Content = Path | bytes
 
-_SAMPLE_LINES = 200
-_SAMPLE_CHARACTERS = 50_000
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
-_SEPARATORS = "\t;|,"
+_SAMPLE_LINES, _FEWEST_SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 30, 50_000
+_MOST_FOOTER_ROWS = 10
+_REMARK = re.compile(r"[#*`(]|.*: |(\S+ ){3}")
 _RAGGED_ADVICE = "Put quotes around text that holds the separator, or check --separator."
 
 
-@dataclass(frozen=True)
-class Body:
-    """The data rows of a delimited file, and how to parse them."""
-
-    open_text: OpenText
-    lines_above: int
-    rows_above: int
-    notation: Notation
-    dialect: dict[str, Any]
-    # Given the path of a plain file, pandas reads it on several cores.
-    path: Path | None = None
-
-    def parse(self, width: int, **settings: Any) -> Any:
-        """One frame row per file row, empty ones included, so that row numbers stay true."""
-        with self.open_text() as text, warnings.catch_warnings():
-            # Columns of mixed types are read again as text.
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-            warnings.simplefilter("error", pd.errors.ParserWarning)
-            for _ in range(self.lines_above):
-                text.readline()
-            # pandas miscounts the rows to skip if they end in a bare CR or span lines.
-            by_path = self.path and text.newlines != "\r" and self.lines_above == self.rows_above
-            skipped = self.rows_above if by_path else 0
-            try:
-                return pd.read_csv(
-                    self.path if by_path else text,
-                    encoding=text.encoding,
-                    skiprows=skipped,
-                    header=None,
-                    # A spare column shows up overlong rows, which pandas does not always report.
-                    names=range(width + 1),
-                    index_col=False,
-                    skip_blank_lines=False,
-                    skipinitialspace=True,
-                    keep_default_na=False,
-                    decimal=self.notation.decimal,
-                    **self.dialect,
-                    **settings,
-                )
-            except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-                raise self._explain(str(error), width, self.rows_above - skipped) from error
-
-    def _explain(self, message: str, width: int, unseen_rows: int) -> DataFileError:
-        if unclosed := re.search(r"inside string starting at row (\d+)", message):
-            row = unseen_rows + int(unclosed[1]) + 1
-            return DataFileError(f"row {row} opens a quotation mark that is never closed.")
-        if overlong := re.search(r"fields in line (\d+)", message):
-            return _overlong(unseen_rows + int(overlong[1]), width)
-        return DataFileError(
-            f"the rows from row {self.rows_above + 1} on do not form {width} columns "
-            f"({message.strip()}). {_RAGGED_ADVICE}"
-        )
+def open_text(content: Content, options: ReadOptions, errors: str = "strict") -> TextIO:
+    """A file, or bytes that were unpacked from one, as text."""
+    binary = content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
+    return io.TextIOWrapper(binary, options.encoding or "utf-8-sig", errors)
 
 
-def _overlong(row: int, width: int) -> DataFileError:
-    return DataFileError(f"row {row} has more than the table's {width} cells. {_RAGGED_ADVICE}")
-
-
-def first_lines(open_text: OpenText, options: ReadOptions) -> list[str]:
+def first_lines(content: Content, options: ReadOptions) -> list[str]:
     """Enough of the file to judge its form: fewer lines if they are long."""
-    with open_text() as text:
+    with open_text(content, options) as text:
         lines = list(islice(text, options.skip_rows))
         n_lines = n_characters = 0
         for line in text:
             lines.append(line)
-            n_lines += bool(line.strip(_SEPARATORS + " \n"))
+            n_lines += bool(line.strip(SEPARATORS + " \n"))
             n_characters += len(line)
-            if n_lines >= (30 if n_characters > _SAMPLE_CHARACTERS else _SAMPLE_LINES):
+            long = n_characters > _SAMPLE_CHARACTERS
+            if n_lines >= (_FEWEST_SAMPLE_LINES if long else _SAMPLE_LINES):
                 break
     return lines
 
 
-def read_delimited(
-    open_text: OpenText,
-    options: ReadOptions,
-    known_names: Collection[str],
-    notation: Notation | None = None,
-    path: Path | None = None,
-) -> Table:
+def read_delimited(content: Content, options: ReadOptions) -> Table:
     """Read a table, working out whatever `options` leaves open."""
-    lines = first_lines(open_text, options)
-    separator = options.delimiter or _find_separator(lines[options.skip_rows :])
+    lines = first_lines(content, options)
+    separator = options.delimiter or find_separator(lines[options.skip_rows :])
     rows, line_ends = _split(lines, separator)
-    spaced = separator == WHITESPACE
-    layout = find_layout(rows, options, known_names, spaced)
-    data = rows[layout.start :]
-    if notation is None:
-        cells = (
-            (row_number, position, cell)
-            for row_number, row in enumerate(data, layout.start + 1)
-            for position, cell in enumerate(row, 1)
+    start, names, skipped = find_layout(rows, options, spaced=separator == WHITESPACE)
+    decimal = find_decimal(enumerate(rows[start:], start + 1), separator, options)
+    width, sep = len(names), r"\s+" if separator == WHITESPACE else separator
+
+    def parse(**settings: Any) -> pd.DataFrame:
+        above = start, [0, *line_ends][start]
+        return _parse(content, options, *above, sep=sep, decimal=decimal, **settings)
+
+    def parse_text(places: list[int]) -> dict[int, pd.Series]:
+        return dict(parse(names=range(width), usecols=places, dtype=object).items())
+
+    # Making strings of every cell would be most of the reading time, so numbers are parsed at once.
+    # The last column keeps its marks, to tell a row of "?" from an empty one, and a spare column
+    # shows up overlong rows, which pandas does not always report.
+    worded = _likely_text(rows[start:], names, options)
+    gaps = {p: list(options.marks) if p < width - 1 else [""] for p in range(width + 1)}
+    frame = parse(
+        names=range(width + 1),
+        dtype=dict.fromkeys(worded, object),
+        na_values={place: marks for place, marks in gaps.items() if place not in worded},
+    )
+    if len(spare := as_text(frame.pop(width).dropna()).dropna()):
+        raise _overlong(spare.index[0], width)
+    mixed = [place for place in range(width) if place not in worded and is_text(frame[place])]
+    written = {place: frame[place] for place in worded} | (parse_text(mixed) if mixed else {})
+    for place, cells in written.items():
+        frame[place] = as_text(cells)
+
+    frame = _without_empty_rows(frame)
+    footer = _footer(frame, list(written))
+    frame = frame.iloc[: len(frame) - len(footer)].copy(deep=False)
+    if separator == WHITESPACE and width > 1 and (short := frame[width - 1].isna()).any():
+        raise DataFileError(
+            f"row {short.idxmax()} has fewer than the table's {width} cells, and spaces do not "
+            "show which is absent. Write ? for a missing value."
         )
-        # Semicolons come from countries that write a thousand as 1.000.
-        notation = find_notation(cells, options, ".," if separator == ";" else ",")
-    dialect = {"sep": r"\s+" if spaced else separator}
-    body = Body(open_text, [0, *line_ends][layout.start], layout.start, notation, dialect, path)
-    columns, row_numbers = read_columns(body, layout.names, data)
-    if spaced:
-        _refuse_short_rows(columns[-1], row_numbers)
-    skipped = [index + 1 for index in layout.skipped]
-    notes = (f"Passed over as titles or units: row {listing(skipped)}.",) if skipped else ()
-    return Table(columns, row_numbers, notes)
+    for place in written:
+        frame[place] = as_text(frame[place], options.marks)
+    frame.columns = [Column(position, name) for position, name in enumerate(names, 1)]
 
+    def as_written(column: Column) -> pd.Series:
+        place = column.position - 1
+        return (written if place in written else parse_text([place]))[place]
 
-def read_columns(
-    body: Body, names: Sequence[str], sample: Sequence[Sequence[str]], nominal: Collection[int] = ()
-) -> tuple[list[Column], Any]:
-    """Parse the body into columns and row numbers, leaving out empty rows.
-
-    `sample` holds the first rows, which tell where a second pass for the cells' text can be spared.
-    """
-    width = len(names)
-    seen = [{row[place] for row in sample if place < len(row)} for place in range(width)]
-    worded = {*nominal, *(p for p in range(width) if seen[p] and not any(map(is_number, seen[p])))}
-    marks = list(body.notation.missing_marks)
-    # The last column keeps its marks, so that a row of "?" is not taken for an empty one.
-    na_values = {p: [""] if p in worded or p >= width - 1 else marks for p in range(width + 1)}
-    frame = body.parse(width, dtype=dict.fromkeys(nominal, object) or None, na_values=na_values)
-
-    def parse_texts(places: list[int]) -> dict[int, Texts]:
-        # `usecols` cannot name the spare column, which most rows do not have.
-        strings = body.parse(width - 1, usecols=places, dtype=object, na_filter=False)
-        return {place: Texts.of(strings[place]) for place in places}
-
-    texts: dict[int, Texts] = {}
-    parsed: dict[int, Any] = {}
-    mixed = []
-    for place in range(width):
-        cells = frame[place]
-        if cells.dtype.kind in "iuf":
-            parsed[place] = cells.to_numpy(dtype=np.float64)
-        elif place in worded and pd.api.types.infer_dtype(cells) in ("string", "empty"):
-            texts[place] = Texts.of(cells)
-        else:
-            mixed.append(place)
-    if mixed:
-        texts |= parse_texts(mixed)
-
-    spare = frame[width].dropna().astype(str).str.strip()
-    if (spare != "").any():
-        raise _overlong(body.rows_above + int((spare != "").idxmax()) + 1, width)
-    empty = _empty_rows(len(frame), parsed.values(), texts.values())
-    if empty.all():
-        raise DataFileError("there are no rows of data.")
-    if width == 1:
-        # With one column, an empty line between values is a missing value.
-        first, last = np.flatnonzero(~empty)[[0, -1]]
-        empty[first:last] = False
-    kept: Mask | slice = ~empty if empty.any() else slice(None)
-
-    def fetch_texts(place: int) -> Texts:
-        if place in parsed and (
-            spelled := _spelled(frame[place][kept], seen[place], body.notation)
-        ):
-            return spelled
-        return (texts if place in texts else parse_texts([place]))[place].take(~empty)
-
-    numeric_marks = [n for n in map(body.notation.number, marks) if not np.isnan(n)]
-    columns = []
-    for place, name in enumerate(names):
-        numbers = parsed[place][kept] if place in parsed else None
-        if numbers is not None and numeric_marks:
-            numbers = np.where(np.isin(numbers, numeric_marks), np.nan, numbers)
-        fetch = partial(fetch_texts, place)
-        home = frame if place in parsed and not (numeric_marks or empty.any()) else None
-        column = Column(place + 1, name, body.notation, numbers, fetch, place in nominal, home)
-        columns.append(column)
-    return columns, (body.rows_above + 1 + np.arange(len(frame)))[kept]
-
-
-def _spelled(numbers: Any, seen: Collection[str], notation: Notation) -> Texts | None:
-    """A column of numbers as text, if its first cells show how all of them are written."""
-    if numbers.dtype.kind == "i" and all(map(_PLAIN_INTEGER.fullmatch, seen)):
-        return Texts.of(numbers)
-    spellings = {notation.number(cell): cell for cell in seen if cell}
-    codes, values = pd.factorize(numbers, use_na_sentinel=False)
-    if values.hasnans or len(spellings) < sum(map(bool, seen)) or not values.isin(spellings).all():
-        return None
-    return Texts(codes, [spellings[value] for value in values])
-
-
-def _empty_rows(n_rows: int, parsed: Iterable[Any], texts: Iterable[Texts]) -> Mask:
-    empty = np.ones(n_rows, dtype=bool)
-    for numbers in parsed:
-        if empty.any():
-            empty &= np.isnan(numbers)
-    for column in texts:
-        empty &= column.among(frozenset([""]))
-    return empty
-
-
-def _refuse_short_rows(last: Column, row_numbers: Any) -> None:
-    """Without separators a gap moves later cells to the left, where they would be misread."""
-    if last.position > 1 and last.missing.any():
-        short = last.texts.among(frozenset([""]))
-        if short.any():
-            raise DataFileError(
-                f"row {row_numbers[short.argmax()]} has fewer than the table's {last.position} "
-                "cells, and spaces do not show which is absent. Write ? for a missing value."
-            )
+    return Table(frame, as_written, decimal, (*(index + 1 for index in skipped), *footer))
 
 
 def _split(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[int]]:
@@ -242,24 +113,91 @@ def _split(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[
             line_ends.append(reader.line_num)
     except csv.Error as error:
         raise DataFileError(
-            f"row {len(rows) + 1} cannot be split into cells ({error}). "
-            "Look for a quotation mark that is never closed, or give --separator."
+            f"row {len(rows) + 1} cannot be split ({error}). {_RAGGED_ADVICE}"
         ) from error
     return rows, line_ends
 
 
-def _find_separator(lines: Sequence[str]) -> str:
-    """The separator that lays bare the most numbers; `csv.Sniffer` falls for decimal commas."""
-    lines = [line for line in lines if line.strip()]
-    later = lines[len(lines) // 2 :]
-    words = [line.split() for line in later]
-    only_decimal_commas = all(
-        len(row) > 1 and all(is_number(word) for word in row if "," in word) for row in words
-    )
-    numbers_found = {}
-    for separator in _SEPARATORS:
-        splits_most = 2 * sum(separator in line.strip(" ") for line in later) >= max(len(later), 1)
-        if splits_most and not (separator == "," and only_decimal_commas):
-            rows, _ = _split(later, separator)
-            numbers_found[separator] = sum(is_number(cell) for row in rows for cell in row)
-    return max(numbers_found, key=numbers_found.__getitem__, default=WHITESPACE)
+def _likely_text(
+    sample: Sequence[Sequence[str]], names: list[str], options: ReadOptions
+) -> set[int]:
+    """The places of words, codes and probable labels, which would need a second pass."""
+    places = set()
+    for place, name in enumerate(names):
+        cells = {row[place] for row in sample if place < len(row)} - options.marks
+        may_be_label = place in (0, len(names) - 1) or options.label in (name, str(place + 1))
+        if (
+            (may_be_label and 2 * len(cells) <= len(sample))
+            or (cells and not any(map(is_number, cells)))
+            or any(map(PADDED_CODE.fullmatch, cells))
+        ):
+            places.add(place)
+    return places
+
+
+def _parse(
+    content: Content, options: ReadOptions, rows_above: int, lines_above: int, **settings: Any
+) -> pd.DataFrame:
+    """The rows of data by their numbers in the file, empty ones included."""
+    with open_text(content, options) as text, warnings.catch_warnings():
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # such columns are read again
+        warnings.simplefilter("error", pd.errors.ParserWarning)
+        for _ in range(lines_above):
+            text.readline()
+        # Given a path, pandas reads on several cores, but it miscounts the rows to skip if they
+        # end in a bare CR or span lines.
+        by_path = isinstance(content, Path) and text.newlines != "\r" and lines_above == rows_above
+        try:
+            frame = pd.read_csv(
+                content if by_path else text,
+                encoding=text.encoding,
+                compression=None,
+                skiprows=rows_above if by_path else 0,
+                index_col=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                keep_default_na=False,
+                **settings,
+            )
+        except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+            unseen, message = 0 if by_path else rows_above, str(error).strip()
+            if unclosed := re.search(r"inside string starting at row (\d+)", message):
+                row = unseen + int(unclosed[1]) + 1
+                raise DataFileError(
+                    f"row {row} opens a quotation mark that is never closed."
+                ) from error
+            if overlong := re.search(r"fields in line (\d+)", message):
+                raise _overlong(unseen + int(overlong[1]), len(settings["names"]) - 1) from error
+            raise DataFileError(f"the rows form no table ({message}). {_RAGGED_ADVICE}") from error
+    frame.index += rows_above + 1
+    return frame
+
+
+def _overlong(row: int, width: int) -> DataFileError:
+    return DataFileError(f"row {row} has more than the table's {width} cells. {_RAGGED_ADVICE}")
+
+
+def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    empty = frame.iloc[:, 0].isna().to_numpy(copy=True)
+    empty[empty] = frame[empty].isna().all(axis=1)
+    if empty.all():
+        raise DataFileError("there are no rows of data.")
+    if frame.shape[1] == 1:  # an empty line between values is then a missing value
+        empty[slice(*np.flatnonzero(~empty)[[0, -1]])] = False
+    return frame[~empty] if empty.any() else frame
+
+
+def _footer(frame: pd.DataFrame, text_places: list[int]) -> list[int]:
+    """The last rows, if they have empty cells and a word such as Total, or only a remark."""
+
+    def is_footer(row: pd.Series) -> bool:
+        words = {place: row[place] for place in text_places if place in row}
+        remark = len(row) == 1 < frame.shape[1] - 1
+        return len(row) < frame.shape[1] and any(
+            (SUMMARY_WORD.fullmatch(word) or (remark and _REMARK.match(word)))
+            and word not in frame[place].iloc[: len(frame) // 2].array  # it would be a category
+            for place, word in words.items()
+        )
+
+    last_rows = (row.dropna() for _, row in frame.iloc[:1:-1].head(_MOST_FOOTER_ROWS).iterrows())
+    return sorted(int(row.name) for row in takewhile(is_footer, last_rows))

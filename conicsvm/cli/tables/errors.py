@@ -26,3 +26,10 @@ def listing(items: Sequence[object], limit: int = 6) -> str:
 def quoted(cell: str, limit: int = 40) -> str:
     """Show a cell on one line, with control characters made visible."""
     return repr(cell if len(cell) <= limit else cell[:limit] + "...")
+
+
+def require_modest_expansion(packed: int, unpacked: int) -> None:
+    """Refuse a small file that stands for a huge one, before it fills the memory."""
+    # Real tables pack to a hundredth of their size at best, and bombs to a thousandth or less.
+    if unpacked > 200 * packed + 50 * 10**6:
+        raise DataFileError("it unpacks to over 200 times its size plus 50 MB. Give it as text.")

@@ -1,81 +1,114 @@
-"""The label column's cells as classes."""
+"""Which column is the label, and which class each of its cells names."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
-from .cells import folded
+from ...columns.cells import SPREADSHEET_ERRORS, as_text, folded, is_text
 from .errors import DataFileError, listing, quoted
-from .table import Column, Indices, Mask
+from .options import ReadOptions
+from .roles import FEW, are_whole, reason_to_set_aside, sample_of
+from .table import Column, first_cell
 
-Labels = NDArray[np.str_]
+_SURE_NAMES = frozenset({"label", "labels", "target", "class label", "class_label"})
+LABEL_NAMES = _SURE_NAMES | {"class", "y"}  # these may also be a passenger's class or a coordinate
+SUMMARY_WORD = re.compile(r"(?i)((grand |sub)?totals?|sum|mean|average):?")
 
-_SUMMARY_WORDS = {"total", "totals", "grand total", "sum", "mean", "average"}
+
+def guess_label(columns: dict[Column, pd.Series]) -> Column:
+    """The label column, if only one reading is plausible."""
+    names = {column: folded(column.name) for column in columns}
+    last, others = list(columns)[-1], set(list(names.values())[:-1])
+    if len(sure := [column for column in columns if names[column] in _SURE_NAMES]) == 1:
+        return sure[0]
+    if "class" not in others and (names[last] == "class" or last.declared == "nominal"):
+        return last
+    useful = [column for column, cells in columns.items() if not reason_to_set_aside(cells)]
+    likely = [column for column in useful if _could_be_label(columns[column])]
+    if names[last] == "y" and last in likely and not {"x", *LABEL_NAMES} & others:
+        return last
+    # A lone 0/1 column in the middle is more likely a feature of a file with no classes.
+    ends = useful[:1] + useful[-1:] if "class" not in others else []
+    if len(likely) == 1 and (likely[0] in ends or names[likely[0]] in LABEL_NAMES):
+        return likely[0]
+    likely.sort(key=lambda c: (names[c] not in LABEL_NAMES, not is_text(columns[c]), c != last))
+    guess = f"It could be {listing(likely, 4)}" if likely else "None looks like classes"
+    raise DataFileError(f"which column is the label? {guess}. Name it with --label COL.")
+
+
+def _could_be_label(cells: pd.Series) -> bool:
+    values = sample_of(cells)
+    most = 0.7 * len(values) if is_text(cells) else min(len(values) / 2, 2 * np.sqrt(len(values)))
+    return 2 <= len(pd.unique(values)) <= max(3, most) and are_whole(values)
 
 
 def _identity(label: str) -> int | str:
+    """1, 1.0 and +1 are one class, but 01 is another."""
     whole = re.fullmatch(r"([+-]?(?:0|[1-9]\d{0,17}))(?:[.,]0{1,2}|\.0*)?", label)
     return int(whole[1]) if whole else label
 
 
-def read_labels(
-    column: Column, classes: Sequence[str] = (), no_label: str | None = None
-) -> tuple[Labels, Mask]:
-    """The labels as written, with "" for none, and which rows have none.
-
-    1, 1.0 and +1 are one class, spelled as in `classes` or else as it first comes.
-    """
-    spellings = {_identity(name): name for name in classes}
-    if no_label is not None:
-        spellings[_identity(no_label)] = ""
-    names = []
-    for value in column.texts.values:
-        is_missing = value in column.notation.missing_marks and value not in classes
-        names.append("" if is_missing else spellings.setdefault(_identity(value), value))
-    distinct = np.array(names, dtype=np.str_)
-    return distinct[column.texts.codes], (distinct == "")[column.texts.codes]
+def _outline(label: str) -> int | str:
+    """What a label shares with its slips of the keyboard."""
+    return _identity(folded(label).rstrip("."))
 
 
-def review_labels(
-    column: Column, labels: Labels, row_numbers: Indices, similar: str | None
-) -> tuple[Labels, list[str]]:
-    """The labels with slips of the keyboard settled as `similar` says, and notes for the user."""
-    names = labels[column.texts.examples].tolist()
-    counts: Counter[str] = Counter()
-    for name, count in zip(names, np.bincount(column.texts.codes).tolist(), strict=True):
-        counts[name] += count
-    del counts[""]
-    last = str(labels[-1])
-    if last.casefold().rstrip(":") in _SUMMARY_WORDS and counts[last] == 1:
+def known_labels(written: pd.Series, classes: Sequence[str], options: ReadOptions) -> pd.Series:
+    """The labels of a file to predict on, spelled as in the model wherever that is clear."""
+    outlines = Counter(map(_outline, classes))
+    known = {_outline(name): name for name in classes if outlines[_outline(name)] == 1}
+    return as_text(written, options.marks - set(classes), lambda w: known.get(_outline(w), w))
+
+
+def training_labels(written: pd.Series, options: ReadOptions) -> tuple[pd.Series, list[str]]:
+    """Each row's class as it is first spelled, or NaN, and notes for the user."""
+    text, declared = as_text(written), written.name.declared == "nominal"
+    first = {} if options.unlabelled is None else {_identity(options.unlabelled): ""}
+    marks = options.missing if declared else options.marks
+    labels = as_text(text, marks, lambda word: first.setdefault(_identity(word), word))
+    counts = labels.value_counts()
+    fractions = not declared and counts.index.str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*").any()
+    most = FEW if fractions else max(10, 0.7 * counts.sum())
+    if len(counts) > most or len(counts) == len(labels) > 3:
         raise DataFileError(
-            f"row {row_numbers[-1]}, {column}: {quoted(last)} looks like a summary, not a class. "
-            f"Delete the row, or add --missing {quoted(last)} --drop-missing."
+            f"{labels.name} has {len(counts)} different values in {counts.sum()} rows, so it holds "
+            "IDs or measurements, not classes. Name the column of classes with --label COL."
         )
-    commonest: dict[str, str] = {}
-    alike = []
-    for name, count in counts.most_common():
-        usual = commonest.setdefault(folded(unicodedata.normalize("NFKC", name)).strip("."), name)
-        if name == usual or similar == "keep":
-            continue
-        if similar == "merge":
-            labels = np.where(labels == name, usual, labels)
-            counts[usual] += counts.pop(name)
-        elif 2 * count < counts[usual]:
+    if declared:
+        return labels, []
+    _refuse_non_classes(text, set(counts.index), options)
+    commonest: dict[int | str, str] = {}
+    usual = {name: commonest.setdefault(_outline(name), name) for name in counts.index}
+    if options.similar_labels:
+        return as_text(
+            labels, (), usual.__getitem__ if options.similar_labels == "merge" else str
+        ), []
+    pairs = [(usual[name], name) for name in usual if usual[name] != name]
+    for common, rare in pairs:
+        # Letter case can be the very thing to tell apart, but then both forms are common.
+        if 2 * counts[rare] < counts[common]:
             raise DataFileError(
-                f"row {row_numbers[(labels == name).argmax()]}, {column}: {quoted(name)} is "
-                f"spelled almost like {quoted(usual)}. Make them one class with --similar-labels "
-                "merge, or two with --similar-labels keep."
+                f"{first_cell(labels, labels == rare)} is spelled almost like {quoted(common)}. "
+                "Make them one class with --similar-labels merge, or two with keep."
             )
+    alike = listing([" and ".join(map(quoted, pair)) for pair in pairs])
+    return labels, [f"Different classes, without --similar-labels merge: {alike}."] if pairs else []
+
+
+def _refuse_non_classes(text: pd.Series, classes: set[str], options: ReadOptions) -> None:
+    for name in text.cat.categories.difference(list(options.missing), sort=False):
+        parts = set(map(str.strip, re.split("[,;|]", name)))
+        if name in SPREADSHEET_ERRORS:
+            fault = f"is a spreadsheet error, not a class. Correct it, or add --missing '{name}'."
+        elif len(parts) > 1 and parts <= classes and options.similar_labels != "keep":
+            fault = "is several labels in one. If it is a class, add --similar-labels keep."
+        elif SUMMARY_WORD.fullmatch(name) and (text == name).argmax() == len(text) - 1:
+            fault = f"looks like a summary, not a class. Delete the row, or add --missing '{name}'."
+        elif name == "NA" not in classes and all(re.fullmatch("[A-Z]{2}", c) for c in classes):
+            fault = "may be a class (add --missing '?') or mark a gap (add --missing NA)."
         else:
-            # Letter case can be the very thing to tell apart, and then both forms are common.
-            alike.append(f"{quoted(usual)} and {quoted(name)}")
-    notes = []
-    if alike:
-        notes.append(f"Different classes, unless you add --similar-labels merge: {listing(alike)}.")
-    if single := [quoted(name) for name, count in counts.items() if count == 1]:
-        notes.append(f"Classes with only one row: {listing(single)}.")
-    return labels, notes
+            continue
+        raise DataFileError(f"{first_cell(text, text == name)} {fault}")

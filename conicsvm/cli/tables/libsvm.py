@@ -1,18 +1,68 @@
-"""LIBSVM (svmlight) text, read by scikit-learn."""
+"""LIBSVM (svmlight) text, which stays a sparse matrix."""
 
 import io
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from .cells import Notation
+from ...columns.schema import IndexRange
 from .errors import DataFileError
 from .options import ReadOptions
-from .table import Column, SparseTable, Texts
+from .roles import reason_to_set_aside
+from .table import Column, first_cell
 
 _ROW_START = re.compile(r"\s*([^\s:;]+\s+)?(qid:\d+\s+)?\d+:[^\s:;]+(\s+\d+:|\s*(#|$))")
+_HIGHEST_INDEX = 2**24
+
+
+@dataclass(frozen=True)
+class SparseTable:
+    """Column j of the CSR `matrix` holds the values with index j. `labels` are by row number."""
+
+    matrix: Any
+    labels: pd.Series
+    weights: None = None
+    passed_over: tuple[int, ...] = ()
+
+    def features(self, span: IndexRange, options: ReadOptions) -> tuple[Any, pd.Series]:
+        """X, in which indices that the file never uses are zero, and which rows are finite."""
+        X = self.matrix.copy()
+        X.resize(X.shape[0], span.last + 1)
+        X = X[:, span.used()]
+        unfit = np.searchsorted(X.indptr, np.flatnonzero(~np.isfinite(X.data)), side="right") - 1
+        finite = pd.Series(~np.isin(np.arange(X.shape[0]), unfit), self.labels.index)
+        if len(unfit) and not options.drop_missing:
+            raise DataFileError(
+                f"row {finite.idxmin()} holds NaN or infinity. Correct it, or add --drop-missing."
+            )
+        return X, finite
+
+    def span(self, options: ReadOptions) -> tuple[IndexRange, dict[str, str]]:
+        """The indices to train on, and those that are set aside as IDs."""
+        first, last = int(0 not in self.matrix.indices), self.matrix.shape[1] - 1
+        if last > _HIGHEST_INDEX:
+            row = self.labels.index[self.matrix[:, -1:].tocoo().row[0]]
+            raise DataFileError(f"row {row} has the index {last}; the limit is {_HIGHEST_INDEX}.")
+        named = (*options.drop, *options.keep)
+        known = all(each.isdecimal() and first <= int(each) <= last for each in named)
+        if options.label not in (None, "1") or options.categorical or not known:
+            raise DataFileError(
+                "a LIBSVM file has its label first, and then numbers. Of the options on columns it "
+                f"takes --drop and --keep, with an index from {first} to {last}."
+            )
+        # An ID is written in every row, except perhaps a zero.
+        full = np.flatnonzero(np.bincount(self.matrix.indices) >= len(self.labels) - 1).tolist()
+        frame = pd.DataFrame(self.matrix[:, full].toarray(), columns=list(map(Column, full)))
+        ids = [c.position for c, cells in frame.items() if reason_to_set_aside(cells) == "IDs"]
+        ids = [index for index in ids if str(index) not in named]
+        dropped = tuple(sorted({*map(int, options.drop), *ids}))
+        if len(dropped) > last - first:
+            raise DataFileError("there are no features to train on. Check --drop and --keep.")
+        return IndexRange(first, last, dropped), {f"index {index}": "IDs" for index in ids}
 
 
 def looks_like_libsvm(lines: Sequence[str]) -> bool:
@@ -22,21 +72,18 @@ def looks_like_libsvm(lines: Sequence[str]) -> bool:
 
 
 def read_libsvm(lines: Iterable[str], options: ReadOptions) -> SparseTable:
-    """Read the file. Labels are set aside first: scikit-learn would turn +1 into 1.0."""
-    labels, rows, row_numbers = [], [], []
+    """Read the file. Labels are taken off first: scikit-learn would turn +1 into 1.0."""
+    labels, rows = {}, []
     for number, line in enumerate(lines, 1):
         content = line.partition("#")[0].strip()
         if content and number > options.skip_rows:
             first = content.split(maxsplit=1)[0]
-            label = "" if ":" in first else first
-            labels.append(label)
-            rows.append(f"0 {content[len(label) :]}\n".encode())
-            row_numbers.append(number)
-    if not rows:
-        raise DataFileError("there are no rows of data.")
-    texts = Texts.of(labels)
-    column = Column(1, "", Notation(options.missing_marks), None, lambda: texts)
-    return SparseTable(_parse(rows, row_numbers), column, np.array(row_numbers))
+            labels[number] = "" if ":" in first else first
+            rows.append(f"0 {content[len(labels[number]) :]}\n".encode())
+    written = pd.Series(labels, name=Column(1), dtype=object)
+    if (several := written.str.contains(",")).any():
+        raise DataFileError(f"{first_cell(written, several)} is several labels, and a row has one.")
+    return SparseTable(_parse(rows, list(labels)), written)
 
 
 def _parse(rows: Sequence[bytes], row_numbers: Sequence[int]) -> Any:

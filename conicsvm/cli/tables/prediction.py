@@ -1,108 +1,143 @@
 """A file to predict on, read the way the model's training file was."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
-from ...storage.schema import Feature, Schema
-from .encoding import (
-    encode,
-    first_fault,
-    non_finite_rows,
-    refuse_other_notation,
-    select_indices,
-    unusable_cells,
-)
-from .errors import DataFileError, naming
-from .labels import Labels, read_labels
-from .matching import match_columns
+from ...columns.encoding import category_codes, read_feature
+from ...columns.schema import Feature, IndexRange, Schema, places_named
+from .errors import DataFileError, listing, naming, quoted
+from .labels import known_labels
+from .libsvm import SparseTable
 from .options import ReadOptions
-from .sources import Source, load
-from .table import Indices, Mask, SparseTable, Table
+from .sources import load
+from .table import Column, Table, first_cell
 
 
 @dataclass(frozen=True)
 class PredictionRows:
-    """The rows of a file in order. Predictions for `X` belong at the places set in `complete`.
+    """The rows of a file, in order and by their numbers in it.
 
     Attributes:
-        X: the features of the complete rows only, so that an estimator takes it as it is.
-        complete: for every input row, whether it has a usable value for each feature.
-        row_numbers: for every input row, where it is in the file.
-        labels: for every input row, its label ("" for none); None if the file has no labels.
-        problem: the row, column and fault of the first incomplete row, or "".
-        notes: other sentences to show the user.
+        inputs: the chosen rows, as a DataFrame of the schema's columns or a LIBSVM file's matrix.
+        chosen: for every row, whether it gets a prediction. Only ``--drop-missing`` denies one.
+        labels: for every row, its label or NaN; None if the file has no such column.
+        ids: the columns of ``--id``, as written.
     """
 
-    X: Any
-    complete: Mask
-    row_numbers: Indices
-    labels: Labels | None
-    problem: str
-    notes: tuple[str, ...]
+    inputs: Any
+    chosen: pd.Series
+    labels: pd.Series | None
+    notes: list[str]
+    ids: dict[str, list[str]] = field(default_factory=dict)
+    passed_over: tuple[int, ...] = ()
 
 
-def read_for_prediction(
-    source: Source, schema: Schema, options: ReadOptions | None = None
-) -> PredictionRows:
-    """Read the model's columns from a file. Incomplete rows are marked, never left out."""
-    options = options or ReadOptions()
-    options = replace(options, missing=options.missing or schema.missing)
-    known_names = [feature.name for feature in schema.features] if schema.has_header else []
+def read_for_prediction(source: str, schema: Schema, options: ReadOptions) -> PredictionRows:
+    """Read the model's columns from a file."""
+    schema = replace(schema, missing=tuple(options.missing or schema.missing))
+    options = replace(options, missing=schema.missing, trained_on=schema)
     with naming(source):
-        table = load(source, options, known_names)
+        table = load(source, options)
         if isinstance(table, SparseTable):
-            return _from_sparse(table, schema)
+            return _from_sparse(table, schema, options)
+        if schema.indices is not None:
+            features = tuple(Feature(name, at) for at, name in enumerate(schema.feature_names, 2))
+            schema = replace(
+                schema, features=features, n_columns=len(features) + 1, label_position=1
+            )
         return _from_table(table, schema, options)
 
 
 def _from_table(table: Table, schema: Schema, options: ReadOptions) -> PredictionRows:
-    features = schema.features or tuple(
-        Feature(name, position) for position, name in enumerate(schema.feature_names, 1)
+    by_name = table.has_header and schema.has_header
+    columns, label = (_by_name if by_name else _by_position)(table, schema, options)
+    label = next(iter(table.find([options.label], "--label")), label)
+    notes = ["The model has no column names, so it goes by position."] * (
+        table.has_header > by_name
     )
-    columns, label, notes = match_columns(table, schema, len(features), options)
-    pairs = list(zip(columns, features, strict=True))
-    for column, feature in pairs:
-        if feature.categories is None:
-            refuse_other_notation(column, table.row_numbers)
-    faults = [unusable_cells(column, feature) for column, feature in pairs]
-    complete = ~np.logical_or.reduce(faults)
-    return PredictionRows(
-        X=encode(columns, features, complete),
-        complete=complete,
-        row_numbers=table.row_numbers,
-        labels=None if label is None or label.is_empty else read_labels(label, schema.classes)[0],
-        problem=first_fault(pairs, faults, table.row_numbers),
-        notes=table.notes + notes,
-    )
-
-
-def _from_sparse(table: SparseTable, schema: Schema) -> PredictionRows:
-    written = table.matrix.indices
-    if schema.indices is not None:
-        indices, first, last = schema.indices.used(), schema.indices.first, schema.indices.last
-    else:
-        first, last = 1, len(schema.features)
-        indices = list(range(first, last + 1))
-        if any(feature.categories for feature in schema.features) or (written > last).any():
+    inputs, chosen, unseen = {}, pd.Series(True, table.frame.index), []
+    for column, feature in zip(columns, schema.features, strict=True):
+        raw = table.frame[column] if feature.categories is None else table.written(column)
+        inputs[column] = cells = read_feature(raw, feature, schema, table.decimal)
+        if feature.categories is not None:
+            if (new := (category_codes(cells, feature.categories) < 0) & cells.notna()).any():
+                unseen.append(f"{first_cell(cells, new)} and {new.sum() - 1:,} more")
+                chosen &= ~new | (not options.drop_missing)
+        elif feature.fill is None and cells.hasnans and not options.drop_missing:
             raise DataFileError(
-                f"this LIBSVM file does not fit the model, which was trained on a table with "
-                f"{last} feature columns. Give a table like that one."
+                f"{first_cell(table.written(column), cells.isna())} is a gap, which this model "
+                "has no value for. Add --drop-missing to leave such rows' predictions empty."
             )
-    if (written < first).any():
+    notes += [f"Categories that training did not see: {listing(unseen, 4)}."] if unseen else []
+    frame = pd.DataFrame(inputs, copy=False)
+    chosen = table.usable(frame, chosen, options.drop_missing)
+    labels = label and known_labels(table.written(label), schema.classes, options)
+    written = {column.title: table.written(column) for column in table.find(options.id, "--id")}
+    ids = {name: cells.astype(object).fillna("").tolist() for name, cells in written.items()}
+    return PredictionRows(frame[chosen], chosen, labels, notes, ids, table.passed_over)
+
+
+Match = tuple[list[Column], Column | None]  # the features, and the label
+
+
+def _by_name(table: Table, schema: Schema, options: ReadOptions) -> Match:
+    columns = list(table.frame.columns.drop(table.find(options.drop, "--drop")))
+    titles, wanted = [column.title for column in columns], [each.name for each in schema.features]
+    *found, labels = places_named(titles, [*wanted, schema.label_name])
+    if lacking := [quoted(name) for name, at in zip(wanted, found, strict=True) if len(at) != 1]:
+        raise DataFileError(
+            f"the model needs the columns {listing(lacking)}, once each, but the file has "
+            f"{listing(titles)}. Rename them, or match by position with --skip-rows 1 --no-header."
+        )
+    label = columns[labels[0]] if len(labels) == 1 and labels not in found else None
+    return [columns[place] for [place] in found], label
+
+
+def _by_position(table: Table, schema: Schema, options: ReadOptions) -> Match:
+    def holds_classes(column: Column) -> bool:
+        labels = known_labels(table.written(column), schema.classes, options).dropna()
+        return labels.empty or bool(labels.isin(schema.classes).mean() > 0.5)
+
+    barred = table.find([options.label], "--label") + table.find(options.drop, "--drop")
+    marked, whole = barred + table.find(options.id, "--id"), list(table.frame)
+    # A trailing separator adds an empty column, but so does a last cell that is missing.
+    choices = [whole, whole[:-1]] if table.frame[whole[-1]].count() == 0 else [whole]
+    for columns in [[c for c in choice if c not in marked] for choice in choices] + choices:
+        matches: dict[tuple[Column, ...], Column | None] = {}
+        for layout in schema.layouts(len(columns)):
+            at = {position: columns[place] for position, place in layout.items()}
+            features = tuple(at[feature.position] for feature in schema.features)
+            label = at.get(schema.label_position)
+            # With the right count, the label may still have moved, or an ID taken its place.
+            if set(barred).isdisjoint(features) and (label is None or holds_classes(label)):
+                matches[features] = label
+        if matches:
+            break
+    if len(matches) != 1:
+        raise DataFileError(
+            f"which of its {len(whole)} columns are the model's {len(schema.features)}? Mark the "
+            "label with --label COL, and other columns that are no features with --drop COL."
+        )
+    [(features, label)] = matches.items()
+    return list(features), label
+
+
+def _from_sparse(table: SparseTable, schema: Schema, options: ReadOptions) -> PredictionRows:
+    positions = sorted([*schema.constant, *(feature.position for feature in schema.features)])
+    constant = tuple(positions.index(position) + 1 for position in schema.constant)
+    span, written = schema.indices or IndexRange(1, len(positions), constant), table.matrix.indices
+    beyond = bool((written > span.last).any())
+    if options.id:
+        raise DataFileError("a LIBSVM file has no column for --id.")
+    if schema.indices is None and (beyond or any(each.categories for each in schema.features)):
+        raise DataFileError(
+            "this LIBSVM file does not fit the model. Give a table, as in training."
+        )
+    if (written < span.first).any():
         raise DataFileError("the indices start at 0 here, but the model's start at 1.")
-    notes: tuple[str, ...] = ()
-    if (written > last).any():
-        notes = (f"Indices above {last} did not occur in training and are ignored.",)
-    X = select_indices(table.matrix, indices)
-    faults = non_finite_rows(X, indices, table.row_numbers)
-    complete = ~np.isin(np.arange(X.shape[0]), list(faults))
-    return PredictionRows(
-        X=X[complete] if schema.indices is not None else X[complete].toarray(),
-        complete=complete,
-        row_numbers=table.row_numbers,
-        labels=None if table.labels.is_empty else read_labels(table.labels, schema.classes)[0],
-        problem=next(iter(faults.values()), ""),
-        notes=notes,
-    )
+    X, finite = table.features(span, options)
+    X, labels = X[finite.to_numpy()], known_labels(table.labels, schema.classes, options)
+    notes = [f"Indices above {span.last} did not occur in training and are ignored."] * beyond
+    return PredictionRows(X if schema.indices else pd.DataFrame(X.toarray()), finite, labels, notes)

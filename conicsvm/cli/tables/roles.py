@@ -1,26 +1,64 @@
-"""Which column is the label, and which only identify rows. When in doubt, the user is asked."""
+"""What a column holds: numbers, categories, or something that no model should learn from."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from .cells import folded
-from .errors import DataFileError, listing, quoted
-from .table import Column, Floats, Indices
+from ...columns.cells import CURRENCY, as_numbers, is_number, is_text, quantity
+from ...conic.arrays import Floats, Indices
 
-_SURE_LABEL_NAMES = frozenset({"label", "labels", "target", "class label", "class_label"})
-# These may also be a passenger's class or a coordinate.
-LABEL_NAMES = _SURE_LABEL_NAMES | {"class", "y"}
+EMPTY, CONSTANT = "empty", "constant"
+PADDED_CODE = re.compile(r"0\d\d+")  # a postcode or an ID, whose zeros a number would not have
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|rowid|idx)($|[\W_])|^unnamed: 0)|[a-z]I[Dd]$")
 _POSSIBLE_ID_NAME = re.compile(
-    r"(?i)^#?$|(^|[\W_])(index|row|rownames|no|nr|num|number|key|code|serial|sample|case|record"
-    r"|obs|patient|subject|participant|customer|user)\W*$"
+    r"(?i)^#$|(^|[\W_])(index|row|rownames|no|nr|num|number|key|code|serial|sample|case|record"
+    r"|obs|patient|subject|participant|customer|user|phone|account)\W*$"
 )
+_DATE_NAME = re.compile(r"(?i)(^|[\W_])(date|datetime|timestamp)\W*$")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"(?i)(\w+, )?(\d{{4}}([-/.])\d\d?\3\d\d?|\d\d?([-/.])\d\d?\4(\d\d){{1,2}}"
+    rf"|(\d\d?\.?[- ]{_MONTH}|{_MONTH} \d\d?),?[- ]\d{{2,4}})($|[ T,])"
+)
+_OPEN_RANGE = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(\+|(or )?more|- ?\d+)")
+
 _SAMPLE_ROWS = 10_000
+FEW = 20  # so many different values are categories, however short the file
+_MOST_CATEGORIES = 1_000  # more are closer to names than to kinds
+
+
+def read_column(cells: pd.Series, decimal: str, marks: Collection[str]) -> tuple[pd.Series, str]:
+    """The column as numbers and their unit, if its cells agree on that, or else as it is."""
+    if not is_text(cells):
+        return as_numbers(cells, "", decimal, marks), ""
+    counts = cells.value_counts(sort=False)
+    if cells.name.declared in ("nominal", "date") or any(map(PADDED_CODE.fullmatch, counts.index)):
+        return cells, ""
+    readings = {word: quantity(word, decimal) for word in counts.index}
+    units = Counter(unit for value, unit in readings.values() if value and not math.isnan(value))
+    # People leave out a currency sign, but 900 among 1.2k and 3.4k is on another scale.
+    currency = next((unit for unit, _ in units.most_common() if re.fullmatch(CURRENCY, unit)), None)
+    unit = currency or max(units, key=units.__getitem__, default="")
+    values = np.array(
+        [
+            v if u == unit or (not u and (currency or not v)) else np.nan
+            for v, u in readings.values()
+        ]
+    )
+    odd, values = counts[np.isnan(values)], values[~np.isnan(values)]
+    words = odd[[not is_number(word) for word in odd.index]]  # as against the other decimal mark
+    are_levels = all(count > 1 or _OPEN_RANGE.fullmatch(word) for word, count in odd.items())
+    if len(words) and are_levels and len(values) <= FEW and are_whole(values):
+        return cells, ""  # as in 0, 1, 2, 3+
+    if len(words) > max(0, min(3, len(values) - 1)) and 10 * words.sum() > counts.sum():
+        return cells, ""
+    return as_numbers(cells, unit, decimal, marks).mask(cells.isin(odd.index), np.inf), unit
 
 
 @lru_cache(maxsize=1)
@@ -28,105 +66,61 @@ def _sample_rows(n_rows: int) -> Indices:
     return np.sort(np.random.default_rng(0).choice(n_rows, min(n_rows, _SAMPLE_ROWS), False))
 
 
-def _sample(column: Column) -> Floats:
+def sample_of(cells: pd.Series) -> Floats:
     """Filled cells from all over the column, in order, with codes standing in for words."""
-    values = column.texts.codes if column.is_text else column.numbers
-    rows = _sample_rows(len(values))
-    sample = values[rows][~column.missing[rows]].astype(np.float64)
-    return sample[np.isfinite(sample)]
+    values = np.asarray(cells.cat.codes if is_text(cells) else cells)[_sample_rows(len(cells))]
+    return values[values >= 0 if is_text(cells) else np.isfinite(values)].astype(np.float64)
 
 
-def _are_whole(values: Floats) -> bool:
+def are_whole(values: Floats) -> bool:
+    """Whether no value has a fraction."""
     return bool((values == np.round(values)).all())
 
 
-def _could_be_label(column: Column) -> bool:
-    values = _sample(column)
-    n_distinct = len(pd.unique(values))
-    if column.is_text:
-        return 2 <= n_distinct <= max(3, 0.7 * len(values))
-    most = max(3, min(len(values) / 2, 2 * np.sqrt(len(values))))
-    return 2 <= n_distinct <= most and _are_whole(values)
+def reason_to_set_aside(cells: pd.Series) -> str:
+    """In a word or two, why the column should be no feature; or "" if it should."""
+    values = sample_of(cells)
+    if len(pd.unique(values)) < 2 and (n_distinct := len(pd.unique(np.asarray(cells)))) < 2:
+        return EMPTY if not n_distinct or cells.hasnans else CONSTANT
+    if is_text(cells):
+        return _unfit_text(cells)
+    if len(values) < 4 or not are_whole(values):
+        return ""
+    # A spreadsheet counts days from 1900, so its dates have five digits, and other forms more.
+    if _DATE_NAME.search(cells.name.name) and values.min() >= 10_000:
+        return "dates"
+    return "IDs" if _numbers_identify(cells, values) else ""
 
 
-def guess_label(columns: Sequence[Column], label_is_last: bool) -> Column:
-    """The label column, if only one reading is plausible."""
-    named = [column for column in columns if folded(column.name) in LABEL_NAMES]
-    sure = [column for column in named if folded(column.name) in _SURE_LABEL_NAMES]
-    if len(sure) == 1:
-        return sure[0]
-    last = columns[-1]
-    if named == [last] and folded(last.name) == "class":
-        return last
-    if label_is_last and last.declared_nominal and named in ([], [last]):
-        return last
-    candidates = [column for column in columns if _could_be_label(column)]
-    if named == [last] and last in candidates and "x" not in {folded(c.name) for c in columns}:
-        return last
-    if len(candidates) == 1:
-        # A lone 0/1 column in the middle is more likely a feature of a file with no classes.
-        only = candidates[0]
-        before, after = columns[: columns.index(only)], columns[columns.index(only) + 1 :]
-        at_an_end = all(map(id_evidence, before)) or all(map(id_evidence, after))
-        named_elsewhere = any(folded(c.name) == "class" for c in named if c is not only)
-        if (at_an_end or only in named) and not named_elsewhere:
-            return only
-    if not candidates:
-        raise DataFileError("no column looks like class labels. Name one with --label COL.")
-    # Labels usually sit at one end, so those come first in the message.
-    candidates.sort(key=lambda c: (c not in named, not c.is_text, c is not last))
-    raise DataFileError(
-        f"which column is the label? It could be {listing(candidates, 4)}. "
-        "Name it with --label COL."
-    )
+def _unfit_text(cells: pd.Series) -> str:
+    counts = cells.value_counts()
+    counts, n_filled = counts[counts > 0], cells.count()
+    words = counts.index[:_MOST_CATEGORIES].tolist()
+    if cells.name.declared == "date" or 2 * sum(map(bool, map(_DATE.match, words))) > len(words):
+        return "dates"
+    are_sentences = np.mean([len(word.split()) for word in words]) > 4
+    if are_sentences and cells.name.declared != "nominal" and 3 * (counts == 1).sum() > len(counts):
+        return "free text"
+    if len(counts) >= max(4, 0.9 * n_filled) or len(counts) > max(FEW, n_filled / 2):
+        return "IDs"
+    if _ID_NAME.search(cells.name.name) and len(counts) > min(FEW, n_filled / 2):
+        return "IDs"
+    return f"over {_MOST_CATEGORIES:,} categories" if len(counts) > _MOST_CATEGORIES else ""
 
 
-def refuse_unfit_label(column: Column) -> None:
-    """Refuse IDs and measurements, which would make a class of nearly every row."""
-    if column.is_empty:
-        raise DataFileError(f"the label {column} is empty. Name another with --label COL.")
-    marks = column.notation.missing_marks
-    n_classes = sum(value not in marks for value in column.texts.values)
-    n_rows, n_labelled = len(column.missing), int((~column.missing).sum())
-    if (n_classes == n_rows > 3) or (n_classes > 10 and n_classes > 0.7 * n_labelled):
-        kind = "IDs or measurements"
-    elif n_classes > 20 and not column.is_text and not _are_whole(_sample(column)):
-        kind = "measurements"
-    else:
-        return
-    raise DataFileError(
-        f"{column} has {n_classes} different values in {n_labelled} rows, so it holds {kind}, "
-        "not classes. Name the column of classes with --label COL, and leave this one out with "
-        f"--drop {column.position} if it is an ID."
-    )
-
-
-def id_evidence(column: Column) -> str | None:
-    """Why the column seems to identify rows instead of describing them, if it does."""
-    values = _sample(column)
-    if not len(values) or not _are_whole(values):
-        return None
-    if _ID_NAME.search(column.name):
-        return "its name says so"
-    n_values, n_distinct = len(values), len(pd.unique(values))
-    if n_values < 4 or n_distinct < 0.9 * n_values:
-        return None
-    if column.is_text:
-        return f"nearly every row has its own text, like {quoted(column.cell(column.first_word))}"
-    steps = np.diff(values)
-    if (steps == 1).all() or (n_values >= 10 and ((steps > 0).all() or (steps < 0).all())):
-        return "it counts through the rows"
-    if column.name and _POSSIBLE_ID_NAME.search(column.name):
-        return "its name and its distinct values say so"
-    if n_values < 10:
-        return None
-    # Measurements packed this closely would repeat by chance; shuffled row numbers never do.
+def _numbers_identify(cells: pd.Series, values: Floats) -> bool:
+    name, n_values, n_distinct = cells.name.name, len(values), len(pd.unique(values))
+    steps = np.diff(np.asarray(cells.iloc[:_SAMPLE_ROWS], dtype=np.float64))
+    mostly_distinct, mostly_counts = n_distinct >= 0.9 * n_values, np.mean(steps == 1) >= 0.9
+    if _ID_NAME.search(name):
+        return True
+    if _POSSIBLE_ID_NAME.search(name) and (mostly_distinct or (mostly_counts and n_distinct > FEW)):
+        return True
+    if not mostly_distinct or n_values < 10:
+        return bool(cells.name.position == 1 and (steps == 1).all())
+    # Measurements packed this closely would repeat by chance. Row numbers never do, in any order.
     expected_repeats = n_values**2 / (2 * (np.ptp(values) + 1))
-    if n_distinct == n_values and expected_repeats >= 5:
-        return "no value repeats"
-    is_long = values.min() >= 1000 and np.median(values) >= 100_000
-    if column.name:
-        suspect = is_long and n_distinct == n_values
-    else:
-        suspect = is_long or (column.position == 1 and values.min() >= 0)
-    return "nearly every row has its own whole number" if suspect else None
+    if n_distinct == n_values and (expected_repeats >= 5 or mostly_counts):
+        return True
+    # With a name to go by, long or rising numbers are as likely to be prices.
+    return not name and bool(np.median(values) >= 100_000 or (steps > 0).all())

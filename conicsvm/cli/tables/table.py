@@ -1,178 +1,99 @@
-"""What the format readers hand on: columns of cells, or a sparse matrix with labels."""
+"""What the readers of the formats hand on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from .cells import Notation, folded, tidy
+from ...columns.cells import as_text, is_text, strays, tidy
+from ...columns.schema import places_named
 from .errors import DataFileError, listing, quoted
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
-class Texts:
-    """A column's cells as written: row i holds ``values[codes[i]]``."""
-
-    codes: Indices
-    values: list[str]
-
-    @classmethod
-    def of(cls, cells: Any) -> Self:
-        """Collect cells, with NaN for an empty cell. Each distinct one is tidied only once."""
-        codes, distinct = pd.factorize(pd.Series(cells), use_na_sentinel=False)
-        tidied = ["" if pd.isna(cell) else tidy(str(cell)) for cell in distinct]
-        merged, values = pd.factorize(np.array(tidied, dtype=object))
-        return cls(merged[codes], list(values))
-
-    @cached_property
-    def examples(self) -> Indices:
-        """For each value, the first row that holds it."""
-        rows = np.empty(len(self.values), dtype=np.intp)
-        rows[self.codes[::-1]] = np.arange(len(self.codes))[::-1]
-        return rows
-
-    def take(self, rows: Mask) -> "Texts":
-        """The given rows, forgetting values that only other rows hold."""
-        if rows.all():
-            return self
-        codes, used = pd.factorize(self.codes[rows])
-        return Texts(codes, [self.values[code] for code in used])
-
-    def among(self, values: frozenset[str]) -> Mask:
-        """Which rows hold one of the values."""
-        return np.array([value in values for value in self.values], dtype=bool)[self.codes]
-
-
-@dataclass(frozen=True, eq=False)
 class Column:
-    """One column. `name` is empty if the file gives none, and `position` counts from 1.
-
-    `parsed` holds the values where the format's library read them all as numbers. The text is
-    fetched on demand, because making strings of every cell would be most of the reading time.
-    `frame` is a DataFrame that holds exactly `parsed` at this position, if there is one.
-    """
+    """A column's position from 1, its name ("" for none), and the type that ARFF declares."""
 
     position: int
-    name: str
-    notation: Notation
-    parsed: Floats | None
-    fetch_texts: Callable[[], Texts]
-    declared_nominal: bool = False
-    frame: Any = None
+    name: str = ""
+    declared: str = ""
 
     def __str__(self) -> str:
         return f"column {self.position}" + (f" ({quoted(self.name)})" if self.name else "")
 
     @property
     def title(self) -> str:
-        """What reports and the model file call the column."""
+        """What the model calls the column."""
         return self.name or f"column {self.position}"
-
-    @cached_property
-    def texts(self) -> Texts:
-        """The cells as written."""
-        return self.fetch_texts()
-
-    @cached_property
-    def numbers(self) -> Floats:
-        """The cells' values, with NaN wherever there is no number."""
-        if self.parsed is not None:
-            return self.parsed
-        distinct = np.array([self.notation.number(value) for value in self.texts.values])
-        return np.where(self.missing, np.nan, distinct[self.texts.codes])
-
-    @cached_property
-    def not_numbers(self) -> Mask:
-        """Which cells hold no finite number."""
-        return ~np.isfinite(self.numbers)
-
-    @cached_property
-    def missing(self) -> Mask:
-        """Which cells are empty or marked as missing."""
-        if self.parsed is None:
-            return self.texts.among(self.notation.missing_marks)
-        return np.isnan(self.parsed) if self.not_numbers.any() else self.not_numbers
-
-    @cached_property
-    def is_empty(self) -> bool:
-        """Whether no cell holds a value."""
-        return bool(self.missing.all())
-
-    @cached_property
-    def is_text(self) -> bool:
-        """Whether this is a column of words, as against numbers with the odd bad cell."""
-        if self.declared_nominal or self.parsed is not None:
-            return self.declared_nominal
-        return bool(2 * np.isfinite(self.numbers).sum() < (~self.missing).sum())
-
-    @property
-    def first_word(self) -> int:
-        """The index of the first cell that is neither missing nor a number."""
-        return int((self.not_numbers & ~self.missing).argmax())
-
-    def cell(self, index: int) -> str:
-        """The text of one cell."""
-        return self.texts.values[int(self.texts.codes[index])]
 
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of equal length, with each row's number in the file for messages."""
+    """A file's cells, and each row's weight if it gives any.
 
-    columns: Sequence[Column]
-    row_numbers: Indices
-    notes: tuple[str, ...] = ()
-    # ARFF puts the class last by convention.
-    label_is_last: bool = False
+    `frame` holds numbers, or text as `as_text` gives it, with NaN for a gap. Its index is the
+    file's own row numbers and its columns are `Column`s, so that each cell knows where it is.
+    """
+
+    frame: pd.DataFrame
+    parse_text: Callable[[Column], pd.Series] | None = None
+    decimal: str = "."
+    passed_over: tuple[int, ...] = ()
+    weights: pd.Series | None = None
 
     @property
     def has_header(self) -> bool:
         """Whether the file names its columns."""
-        return any(column.name for column in self.columns)
+        return any(column.name for column in self.frame)
 
-    @cached_property
-    def _by_title(self) -> dict[str, list[Column]]:
-        index: dict[str, list[Column]] = {}
-        for column in self.columns:
-            index.setdefault(folded(column.title), []).append(column)
-        return index
+    def written(self, column: Column) -> pd.Series:
+        """The column as the file spells it, with 007 and NA intact."""
+        cells = self.parse_text(column) if self.parse_text else as_text(self.frame[column])
+        return cells.reindex(self.frame.index).rename(column)
 
-    def named(self, name: str) -> list[Column]:
-        """The columns of that name. Letter case counts only where it tells columns apart."""
-        similar = self._by_title.get(folded(name), [])
-        return [column for column in similar if column.title == tidy(name)] or similar
+    def find(self, references: Iterable[str | None], option: str) -> list[Column]:
+        """The columns that an option refers to, by name or by position."""
+        columns, found = list(self.frame), []
+        titles = [column.title for column in columns]
+        for reference in filter(None, references):
+            [places] = places_named(titles, [tidy(reference.removeprefix("name:"))])
+            digits = reference.strip().removeprefix("position:")
+            if digits.isdecimal() and 1 <= int(digits) <= len(columns):
+                places = sorted({*places, int(digits) - 1})
+            if len(places) > 1:
+                choices = " or ".join(f"{option} position:{place + 1}" for place in places)
+                raise DataFileError(f"{option} {reference} fits several columns. Use {choices}.")
+            if not places:
+                raise DataFileError(f"{option} {reference}: the columns are {listing(titles, 12)}.")
+            found.append(columns[places[0]])
+        return found
 
-    def find(self, reference: str, option: str) -> Column:
-        """The column that an option refers to, by name or by position."""
-        found = self.named(reference.removeprefix("name:"))
-        digits = reference.strip().removeprefix("position:")
-        if digits.isdecimal() and 1 <= int(digits) <= len(self.columns):
-            found = list(dict.fromkeys([*found, self.columns[int(digits) - 1]]))
-        if len(found) == 1:
-            return found[0]
-        if found:
-            choices = " or ".join(f"{option} position:{column.position}" for column in found)
-            raise DataFileError(f"{option} {reference} fits {listing(found)}. Use {choices}.")
-        names = [column.name for column in self.columns if column.name]
-        raise DataFileError(
-            f"{option} {reference}: there is no such column. Give a position from 1 to "
-            f"{len(self.columns)}"
-            + (f", or a name: {listing(names, 12)}." if names else "; the file has no header.")
-        )
+    def usable(self, inputs: pd.DataFrame, rows: pd.Series, drop_missing: bool) -> pd.Series:
+        """The rows to go on with. A stray word among numbers stops all, unless they are dropped."""
+        for column, cells in inputs.items():
+            if drop_missing:
+                rows = rows & np.asarray(cells.notna()) & ~strays(cells)
+            elif (words := strays(cells) & rows.to_numpy()).any():
+                raise DataFileError(
+                    f"{first_cell(self.written(column), words)} is not a number like the rest, "
+                    f"with the decimal mark {self.decimal!r}. Correct it, name it as a gap with "
+                    "--missing TEXT, or pass over such rows with --drop-missing. To train on the "
+                    f"column as categories, add --categorical {column.position}."
+                )
+        return rows
+
+    def thousands_note(self, inputs: pd.DataFrame) -> list[str]:
+        """Say where a mark was taken to group thousands, since it could stand for decimals."""
+        mark = "," if self.decimal == "." else "."
+        typed = [c for c, cells in inputs.items() if is_text(self.frame[c]) and not is_text(cells)]
+        grouped = [c for c in typed if any(mark in word for word in self.frame[c].cat.categories)]
+        note = f"{mark!r} groups thousands in {listing(grouped)}, unless you add --decimal {mark}"
+        return [note] if grouped else []
 
 
-@dataclass(frozen=True)
-class SparseTable:
-    """A LIBSVM file. Column j of the CSR `matrix` holds the values written with index j."""
-
-    matrix: Any
-    labels: Column
-    row_numbers: Indices
+def first_cell(cells: pd.Series, chosen: Any) -> str:
+    """Where the first of the chosen cells is, and what it holds."""
+    place = chosen.argmax()
+    return f"row {cells.index[place]}, {cells.name}: {quoted(str(cells.iloc[place]))}"

@@ -1,56 +1,54 @@
-"""Excel workbooks, read by openpyxl."""
+"""Excel workbooks. `pandas.read_excel` would turn an error such as #REF! into an empty cell."""
 
 import csv
 import io
 import warnings
-from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
-from .cells import find_notation, folded, tidy
+from ...columns.cells import folded
 from .delimited import read_delimited
-from .errors import DataFileError, listing
+from .errors import DataFileError, listing, require_modest_expansion
+from .layout import find_decimal
 from .options import ReadOptions
 from .table import Table
 
+Rows = list[tuple[Any, ...]]
 
-def read_workbook(content: bytes, options: ReadOptions, known_names: Collection[str]) -> Table:
+
+def read_workbook(content: bytes, options: ReadOptions) -> Table:
     """Read one sheet. It goes on as delimited text, so titles and headers are judged alike."""
     rows = _choose_sheet(_load_sheets(content), options.sheet)
-    numbers_stored_as_text = (
-        (row_number, position, tidy(cell))
-        for row_number, row in enumerate(rows, 1)
-        for position, cell in enumerate(row, 1)
-        if isinstance(cell, str)
-    )
-    notation = find_notation(numbers_stored_as_text, options, doubtful_marks=",")
     width = max(map(len, rows))
+    require_modest_expansion(len(content), len(rows) * width)
+    stored_as_text = ([cell if isinstance(cell, str) else "" for cell in row] for row in rows)
+    decimal = find_decimal(enumerate(stored_as_text, 1), "\t", options)
     text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer = csv.writer(text, delimiter="\t")
     for row in rows:
-        cells = [repr(c).replace(".", notation.decimal) if isinstance(c, float) else c for c in row]
+        cells = [repr(c).replace(".", decimal) if isinstance(c, float) else c for c in row]
         writer.writerow(cells + [None] * (width - len(row)))
-    tabbed = text.getvalue()
-    return read_delimited(
-        lambda: io.StringIO(tabbed), replace(options, separator="tab"), known_names, notation
-    )
+    tabbed = replace(options, separator="tab", decimal=decimal, encoding=None)
+    return read_delimited(text.getvalue().encode(), tabbed)
 
 
-def _load_sheets(content: bytes) -> dict[str, list[tuple[Any, ...]]]:
+def _load_sheets(content: bytes) -> dict[str, Rows]:
     import openpyxl
 
     sheets = {}
     try:
-        with warnings.catch_warnings():
-            # openpyxl warns of styles and extensions that it would not write back.
-            warnings.simplefilter("ignore", UserWarning)
+        members = ZipFile(io.BytesIO(content)).infolist()
+        require_modest_expansion(len(content), sum(member.file_size for member in members))
+        # openpyxl warns of styles and extensions that it would not write back.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             for sheet in book.worksheets:
-                # Some programs record a wrong size, which would cut the table short.
-                sheet.reset_dimensions()
+                sheet.reset_dimensions()  # some programs record too small a size
                 sheets[sheet.title] = list(sheet.iter_rows(values_only=True))
+    except DataFileError:
+        raise
     except (BadZipFile, KeyError, ParseError, ValueError) as error:
         raise DataFileError(
             f"this is not a readable .xlsx workbook ({error}). Save it again as .xlsx or CSV."
@@ -58,19 +56,14 @@ def _load_sheets(content: bytes) -> dict[str, list[tuple[Any, ...]]]:
     return sheets
 
 
-def _choose_sheet(
-    sheets: dict[str, list[tuple[Any, ...]]], wanted: str | None
-) -> list[tuple[Any, ...]]:
+def _choose_sheet(sheets: dict[str, Rows], wanted: str | None) -> Rows:
     used = [name for name, rows in sheets.items() if any(c is not None for r in rows for c in r)]
-    if not used:
-        raise DataFileError("the workbook has no data.")
-    if wanted is None:
-        if len(used) > 1:
-            raise DataFileError(f"there is data on sheets {listing(used)}. Choose with --sheet.")
-        return sheets[used[0]]
-    matches = [name for name in sheets if folded(name) == folded(wanted)] or [
-        name for position, name in enumerate(sheets, 1) if str(position) == wanted
-    ]
-    if not matches or matches[0] not in used:
-        raise DataFileError(f"--sheet {wanted}: the sheets with data are {listing(used, 12)}.")
-    return sheets[matches[0]]
+    chosen = used
+    if wanted is not None:
+        by_position = [name for place, name in enumerate(sheets, 1) if str(place) == wanted]
+        chosen = [name for name in used if folded(name) == folded(wanted)] or by_position
+    if len(chosen) != 1 or chosen[0] not in used:
+        raise DataFileError(
+            f"the sheets with data are {listing(used, 12) or 'none'}. Choose one with --sheet."
+        )
+    return sheets[chosen[0]]

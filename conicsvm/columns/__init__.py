@@ -1,0 +1,1 @@
+"""From the columns of a table to features, the same way in the shell and in Python."""

@@ -1,0 +1,107 @@
+"""What a model remembers of its training file, to read other tables the same way."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from scipy import sparse
+
+from .cells import folded, tidy
+
+GAP = ""  # the category of the rows that have none
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A column that the model uses.
+
+    With `categories` it gives one 0/1 feature for each. Otherwise it holds numbers, which may be
+    written with `unit`, and `fill` stands in for a gap. `had_gaps` is about the training rows.
+    """
+
+    name: str
+    position: int
+    categories: tuple[str, ...] | None = None
+    unit: str = ""
+    fill: float | None = None
+    had_gaps: bool = False
+
+    @property
+    def encoded_names(self) -> tuple[str, ...]:
+        """The names of its columns in X."""
+        if self.categories is None:
+            return (self.name,)
+        return tuple(f"{self.name}={category or '(missing)'}" for category in self.categories)
+
+
+@dataclass(frozen=True)
+class IndexRange:
+    """The LIBSVM indices that a model uses: `first` to `last`, without `dropped`."""
+
+    first: int
+    last: int
+    dropped: tuple[int, ...] = ()
+
+    def used(self) -> list[int]:
+        """The index behind each column of X."""
+        dropped = set(self.dropped)
+        return [index for index in range(self.first, self.last + 1) if index not in dropped]
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The training file's columns: `features` for a table, `indices` for a LIBSVM file.
+
+    The fields are keys of the model file, and docs/model-file.md describes them.
+    """
+
+    label_name: str
+    label_position: int
+    classes: tuple[str, ...]
+    has_header: bool = False
+    n_columns: int = 0
+    features: tuple[Feature, ...] = ()
+    indices: IndexRange | None = None
+    missing: tuple[str, ...] = ()
+    takes_table: bool = False
+    decimal: str = "."
+    constant: tuple[int, ...] = ()
+    sparse: bool = False
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        """One name for each column of X."""
+        if self.indices is not None:
+            return tuple(f"index {index}" for index in self.indices.used())
+        return tuple(name for feature in self.features for name in feature.encoded_names)
+
+    def named(self, X: Any) -> Any:
+        """X with the header's names, so that the model also checks a DataFrame's columns."""
+        if not self.has_header or self.sparse or sparse.issparse(X):
+            return X
+        return pd.DataFrame(X, columns=self.feature_names, copy=False)
+
+    def layouts(self, width: int) -> list[dict[int, int]]:
+        """The ways in which so many unnamed columns can stand for the training file's.
+
+        Each maps a position in that file to a place among them. They are the features, with or
+        without the constant columns, or all the columns; and the label may be there or not.
+        """
+        used = {feature.position for feature in self.features}
+        choices = [used, used | set(self.constant)]
+        if self.n_columns <= width + 1:
+            choices.append(set(range(1, self.n_columns + 1)) - {self.label_position})
+        choices += [choice | {self.label_position} for choice in choices]
+        fitting = dict.fromkeys(tuple(sorted(choice)) for choice in choices if len(choice) == width)
+        return [{position: place for place, position in enumerate(each)} for each in fitting]
+
+
+def places_named(names: Sequence[str], wanted: Sequence[str]) -> list[list[int]]:
+    """Where each wanted name is. Letter case and spacing count only where they tell names apart."""
+    exact, similar = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
+    taken = set(wanted)
+    for place, name in enumerate(map(tidy, names)):
+        (exact[name] if name in taken else similar[folded(name)]).append(place)
+    return [exact[name] or similar[folded(name)] for name in wanted]
