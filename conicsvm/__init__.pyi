@@ -55,3 +55,4 @@ from .multiclass.front import pareto_front as pareto_front
 from .storage.archive import ModelFileError as ModelFileError
 from .storage.archive import load as load
 from .storage.archive import save as save
+from .surfaces import polyhedral_separability as polyhedral_separability
