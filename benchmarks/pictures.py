@@ -1,4 +1,4 @@
-"""Draw the pictures of the README, docs/estimator.md and docs/fronts.md.
+"""Draw the pictures of the README, docs/estimator.md, docs/fronts.md and docs/distance.md.
 
 python benchmarks/pictures.py [--data DIR] [--out DIR] [--quick]
 """
@@ -7,9 +7,13 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+from accuracy_common import standardised_parts
+from accuracy_distance import MODELS
 from datasets import MissingData, load, standardised
 from matplotlib.figure import Figure
+from sklearn.base import clone
 from sklearn.datasets import make_moons
+from sklearn.model_selection import train_test_split
 
 from conicsvm import (
     GeometricMarginSVC,
@@ -17,6 +21,7 @@ from conicsvm import (
     ParetoFrontDisplay,
     ProgressDisplay,
     RegionsDisplay,
+    RobustAccuracyDisplay,
     pareto_front,
 )
 
@@ -61,6 +66,19 @@ def gains(figure, arguments):
     ProgressDisplay.from_estimator(model, ax=right)
 
 
+def distance(figure, arguments):
+    """Held-out robust accuracy on segment, and the distances of wdbc's two classes."""
+    X, y = load("segment", arguments.data)
+    halves = train_test_split(np.arange(len(y)), test_size=0.5, stratify=y, random_state=0)
+    training, held_out = standardised_parts(X, y, *halves)
+    left, right = figure.subplots(1, 2)
+    for name, model in MODELS.items():
+        RobustAccuracyDisplay.from_estimator(clone(model).fit(*training), *held_out, left, name=name)
+    X, y = load("wdbc")
+    X, y = standardised(X), np.array(["malignant", "benign"])[y]
+    MarginHeatmapDisplay.from_estimator(GeometricMarginSVC().fit(X, y), X, y, right)
+
+
 def fronts(figure, arguments):
     """A front of three pairs, and one of six."""
     points = 12 if arguments.quick else 100
@@ -87,6 +105,7 @@ SIZES = {
     margins: (9.4, 4.4),
     kernels: (11, 3.4),
     gains: (12, 4.8),
+    distance: (11, 4.2),
     fronts: (11, 5),
     figure7: (11, 5.2),
 }
