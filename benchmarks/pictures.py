@@ -73,7 +73,9 @@ def distance(figure, arguments):
     training, held_out = standardised_parts(X, y, *halves)
     left, right = figure.subplots(1, 2)
     for name, model in MODELS.items():
-        RobustAccuracyDisplay.from_estimator(clone(model).fit(*training), *held_out, left, name=name)
+        RobustAccuracyDisplay.from_estimator(
+            clone(model).fit(*training), *held_out, left, name=name
+        )
     X, y = load("wdbc")
     X, y = standardised(X), np.array(["malignant", "benign"])[y]
     MarginHeatmapDisplay.from_estimator(GeometricMarginSVC().fit(X, y), X, y, right)

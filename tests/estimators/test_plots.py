@@ -18,12 +18,12 @@ from conicsvm import (
     ParetoFrontDisplay,
     ProgressDisplay,
     RegionsDisplay,
+    RobustAccuracyDisplay,
     SphericalClassifier,
     imb,
     pareto_front,
     robust_accuracy,
 )
-from conicsvm.estimators.plots import RobustAccuracyDisplay
 from conicsvm.estimators.plots.names import class_names
 
 X, y = make_blobs(60, centers=[[0, 0], [4, 0], [0, 6]], cluster_std=0.5, random_state=0)

@@ -41,7 +41,7 @@ def draw_sides(ax: Any, sides: Sequence[Side], names: list[str], margin: float |
         shown = side.distances.clip(-far, far)
         ax.hist(shown, edges, weights=side.weights, color=colour, alpha=0.65, label=name)
     if np.abs(every).max() > far:
-        ax.set_xlabel(f"{ax.get_xlabel()} (samples beyond ±{far:.3g} are drawn there)")
+        ax.set_xlabel(f"{ax.get_xlabel()} (clipped at ±{far:.3g})")
     ax.axvline(0, color=INK, lw=1.2, label="boundary")
     if margin is None:
         ax.plot([], [], " ", label="no margin: not told apart")

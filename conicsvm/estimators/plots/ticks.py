@@ -1,5 +1,6 @@
 """Names along an axis, never printed over each other. Importing this loads matplotlib."""
 
+from functools import partial
 from math import ceil
 from typing import Any
 
@@ -24,7 +25,11 @@ def name_ticks(axis: Any, names: list[str]) -> None:
     axis.set_ticks(range(len(names)), names, fontsize="small", **style)
     points = pitch * FontProperties(size="small").get_size_in_points()
     axis.set_major_locator(_Spaced(len(names), points))
-    axis.set_major_formatter(FuncFormatter(lambda place, _: names[round(place) % len(names)]))
+    axis.set_major_formatter(FuncFormatter(partial(_name_at, names)))
+
+
+def _name_at(names: list[str], place: float, _: int | None) -> str:
+    return names[round(place)] if 0 <= round(place) < len(names) else ""
 
 
 class _Spaced(Locator):
