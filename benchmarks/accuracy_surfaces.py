@@ -4,22 +4,27 @@ python benchmarks/accuracy_surfaces.py [--data FOLDER] [--quick] [--unlabelled]
 """
 
 import argparse
+import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from datasets import MissingData, load, standardised
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import StratifiedKFold, train_test_split
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import conicsvm
+from conicsvm.surfaces import IllPosedError
 
 BINARY_SETS = ("breast_cancer", "wdbc", "heart", "pima", "ionosphere", "sonar")
 QUICK_FOLDS = 2
 
 
-def supervised_models():
+def supervised_models(quick):
+    binary = partial(conicsvm.PolyhedralClassifier, formulation="binary")
     return {
         "SVC, linear": SVC(kernel="linear"),
         "SVC, rbf": SVC(),
@@ -30,6 +35,13 @@ def supervised_models():
         "EllipsoidalClassifier": conicsvm.EllipsoidalClassifier(),
         "EllipsoidalClassifier, diagonal": conicsvm.EllipsoidalClassifier(diagonal=True),
         "ConicalClassifier": conicsvm.ConicalClassifier(),
+        "MaxMinClassifier, conic": conicsvm.MaxMinClassifier(init="conic"),
+        "Two ellipsoids": conicsvm.EllipsoidalClassifier(2),
+        "Two ellipsoids, diagonal": conicsvm.EllipsoidalClassifier(2, diagonal=True),
+        "Hard cone": conicsvm.ConicalClassifier(formulation="hard"),
+        "Binary polyhedron": binary(time_limit=1 if quick else None),
+        "Binary, LPs only": binary(max_nodes=0),
+        "Binary, LPs only, features at 1": binary(max_nodes=0, feature_price=1),
     }
 
 
@@ -60,9 +72,9 @@ def fit_with_few_labels(entry, X, y, labelled):
     model, sees_unlabelled = clone(entry[0]), entry[1]
     if not sees_unlabelled:
         return model.fit(X[labelled], y[labelled])
-    partial = np.full(len(y), -1)
-    partial[labelled] = y[labelled]
-    return model.fit(X, partial)
+    shown = np.full(len(y), -1)
+    shown[labelled] = y[labelled]
+    return model.fit(X, shown)
 
 
 def fit_with_a_tenth(entry, X, y):
@@ -78,7 +90,12 @@ def print_table(title, models, fit, sets, quick):
         for X, y in sets.values():
             scores = []
             for X_train, y_train, X_test, y_test in folds(X, y, quick):
-                fitted = fit(model, X_train, y_train)
+                try:
+                    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                        fitted = fit(model, X_train, y_train)
+                except IllPosedError:  # a hard model on data that it cannot separate
+                    scores.append(np.nan)
+                    break
                 unverified += getattr(fitted, "status_", "optimal") != "optimal"
                 scores.append(100 * fitted.score(X_test, y_test))
             row.append(np.mean(scores))
@@ -120,7 +137,7 @@ def report_g50c(data_dir, quick):
 def report(data_dir: Path | None, quick: bool) -> None:
     """Print the table for the binary sets and the figures for g50c."""
     sets, title = available(BINARY_SETS, data_dir), "Separating surfaces: 10-fold accuracy (%)"
-    print_table(title, supervised_models(), lambda m, X, y: clone(m).fit(X, y), sets, quick)
+    print_table(title, supervised_models(quick), lambda m, X, y: clone(m).fit(X, y), sets, quick)
     report_g50c(data_dir, quick)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import conicsvm
+from conicsvm.surfaces import polyhedral_separability
 
 SAMPLES = 260
 
@@ -41,6 +42,14 @@ def ellipse(x, y):
     return np.hypot((x + y) / 2.6, (x - y) / 1.2) - 1.3
 
 
+def two_ellipses(x, y):
+    return np.minimum(np.hypot(x + 1.5, (y + 0.6) / 1.9), np.hypot((x - 1.2) / 1.4, y - 1.3)) - 1
+
+
+def slanted_band(x, y):
+    return abs(y - 0.25 * x) - 1.3
+
+
 def wedge(x, y):
     return 0.85 * np.hypot(x + 2, y + 1) - 0.9 * (x + 2) - 0.44 * (y + 1)
 
@@ -57,6 +66,15 @@ def two_bands():
     random, y = np.random.default_rng(0), np.arange(SAMPLES) % 2
     X = np.column_stack([random.uniform(-3, 3, SAMPLES), random.normal(2.8 * y - 1.4, 0.35)])
     return labelled_only_near(X, y, [(-0.8, -1.4), (0.8, 1.4)])
+
+
+class HullPolyhedron(conicsvm.PolyhedralClassifier):
+    """Draws the polyhedron of the hull test in place of a fitted one."""
+
+    def fit(self, X, y):
+        super().fit(X, y)
+        self.surface_ = polyhedral_separability(X, y, self.inside_).polyhedron
+        return self
 
 
 def margin_versions():
@@ -77,6 +95,23 @@ def printed_models():
         yield title, conicsvm.EllipsoidalClassifier(formulation=name), around(ellipse)
     cone = conicsvm.ConicalClassifier(formulation="C", apex=[-2, -1], inside=1)
     yield "z_C", cone, around(wedge, 0.1)
+
+
+def further_models():
+    two = conicsvm.EllipsoidalClassifier(2, C=100, inside=1)
+    yield "Two ellipsoids", two, around(two_ellipses, 0.15)
+    max_min = conicsvm.MaxMinClassifier(n_planes=4, C=10, inside=1, init="conic")
+    yield "Max-min from conic functions", max_min, around(two_diamonds)
+    hard = conicsvm.ConicalClassifier(formulation="hard", apex=[-2, -1], inside=1)
+    yield "Hard cone", hard, around(wedge, 0.1)
+    X, y = (part[:60] for part in around(slanted_band, 0.3))
+    y[np.abs(X).sum(axis=1).argmin()] = 0
+    for price in (0, 15):
+        binary = conicsvm.PolyhedralClassifier(
+            formulation="binary", C=3, feature_price=price, inside=1, time_limit=60
+        )
+        yield f"Binary, feature_price={price}", binary, (X, y)
+    yield "Theorem 2.2", HullPolyhedron(), around(disc)
 
 
 def semisupervised_models():
@@ -109,4 +144,5 @@ if __name__ == "__main__":
     folder.mkdir(parents=True, exist_ok=True)
     draw(margin_versions(), folder / "gallery_margin.png")
     draw(printed_models(), folder / "gallery_printed.png")
+    draw(further_models(), folder / "gallery_further.png")
     draw(semisupervised_models(), folder / "gallery_semisupervised.png")

@@ -17,6 +17,7 @@ import speed_default
 import speed_interfaces
 import speed_kernels
 import speed_solvers
+import speed_surfaces
 from datasets import MissingData, load, random_separable, standardised
 from scipy.stats import gmean
 from sklearn.datasets import make_classification
@@ -32,6 +33,8 @@ SECTIONS = [
     "imb",
     "front",
     "surfaces",
+    "searches",
+    "gaps",
     "growth",
     "interfaces",
 ]
@@ -95,6 +98,8 @@ def measure(args):
         "kernels": speed_kernels.kernels(args.data, args.quick),
         "warm": speed_default.warm_starts(args.data, args.quick),
         "own": speed_default.own_models(args.data, args.quick, args.cap),
+        "searches": speed_surfaces.searches([60] if args.quick else [300, 10_000], args.cap),
+        "gaps": speed_surfaces.gaps(args.data, args.only, args.quick),
         "growth": speed_interfaces.growth([1000] if args.quick else [10**4, 10**5, 10**6]),
         "interfaces": speed_interfaces.estimators([100] if args.quick else [500, 20_000]),
     }
@@ -126,7 +131,7 @@ def measure(args):
             print(f"Skipped: {error}", file=sys.stderr)
             continue
         X, y = (X[::5, :5], y[::5]) if args.quick else (X, y)
-        yield from ({"data": name, **row} for row in speed_interfaces.surfaces(standardised(X), y))
+        yield from ({"data": name, **row} for row in speed_surfaces.defaults(standardised(X), y))
 
 
 def report(rows):

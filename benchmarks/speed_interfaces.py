@@ -1,34 +1,21 @@
-"""The sections of speed.py for estimators, fronts, surfaces, growth and the command line."""
+"""The sections of speed.py for estimators, fronts, growth and the command line."""
 
 import subprocess
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from datasets import random_separable, standardised
 from sklearn.base import clone
 from sklearn.datasets import make_classification
+from speed_surfaces import SURFACES
 from timing import peak_megabytes, side_by_side, timed
 
 import conicsvm
 from conicsvm import AllTogether, EpsilonConstraint, GeometricMarginSVC, imb, pareto_front, solve
-from conicsvm.conic import Solver, get_backend
-
-SURFACES = [
-    "PolyhedralClassifier",
-    "MaxMinClassifier",
-    "PolyhedralConicClassifier",
-    "SphericalClassifier",
-    "EllipsoidalClassifier",
-    "ConicalClassifier",
-    "TransductiveSVC",
-    "SemiSupervisedPolyhedralClassifier",
-    "SemiSupervisedSphericalClassifier",
-]
 
 
 def front(workload, points):
@@ -53,44 +40,6 @@ def front(workload, points):
             "against": against,
             "peer_seconds": total,
             "status": found.status,
-        }
-
-
-class _Stopwatch:
-    """The CVXPY bridge to Clarabel on whole programs, counting only the time inside CVXPY."""
-
-    name = "stopwatch"
-
-    def __init__(self):
-        self.capabilities, self.seconds = get_backend("cvxpy:CLARABEL").capabilities, 0.0
-
-    def solve(self, program, settings):
-        _ = program.A  # expanding the rows is our work, not CVXPY's
-        seconds, answer = timed(lambda: get_backend("cvxpy:CLARABEL").solve(program, settings))
-        self.seconds += seconds
-        return answer
-
-
-def surfaces(X, y):
-    """Each default against the same programs through CVXPY and Clarabel."""
-    y = np.unique(y, return_inverse=True)[1]
-    partly = np.where(np.random.default_rng(0).random(y.size) < 0.2, y, -1)
-    for name in SURFACES:
-        estimator = getattr(conicsvm, name)()
-        if "random_state" in estimator.get_params():
-            estimator.set_params(random_state=0)
-        labels = partly if name.startswith(("Semi", "Trans")) else y
-        (seconds,) = side_by_side(partial(estimator.fit, X, labels), budget=1.0)
-        stopwatch = _Stopwatch()
-        with patch("conicsvm.estimators.surfaces.base.Solver", partial(Solver, working_set=False)):
-            clone(estimator).set_params(backend=stopwatch).fit(X, labels)
-        yield {
-            "table": "surfaces",
-            "what": name,
-            "seconds": seconds,
-            "against": "CVXPY and Clarabel",
-            "peer_seconds": stopwatch.seconds,
-            "status": estimator.status_,
         }
 
 

@@ -42,31 +42,38 @@ class HardCone(ConeModel):
     """
 
     def _solve(self, solver: Solver) -> SurfaceResult[Cone]:
-        view = self._first_view(solver)
-        plane = view.clearest(solver, flat=True)
+        clearest = self._first_cone(solver)
+        plane = self._view(clearest.apex).clearest(solver, flat=True)
         if _separates(plane.surface, self.samples):
             return plane
-        widest = self._descend(solver, view.apex)
+        widest = self._descend(solver, clearest.apex)
         if self.region is not None:
-            view = _View(self.samples, widest.surface.apex)
-        return _off_the_samples(widest, view.clearest(solver).surface, self.samples, solver.tol)
+            clearest = self._view(widest.surface.apex).clearest(solver).surface
+        return _off_the_samples(widest, clearest, self.samples, solver.tol)
 
-    def _first_view(self, solver: Solver) -> "_View":
-        """The view from the first apex that has a cone. A given one may touch both classes."""
+    def _view(self, apex: Floats) -> "_View":
+        """The view from an apex. The last is kept, since most programs are at the same one."""
+        last: _View | None = vars(self).get("_last_view")
+        if last is None or not np.array_equal(last.apex, apex):
+            last = vars(self)["_last_view"] = _View(self.samples, apex)
+        return last
+
+    def _first_cone(self, solver: Solver) -> Cone:
+        """The clearest cone at the first apex that has one. At a given one it may touch samples."""
         may_move = self._automatic or self.region is not None
         for apex in self._apexes(solver) if may_move else [self._first_apex()]:
-            view = _View(self.samples, self._allowed(solver, apex))
+            view = self._view(self._allowed(solver, apex))
             if not view.tells_classes_apart:
                 continue
             found = view.clearest(solver)
             if _separates(found.surface, self.samples):
-                return view
+                return found.surface
             if solver.exhausted:
                 raise no_surface(replace(found, status=Status.LIMIT, reason=OUT_OF_BUDGET))
             if not (may_move or found.status.verified):
                 raise no_surface(found)
             if not may_move and view.clearance(found.surface) >= -solver.tol:
-                return view
+                return found.surface
         place = "the apexes that were tried" if may_move else "this apex"
         raise IllPosedError(
             f"No cone at {place} holds the inside class and keeps the other out. Try the other "
@@ -92,7 +99,7 @@ class HardCone(ConeModel):
 
     def _first_cones(self, apex: Floats) -> list[Cone]:
         """Any mean direction of X+ less any of X− can stand for t, so later starts draw them."""
-        view, random = _View(self.samples, apex), self.search.generator()
+        view, random = self._view(apex), self.search.generator()
         draws = random.exponential(size=(self.search.n_init - 1, len(view.signs))) ** 8
         axes = [view.contrast(weights) for weights in [np.ones(len(view.signs)), *draws]]
         if self._start and view.clearance(start := replace(self._start, apex=apex)) >= 0:
@@ -100,7 +107,7 @@ class HardCone(ConeModel):
         return [Cone(apex, axis, 0.0) for axis in axes]
 
     def _best_cone(self, solver: Solver, near: Cone) -> SurfaceResult[Cone]:
-        return _View(self.samples, near.apex).widest(solver, near.direction)
+        return self._view(near.apex).widest(solver, near.direction)
 
     def _state_apex_objective(self, program: HingeProgram, levels: Floats, unit: float) -> Affine:
         """Move the apex so that the cone clears the samples most, which leaves it room to widen."""
