@@ -7,7 +7,7 @@ less that of X−, so a program can rule out v = 0 by tᵀv ≥ 1.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,8 +15,9 @@ from ..conic import Affine, Solution, Solver, Status
 from ..conic.arrays import Floats
 from ..conic.solver import OUT_OF_BUDGET
 from ..models.coordinates import Coordinates
+from .apex_search import pulled_apex, separates
 from .clusters import unit_rows
-from .cones import ConeModel, MarginCone
+from .cones import ConeModel
 from .errors import IllPosedError
 from .hinges import SMALL_OBJECTIVE, HingeProgram, run
 from .hull import polyhedral_separability
@@ -25,7 +26,6 @@ from .samples import Samples
 from .scales import TIE
 from .shapes import Cone
 
-_STIFF = 100.0  # times the default C, at which a margin cone gives up its margin before a sample
 _ALLOWED_NARROWING = 10  # in units of tol: what taking the samples off the cone may add to s
 
 
@@ -38,13 +38,13 @@ class HardCone(ConeModel):
     the plane that clears them best. Raises IllPosedError if the apex has no cone.
 
     "auto" takes the first of these apexes that has one: a point of a separating plane, the centroid
-    of X−, the ends of the data's longest axis, and where a `MarginCone` moves its apex to.
+    of X−, the ends of the data's longest axis, and where `pulled_apex` takes those three.
     """
 
     def _solve(self, solver: Solver) -> SurfaceResult[Cone]:
         clearest = self._first_cone(solver)
         plane = self._view(clearest.apex).clearest(solver, flat=True)
-        if _separates(plane.surface, self.samples):
+        if separates(plane.surface, self.samples):
             return plane
         widest = self._descend(solver, clearest.apex)
         if self.region is not None:
@@ -66,7 +66,7 @@ class HardCone(ConeModel):
             if not view.tells_classes_apart:
                 continue
             found = view.clearest(solver)
-            if _separates(found.surface, self.samples):
+            if separates(found.surface, self.samples):
                 return found.surface
             if solver.exhausted:
                 raise no_surface(replace(found, status=Status.LIMIT, reason=OUT_OF_BUDGET))
@@ -93,9 +93,8 @@ class HardCone(ConeModel):
             )
         ends = list(self._outlying_apexes()) if self._automatic else []
         yield from ends
-        region, C = "box" if self.region is None else self.region, _STIFF * samples.price(None)
         for apex in [self._first_apex(), *ends]:
-            yield MarginCone(samples, apex=apex, region=region, C=C)._solve(solver).surface.apex
+            yield pulled_apex(samples, solver, apex, partial(self._allowed, solver), self.search)
 
     def _first_cones(self, apex: Floats) -> list[Cone]:
         """Any mean direction of X+ less any of X− can stand for t, so later starts draw them."""
@@ -188,12 +187,6 @@ def _unit_cone(apex: Floats, v: Floats, s: float) -> Cone:
     return Cone(apex, v / length, s / length)
 
 
-def _separates(cone: Cone, samples: Samples) -> bool:
-    """Whether every sample is strictly on its own side, but for one of X+ at the apex."""
-    at_apex = samples.inside & (cone.apex == samples.X).all(axis=1)
-    return bool(((samples.signs * cone.level(samples.X) < 0) | at_apex).all())
-
-
 def _on_a_separating_plane(samples: Samples, solver: Solver) -> list[Floats]:
     """A point of one, if there is one. It is a flat cone seen from one dimension higher."""
     middle = (samples.point("inside", "apex") + samples.point("outside", "apex")) / 2
@@ -204,7 +197,7 @@ def _on_a_separating_plane(samples: Samples, solver: Solver) -> list[Floats]:
     if not view.tells_classes_apart:
         return []
     plane = view.clearest(solver, flat=True).surface
-    if not _separates(plane, lifted):
+    if not separates(plane, lifted):
         return []
     normal, offset = plane.direction[:-1], plane.direction[-1]
     return [middle - units * normal * offset / (normal @ normal)]
@@ -215,7 +208,7 @@ def _off_the_samples(
 ) -> SurfaceResult[Cone]:
     """The widest cone with just enough of the clearest added that no sample is left on it."""
     cone = widest.surface
-    if not _separates(clearest, samples):
+    if not separates(clearest, samples):
         return widest.with_caveat(
             "Every separating cone at this apex passes through some samples, and rounding decides "
             "their class. Try another apex, or the margin version."

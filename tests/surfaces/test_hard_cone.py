@@ -48,6 +48,16 @@ def test_the_default_finds_an_apex_and_a_region_widens_the_cone():
     assert (moved.score(X, y), moved.apex_[0] >= -2.2 - 1e-6) == (1, True)
 
 
+@pytest.mark.parametrize("features", [3, 10])
+def test_the_default_finds_the_apex_of_a_planted_cone(features):
+    X = np.random.default_rng(0).normal(size=(400, features)) + 1.5 * np.eye(features)[0]
+    cosines = X[:, 0] / np.linalg.norm(X, axis=1)
+    clear = abs(cosines - 0.5) > 0.02
+    X, y = 7 * X[clear] + 30, cosines[clear] > 0.5
+    fitted = hard().fit(X, y)
+    assert (fitted.score(X, y), fitted.aperture_ > 0.1) == (1, True)
+
+
 def test_a_separating_plane_is_the_widest_cone():
     X, y = load_breast_cancer(return_X_y=True)
     fitted = hard().fit(X, y)
