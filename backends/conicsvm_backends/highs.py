@@ -18,9 +18,10 @@ from .apart import solve_apart
 
 _CLAIMS = {0: Claim.SOLVED, 1: Claim.LIMIT, 2: Claim.INFEASIBLE, 3: Claim.UNBOUNDED}
 _TIGHTEST, _LOOSEST = 1e-10, 1e-7  # the least tolerance that HiGHS takes, and its default
-# A search heeds no signal, and on a large program no clock for long stretches. With this many
-# binaries it takes longer than Python does to start, so it runs in a process that can be ended.
-_MANY_BINARIES = 200
+# A search heeds no signal, and on a large program no clock for long stretches, so it runs in a
+# process that can be ended. It is spared that start-up if it has few binaries, or a moderate number
+# and only a few seconds.
+_FEW_BINARIES, _MANY_BINARIES, _FEW_SECONDS = 60, 200, 10.0
 _SEARCH_SHARE = 0.95  # of that process's time; the rest lets HiGHS stop and hand over its point
 
 
@@ -46,9 +47,12 @@ class HighsBackend:
         return replace(answer, claim=Claim.FAILED)
 
     def search(self, program: Program, binaries: Indices, settings: Settings) -> Answer:
-        if binaries.size < _MANY_BINARIES:
+        is_brief = (settings.time_limit or np.inf) <= _FEW_SECONDS
+        if binaries.size < (_MANY_BINARIES if is_brief else _FEW_BINARIES):
             return _branch_and_bound(binaries, 1.0, program, settings)
-        return solve_apart(partial(_branch_and_bound, binaries, _SEARCH_SHARE), program, settings)
+        answer = solve_apart(partial(_branch_and_bound, binaries, _SEARCH_SHARE), program, settings)
+        # A process that had to be ended leaves a placeholder (x, y, s), which is no feasible point.
+        return answer if answer.y is None else Answer(Claim.LIMIT, message="Time limit reached")
 
 
 def _simplex(program: Program, settings: Settings) -> Answer:

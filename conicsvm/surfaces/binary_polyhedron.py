@@ -23,6 +23,7 @@ _LEAST_CLASS_PRICE = 30.0
 _DEFAULT_NODES, _DEFAULT_SECONDS = 500, 10.0
 # A binary counts as whole within 1e-6, which a larger M would turn into a whole unit margin.
 _LARGEST_M = 1e6
+_START_SHARE = 0.5  # of the time; the LPs after it gain more than its last rounds do
 _ROOM = 1 + 1e-4  # above the best known objective, so that rounding cannot cut that point off
 # The search sees that objective at this size, since a solver also stops at a small absolute gap.
 _OBJECTIVE_SIZE = 100.0
@@ -89,7 +90,8 @@ class BinaryPolyhedron(SurfaceModel[Polyhedra]):
 
     def _margin_polyhedron(self, solver: Solver) -> Polyhedra:
         """Its programs are QPs, which a backend for binaries need not take."""
-        C, branch = self._counting.C / self.samples.spread, solver.automatic()
+        C = self._counting.C / self.samples.spread
+        branch = solver.branch(time_share=_START_SHARE).automatic()
         model = MarginPolyhedra(self.samples, n_planes=self.n_planes, C=C, search=self.search)
         result = model.solve_with(branch)
         solver.merge(branch)

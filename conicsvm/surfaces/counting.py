@@ -22,6 +22,7 @@ from .shapes import Polyhedra
 # A count is approached by the hinge t over (its last value + width), in one LP for each width.
 _WIDTHS = (1.0, 0.5, 0.25, 0.1, 0.05)
 _FEATURES_KEPT = 0.7  # from one run of those LPs to the next, so that the runs are few
+_STAGES_SHARE = 0.7  # of the time left, so that the best of them can still be checked
 _NEGLIGIBLE = 1e-6  # of a unit margin; a weight that moves no level by more is rounding
 
 
@@ -54,8 +55,10 @@ class Counting:
 
     def improved(self, solver: Solver, start: Polyhedra) -> SurfaceResult[Polyhedra]:
         """The best that LPs reach from `start`, and no worse than it or than a constant."""
-        results = [self.descend(solver, start)]
-        if stages := [self.rescaled(surface) for surface in self._stages(solver, start)]:
+        results, branch = [self.descend(solver, start)], solver.branch(time_share=_STAGES_SHARE)
+        stages = [self.rescaled(surface) for surface in self._stages(branch, start)]
+        solver.merge(branch)
+        if stages:
             results.append(self.descend(solver, min(stages, key=lambda stage: stage[1])[0]))
         return best_of([*results, self._constant(solver.tol)], solver.tol)
 
