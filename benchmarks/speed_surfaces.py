@@ -141,9 +141,37 @@ def searches(sizes, cap):
             "against": against,
             "peer_seconds": peer,
         }
-    for samples in (12, 24)[: len(sizes)]:
-        row = _against_cvxpy(binary(max_nodes=10**6), *_two_clouds(samples, 3))
-        yield {"table": "searches", "data": f"{samples} × 3", "what": "binary, to the end", **row}
+
+
+def _binary_by_cvxpy(X, y, C, cap):
+    """The objective that HiGHS reaches on the textbook big-M model of two planes around class 1."""
+    inside, outside = X[y == 1], X[y == 0]
+    most = C * min(len(inside), len(outside))
+    M = 2 * (most * np.abs(X).max() + 1)
+    w, b = cp.Variable((X.shape[1], 2)), cp.Variable((1, 2))
+    lost, walls = (
+        cp.Variable(shape, boolean=True) for shape in [(len(inside), 1), (len(outside), 2)]
+    )
+    rows = [inside @ w + b <= M * lost - 1, outside @ w + b >= 1 - M * (1 - walls)]
+    objective = cp.sum(cp.abs(w)) + C * (cp.sum(lost) + len(outside) - cp.sum(walls))
+    problem = cp.Problem(cp.Minimize(objective), [*rows, cp.sum(walls, axis=1) <= 1])
+    value = problem.solve(cp.HIGHS, time_limit=cap, mip_rel_gap=1e-6)
+    return value if w.value is not None and w.value.any() else most
+
+
+def binaries(quick):
+    """Whole searches on few rows, and on more the objective that ten seconds reach."""
+    for samples in [12] if quick else [12, 16, 20, 24, 28, 300, 10_000]:
+        X, y = _two_clouds(samples, 3 if samples < 100 else 10)
+        model = conicsvm.PolyhedralClassifier(formulation="binary", inside=1, time_limit=10)
+        seconds, _ = timed(partial(model.fit, X, y))
+        peer_seconds, objective = timed(partial(_binary_by_cvxpy, X, y, model.C_, 10))
+        row = {"table": "binaries", "data": "{:,} × {}".format(*X.shape), "seconds": seconds}
+        row |= {"peer_seconds": peer_seconds, "status": model.status_}
+        row |= {"objective": model.objective_, "peer_objective": objective}
+        if model.status_ == "optimal":
+            row["same_programs_seconds"] = _against_cvxpy(model, X, y, 10)["peer_seconds"]
+        yield row
 
 
 def gaps(data_dir, only, quick):

@@ -93,6 +93,7 @@ def _branch_and_bound(
         "mip_rel_gap": settings.accuracy,
         "time_limit": settings.time_limit and settings.time_limit * time_share,
         "node_limit": settings.max_iter and settings.iterations(0),
+        "presolve": binaries.size >= _FEW_BINARIES,  # its restarts can triple a small search's time
         "disp": settings.verbose,
         **settings.options,
     }

@@ -55,12 +55,11 @@ class Counting:
 
     def improved(self, solver: Solver, start: Polyhedra) -> SurfaceResult[Polyhedra]:
         """The best that LPs reach from `start`, and no worse than it or than a constant."""
-        results, branch = [self.descend(solver, start)], solver.branch(time_share=_STAGES_SHARE)
-        stages = [self.rescaled(surface) for surface in self._stages(branch, start)]
+        branch = solver.branch(time_share=_STAGES_SHARE)
+        stages = [self.rescaled(surface) for surface in (start, *self._stages(branch, start))]
         solver.merge(branch)
-        if stages:
-            results.append(self.descend(solver, min(stages, key=lambda stage: stage[1])[0]))
-        return best_of([*results, self._constant(solver.tol)], solver.tol)
+        checked = self.descend(solver, min(stages, key=lambda stage: stage[1])[0])
+        return best_of([checked, self._constant(solver.tol)], solver.tol)
 
     def _stages(self, solver: Solver, surface: Polyhedra) -> Iterator[Polyhedra]:
         """Reweighted LPs at ever smaller widths; if features cost, on ever fewer of those."""
