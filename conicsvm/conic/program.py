@@ -81,6 +81,11 @@ class Program(ABC):
     def without_objective(self) -> Program:
         """The same constraints with nothing to minimise."""
 
+    @property
+    def with_exact_terms(self) -> Program:
+        """The same program, whose `row_terms` and `column_terms` are not estimates."""
+        return self
+
     @cached_property
     def side_part(self) -> tuple[Indices, Indices]:
         """The linear rows beside the sample rows, and the variables that no sample row involves."""

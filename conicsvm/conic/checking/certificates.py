@@ -31,7 +31,7 @@ def check_infeasibility(program: Program, y: Floats, tol: float) -> KKTReport:
     residual = program.transposed_times(y)
     normwise = _worst_ratio(residual, program.column_sizes())
     normwise *= largest(program.b[y != 0]) / contradiction
-    componentwise = np.inf
+    componentwise, program = np.inf, program.with_exact_terms
     for _ in range(MOST_CLEARINGS):
         columns = ratios(residual, program.column_terms(cones.envelope(y)))
         if (componentwise := min(componentwise, largest(columns))) <= tol:
@@ -60,7 +60,7 @@ def check_ray(program: Program, x: Floats, tol: float) -> KKTReport:
     primal = _worst_ratio(slack - s, cones.pooled(program.row_terms(units)))
     primal *= largest(program.c * units) / descent
     dual = _worst_ratio(Px, program.quadratic_diagonal()) * largest(program.c) / descent
-    componentwise = []
+    componentwise, program = [], program.with_exact_terms
     for _ in range(MOST_CLEARINGS):
         rows = cones.violations(slack, s, program.row_terms(x))
         columns = ratios(Px, program.quadratic_terms(x))

@@ -4,7 +4,8 @@
 
 With sample rows, the componentwise part covers only the side constraints and variables, and the
 cones of three rows. Without such cones it runs only if one of the others looks violated, which
-spares a scan of the data.
+spares a scan of the data. For the same reason their terms are estimated from each feature's typical
+size. One wild cell inflates that, so terms that would excuse a residual are computed exactly.
 """
 
 from dataclasses import replace
@@ -49,6 +50,8 @@ def _measure_normwise(program: Program, x: Floats, y: Floats, s: Floats, tol: fl
     # The arrays over all rows are reused in place: there may be many millions of rows.
     scale = np.minimum(np.multiply(row_sizes, x_unit, out=row_sizes), 1.0, out=row_sizes)
     terms = program.row_terms(x)
+    if not program.is_plain and _CANCELLATION * terms.max() > 1:  # they are about to excuse a row
+        terms = program.with_exact_terms.row_terms(x)
     side_terms = terms[side_rows] + _floors(b[side_rows], x)
     np.maximum(scale, np.multiply(terms, _CANCELLATION, out=terms), out=scale)
     del terms
@@ -78,7 +81,10 @@ def _measure_normwise(program: Program, x: Floats, y: Floats, s: Floats, tol: fl
         bound += constant
     # A column whose own terms vanish is judged by what its residual could do to the objective.
     floor, terms = min(gradient or np.inf, size / x_unit), program.column_terms(y)
-    scale = np.maximum(np.maximum(np.abs(c), np.abs(Px)), np.maximum(_CANCELLATION * terms, floor))
+    scale = np.maximum(np.maximum(np.abs(c), np.abs(Px)), floor)
+    if not program.is_plain and _is_excused(residual, tol * scale, tol * _CANCELLATION * terms):
+        terms = program.with_exact_terms.column_terms(y)
+    np.maximum(scale, _CANCELLATION * terms, out=scale)
     # The gap is sᵀy plus what the residuals are worth, in magnitude so that errors cannot cancel.
     dual_error = float(np.abs(x) @ np.abs(residual))
     gap, bound = float(gap + dual_error) / size, bound - dual_error
@@ -128,6 +134,12 @@ def _measure_componentwise(program: Program, x: Floats, y: Floats, tol: float) -
             break
         x, y = np.where(drop_x, 0.0, x), cones.cleared(y, drop_y)
     return min(reports, key=lambda report: report.worst)
+
+
+def _is_excused(residual: Floats, allowed: Floats, excuse: Floats) -> bool:
+    """Whether the residual passes, but only thanks to the excuse."""
+    beyond = np.abs(residual) > allowed
+    return bool(beyond.any() and (np.abs(residual[beyond]) <= excuse[beyond]).all())
 
 
 def _held_to_own_terms(program: Program) -> tuple[Indices | slice, Indices | slice]:

@@ -18,12 +18,14 @@ _COPY_ENTRIES = 1 << 22  # up to here one converted copy is cheaper than convert
 class Features:
     """The m × n matrix Z = (X − shift) · scale.
 
-    X is a CSR array, or an array of any real type, which may be memory-mapped.
+    X is a CSR array, or an array of any real type, which may be memory-mapped. With `is_absolute`
+    the matrix is |Z|.
     """
 
     X: Matrix
     shift: Floats | None = None
     scale: float = 1.0
+    is_absolute: bool = False
 
     @classmethod
     def of(cls, X: Matrix, shift: Floats | None = None) -> Features:
@@ -105,4 +107,5 @@ class Features:
     def _shifted(self, samples: Indices | slice) -> Matrix:
         everything = isinstance(samples, slice) and samples == slice(None)
         block = (self.X if everything else self.X[samples]).astype(float, copy=False)
-        return block if self.shift is None else block - self.shift
+        block = block if self.shift is None else block - self.shift
+        return abs(block) if self.is_absolute else block

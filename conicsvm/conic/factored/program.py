@@ -37,6 +37,7 @@ class FactoredProgram(Program):
     objective_constant: float = 0.0
     guess: Floats | None = None
     first_rows: Mapping[Constraint, int | Indices] = field(default_factory=dict)
+    _absolute_rows: SampleRows | None = None
 
     @classmethod
     def of(cls, program: Program) -> FactoredProgram:
@@ -158,22 +159,34 @@ class FactoredProgram(Program):
     def quadratic_diagonal(self) -> Floats:
         return self._padded(self.core.quadratic_diagonal())
 
-    # The next three take each feature at its typical size, which avoids a scan of the data.
+    @property
+    def with_exact_terms(self) -> FactoredProgram:
+        features = replace(self.rows.features, is_absolute=True)
+        rows = SampleRows(features, self._magnitudes, self.rows.starts, self.rows.sample)
+        return replace(self, _absolute_rows=rows)
+
+    # Otherwise the next three take each feature at its typical size, which spares a scan.
 
     def row_terms(self, x: Floats) -> Floats:
         u, xi = np.abs(x[: self.core_size]), np.abs(x[self.core_size :])
-        weights, offsets = self._magnitudes.split(u)
-        per_template = self._magnitudes.mix @ (weights @ self.rows.features.sizes) + offsets
-        rows = np.repeat(per_template, self.rows.counts)
+        if self._absolute_rows:
+            rows = self._absolute_rows.times(u)
+        else:
+            weights, offsets = self._magnitudes.split(u)
+            per_template = self._magnitudes.mix @ (weights @ self.rows.features.sizes) + offsets
+            rows = np.repeat(per_template, self.rows.counts)
         if xi.size:
             rows += self.slacks.spread(xi)
         return self.join(self.core.row_terms(u) + self.slacks.spent(xi, self.core.b.size), rows, xi)
 
     def column_terms(self, y: Floats) -> Floats:
         core, rows, bounds = self.split(np.abs(y))
-        totals = self.rows.template_totals(rows)
-        weights = np.outer(totals @ self._magnitudes.mix, self.rows.features.sizes).ravel()
-        u = np.concatenate([weights, self._magnitudes.fast_offset_transposed @ totals])
+        if self._absolute_rows:
+            u = self._absolute_rows.transposed_times(rows)
+        else:
+            totals = self.rows.template_totals(rows)
+            weights = np.outer(totals @ self._magnitudes.mix, self.rows.features.sizes).ravel()
+            u = np.concatenate([weights, self._magnitudes.fast_offset_transposed @ totals])
         xi = self.slacks.charged(core) + self.slacks.collect(rows) + bounds
         return np.concatenate([u + self.core.column_terms(core), xi])
 
