@@ -25,9 +25,14 @@ def noisy(samples, features):
     return random.normal(size=(samples, features)) + y[:, None], y
 
 
-def soft_benson(samples, features):
+def soft_benson(samples, features, extend=None):
     X, y = noisy(samples, features)
-    return Benson(X, y, start=solve(AllTogether(X, y, C=0.01))).program
+    return Benson(X, y, start=solve(AllTogether(X, y, C=0.01)), extend=extend).program
+
+
+def rows_on_weights(model):
+    model.require_zero(model.coef[0, 1] - model.coef[1, 2])
+    model.require_nonneg(model.coef[:, 0] + model.intercept)
 
 
 def shared_slacks():
@@ -45,6 +50,8 @@ PROGRAMS = {
     "budgets": lambda: soft_benson(30, 4),
     "large blocks": lambda: soft_benson(150, 110),
     "shared": shared_slacks,
+    "rows on weights": lambda: AllTogether(*noisy(30, 4), C=1.0, extend=rows_on_weights).program,
+    "rows on weights, and cones": lambda: soft_benson(30, 4, rows_on_weights),
 }
 
 
@@ -67,6 +74,12 @@ def assert_solves_the_newton_equations(system, program):
     assert scaling.inverse(moved - r_y)[cones] == pytest.approx(dy[cones], abs=1e-6)
     assert moved[cone.zero] == pytest.approx(r_y[cone.zero], abs=1e-6)
     assert scaling.inverse(s)[cones] == pytest.approx(y[cones])
+
+
+def test_weights_that_only_the_objective_curves_separate():
+    model = AllTogether(*noisy(12, 200), extend=lambda m: m.require_nonneg(m.coef[0] - m.coef[1]))
+    assert isinstance(fastest_system(model.program), Separable)
+    assert_solves_the_newton_equations(fastest_system, model.program)
 
 
 def pairs(extra=None, features=3, spread=1.0, form=np.asarray):

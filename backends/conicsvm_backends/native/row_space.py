@@ -2,8 +2,9 @@
 
 The variables are the weights W, the other core variables v and the slacks ξ. If the objective and
 the cones treat all features alike, their curvature is M = L ⊗ I in W, for a K × K matrix L, and Q
-in v, plus a rank-one term per cone. The sample rows, the budgets and those terms (with H = 1) are
-retained as rows [R_W, R_v, R_ξ] with multipliers z. H⁻¹ is E on the bounds ξ ≥ 0.
+in v, plus a rank-one term per cone. The sample rows, the core's linear rows that involve W or ξ, and
+those terms (with H = 1) are retained as rows [R_W, R_v, R_ξ] with multipliers z. H⁻¹ is E on the
+bounds ξ ≥ 0.
 
 1. Eliminate dW = M⁻¹(r_W − R_Wᵀz) and dξ. The Schur complement needs only inner products of rows:
        S = R_W M⁻¹ R_Wᵀ + R_ξ E⁻¹ R_ξᵀ + H.
@@ -30,6 +31,7 @@ _MISSED = 1e-9  # of a right side; a solve that misses by more is refined
 # Early steps can be rough. S has single precision if it has this many rows, and H is at least this
 # share of each diagonal entry, which bounds its condition. A solve may then miss by so much.
 _SINGLE_ROWS, _SINGLE_SHARE, _SINGLE_MISSED = 500, 1e-4, 1e-2
+_SIDE_SHARE = 0.05  # of the weights; each linear row on them costs a scan of the kept rows
 _STRIP_ENTRIES = 1 << 15  # a strip of the matrix this large is built within the cache
 
 
@@ -49,17 +51,19 @@ class RowSpace:
         narrow = np.r_[0 : wide : self._shape[1], wide : core.c.size]
         self._narrow_P = dense(self._P[narrow][:, narrow])
         self._narrow_cone_rows = self._cone_rows[:, narrow]
-        self._budgets = slacks.budget_rows
-        self._unbudgeted = np.setdiff1d(np.arange(linear), self._budgets)
+        on_weights = np.flatnonzero(np.diff(A[:linear, :wide].indptr))
+        self._side_rows = np.union1d(slacks.budget_rows, on_weights).astype(int)
+        self._side_weights = A[self._side_rows][:, :wide] if on_weights.size else None
+        self._other_rows = np.setdiff1d(np.arange(linear), self._side_rows)
         self._linear_rows = dense(A[:linear, wide:])
         self._blocks = _ConeBlocks(self._cone_rows, core.cones.soc, self._shape)
         self.applies = (
-            A.indices[: A.indptr[linear]].min(initial=wide) >= wide
+            on_weights.size <= max(_SIDE_SHARE * wide, self._shape[0] + 1)
             and self._blocks.found
             and self._treats_features_alike()
         )
-        self._sample, self._budget, self._rank_one = _slices(
-            len(program.rows), self._budgets.size, len(core.cones.soc)
+        self._sample, self._side, self._rank_one = _slices(
+            len(program.rows), self._side_rows.size, len(core.cones.soc)
         )
 
     @cached_property
@@ -88,7 +92,7 @@ class RowSpace:
         """R_ξ."""
         slacks = self._program.slacks
         soft, budgeted = np.flatnonzero(slacks.of_row >= 0), np.flatnonzero(slacks.budget >= 0)
-        budget = self._budget.start + np.searchsorted(self._budgets, slacks.budget[budgeted])
+        budget = self._side.start + np.searchsorted(self._side_rows, slacks.budget[budgeted])
         values = np.append(-np.ones(soft.size), slacks.weight[budgeted])
         places = np.append(soft, budget), np.append(slacks.of_row[soft], budgeted)
         return sparse.csr_array((values, places), (self._rank_one.stop, len(slacks)))
@@ -131,7 +135,9 @@ class RowSpace:
         if cones:
             narrow_terms = self._blocks.narrow_terms(cones)
             self._add_rank_one_terms(matrix, cones, solved_mixes)
-        diagonal = [1 / row_weights, 1 / core[self._budgets], np.ones(len(narrow_terms))]
+        if self._side_weights is not None:
+            self._add_side_terms(matrix, self._side_weights)
+        diagonal = [1 / row_weights, _inverse(core[self._side_rows]), np.ones(len(narrow_terms))]
         matrix.flat[:: len(matrix) + 1] += np.concatenate(diagonal)
         from_slacks = 0.0
         if len(program.slacks):
@@ -144,14 +150,12 @@ class RowSpace:
         self._schur = _Halves(matrix, single=self._is_rough)
 
         offsets = dense(templates.fast_offset[rows.template])
-        coupling = np.vstack([-offsets, self._linear_rows[self._budgets], narrow_terms])
+        coupling = np.vstack([-offsets, self._linear_rows[self._side_rows], narrow_terms])
         self._half = half = self._schur.forward(coupling)
-        F = self._linear_rows[self._unbudgeted]
-        weights = core[self._unbudgeted]
-        diagonal = np.divide(
-            1.0, weights, out=np.full(weights.size, _EQUALITY_RIDGE), where=weights > 0
+        F = self._linear_rows[self._other_rows]
+        small = np.block(
+            [[others + half.T @ half, F.T], [F, -np.diag(_inverse(core[self._other_rows]))]]
         )
-        small = np.block([[others + half.T @ half, F.T], [F, -np.diag(diagonal)]])
         # A variable that nothing involves stays where it is.
         small.flat[:: len(small) + 1] += ~small.any(axis=1)
         self._small = lapack.dgetrf(small)[:2] if small.size else None
@@ -167,6 +171,13 @@ class RowSpace:
         among = (directions @ directions.T) * (blocks.mix @ self._inverse_L @ blocks.mix.T)
         matrix[self._rank_one, self._rank_one] = blocks.in_cone.T @ among @ blocks.in_cone
 
+    def _add_side_terms(self, matrix: Floats, side: Matrix) -> None:
+        """Fill in the rows and columns of S for the core's linear rows that involve W."""
+        for row in np.flatnonzero(np.diff(side.indptr)):
+            u, own = np.zeros(self._program.core_size), slice(*side.indptr[row : row + 2])
+            u[side.indices[own]], place = side.data[own], self._side.start + row
+            matrix[place] = matrix[:, place] = self._retained_times(self._solve_weights(u))
+
     def _solve_weights(self, u: Floats) -> Floats:
         """(L ⊗ I)⁻¹ on the weights of u, and 0 on the rest."""
         weights = self._inverse_L @ u[: self._wide].reshape(self._shape)
@@ -174,16 +185,19 @@ class RowSpace:
 
     def _retained_times(self, u: Floats) -> Floats:
         """R_W times the weights of u, whose other entries must be 0."""
-        terms = np.zeros(0)
+        terms, side = np.zeros(0), np.zeros(self._side_rows.size)
+        if self._side_weights is not None:
+            side = self._side_weights @ u[: self._wide]
         if self._scaling.second_order:
             mixed = self._blocks.mix @ u[: self._wide].reshape(self._shape)
             terms = np.einsum("ij,ij->i", mixed, self._directions) @ self._blocks.in_cone
-        return np.concatenate([-self._rows.times(u), np.zeros(self._budgets.size), terms])
+        return np.concatenate([-self._rows.times(u), side, terms])
 
     def solve(self, r_x: Floats, r_y: Floats) -> tuple[Floats, Floats, Floats]:
         """dx, dy and A dx."""
         dx, dy, A_dx = self._eliminate(r_x, r_y)
-        if self._scaling.second_order:  # the rank-one terms lose digits
+        # Rank-one terms lose digits, and so do equalities that depend on each other.
+        if self._scaling.second_order or self._side_weights is not None:
             missed = r_y - A_dx + self._scaling.times(dy)
             if largest(missed) > (_SINGLE_MISSED if self._is_rough else _MISSED) * largest(r_y):
                 more_x, more_y, more_A_dx = self._eliminate(np.zeros(dx.size), missed)
@@ -198,19 +212,21 @@ class RowSpace:
         if cones:
             r_u = r_u + self._cone_columns @ (cones.diagonal * r_core[linear:])
             r_rank_one = cones.cones.dots(cones.rank_one, r_core[linear:])
-        r_retained = np.concatenate([r_rows, r_core[self._budgets], r_rank_one])
+        r_retained = np.concatenate([r_rows, r_core[self._side_rows], r_rank_one])
         if len(slacks):
             r_retained -= self._slack_columns @ (r_x[size:] / self._bound_weights - r_bounds)
 
         right = self._retained_times(self._solve_weights(r_u)) - r_retained
         right = self._schur.forward(right)
         small = r_u[self._wide :] - right @ self._half
-        small = np.append(small, r_core[self._unbudgeted])
+        small = np.append(small, r_core[self._other_rows])
         if self._small:
             small = lapack.dgetrs(*self._small, small)[0]
-        others, dy_unbudgeted = np.split(small, [size - self._wide])
+        others, dy_others = np.split(small, [size - self._wide])
         z = self._schur.backward(right + self._half @ others)
         from_rows = -self._rows.transposed_times(z[self._sample])
+        if self._side_weights is not None:
+            from_rows[: self._wide] += z[self._side] @ self._side_weights
         if cones:
             amounts = self._blocks.in_cone @ z[self._rank_one]
             from_rows[: self._wide] += ((self._blocks.mix.T * amounts) @ self._directions).ravel()
@@ -218,7 +234,7 @@ class RowSpace:
         dx[self._wide :] = others
 
         dy_core, dy_bounds = np.zeros(r_core.size), np.zeros(0)
-        dy_core[self._unbudgeted], dy_core[self._budgets] = dy_unbudgeted, z[self._budget]
+        dy_core[self._other_rows], dy_core[self._side_rows] = dy_others, z[self._side]
         if cones:
             excess = self._cone_rows @ dx - r_core[linear:]
             dy_core[linear:] = (
@@ -285,6 +301,11 @@ class _ConeBlocks:
         places = self._cone[narrow.row], narrow.col
         np.add.at(terms, places, narrow.data * cones.rank_one[narrow.row])
         return terms
+
+
+def _inverse(weights: Floats) -> Floats:
+    """H on linear rows, from H⁻¹, which is 0 on equalities."""
+    return np.divide(1.0, weights, out=np.full(weights.size, _EQUALITY_RIDGE), where=weights > 0)
 
 
 def _slices(first: int, second: int, third: int) -> tuple[slice, slice, slice]:

@@ -2,9 +2,10 @@
 
 The sample rows, budgets, equalities and other long rows R are retained, with multipliers z. The
 other rows involve few variables each, so their curvature M = LLᵀ has small blocks on its diagonal.
-The few variables f that lie in no block are free. With B = L⁻¹Rᵀ and h = L⁻¹r,
+A variable that only the objective curves is a block of its own. The few others, f, are free.
+With B = L⁻¹Rᵀ and h = L⁻¹r,
 
-    (BᵀB + H) z − R_f df = Bᵀh − r_y,    R_fᵀz + P_f df = r_f,    dx = L⁻ᵀ(h − Bz),
+    (BᵀB + H) z − R_f df = Bᵀh − r_y,    R_fᵀz = r_f,    dx = L⁻ᵀ(h − Bz),
 
 so the work grows only linearly with the number of features.
 """
@@ -39,14 +40,18 @@ class Separable:
         if (partition := locality.separated()) is None:
             return None
         long = np.flatnonzero(partition.of_block < 0)
-        if len(program.rows) + long.size + np.sum(partition.of_variable < 0) > most_unknowns:
+        free = (partition.of_variable < 0) & (program.core.quadratic_diagonal() == 0)
+        if len(program.rows) + long.size + free.sum() > most_unknowns:
             return None
         frames = Frames(program, partition, locality.block_of_row, grouped=False)
         return cls(program, frames, long) if frames.is_definite() else None
 
     def __init__(self, program: FactoredProgram, frames: Frames, long: Indices) -> None:
         self._program, self._frames = program, frames
-        self._free = np.flatnonzero(~frames.is_local)
+        curvature = program.core.quadratic_diagonal()
+        alone = np.flatnonzero(~frames.is_local & (curvature > 0))
+        self._free = np.flatnonzero(~frames.is_local & (curvature == 0))
+        self._alone_roots = curvature[alone] ** -0.5
         zero, rows, slacks = program.cones.zero, len(program.rows), len(program.slacks)
         self._retained = np.r_[
             zero : zero + rows, np.where(long < zero, long, long + rows + slacks)
@@ -57,14 +62,13 @@ class Separable:
         )
         columns = program.A.tocsr()[self._retained].T.tocsr()
         self._free_columns = dense(columns[self._free])
-        self._free_curvature = program.core.quadratic_diagonal()[self._free]
         is_dense = columns.nnz > _DENSE_SHARE * np.prod(columns.shape)
         self._columns = columns.toarray() if is_dense else columns
 
         local = frames.local
         self._in_triangle = np.tril((local[:, :, None] >= 0) & (local[:, None, :] >= 0))
         frame, row, column = np.nonzero(self._in_triangle)
-        own = program.core_size + np.arange(slacks)
+        own = np.r_[alone, program.core_size + np.arange(slacks)]
         self._places = np.r_[local[frame, row], own], np.r_[local[frame, column], own]
 
     def factor(self, scaling: Scaling) -> None:
@@ -72,7 +76,7 @@ class Separable:
         self._scaling, cones = scaling, scaling.second_order
         core, _, bounds = self._program.split(scaling.weights)
         inverse = self._frames.eliminate(core, cones.rank_one if cones else core[:0], None).inverse
-        values = np.concatenate([inverse[self._in_triangle], bounds**-0.5])
+        values = np.concatenate([inverse[self._in_triangle], self._alone_roots, bounds**-0.5])
         self._inverse_root = sparse.csr_array((values, self._places), (self._program.c.size,) * 2)
         self._halves = self._inverse_root @ self._columns
         schur, weights = dense(self._halves.T @ self._halves), scaling.weights[self._retained]
@@ -83,12 +87,12 @@ class Separable:
         # Pivoting needs rows of like size. The ridges allow for dependent rows and free variables.
         row_units = np.where(diagonal > 0, diagonal, 1.0) ** -0.5
         free = self._free_columns * row_units
-        sizes = np.square(free).sum(axis=1) + self._free_curvature
+        sizes = np.square(free).sum(axis=1)
         free_units = np.where(sizes > 0, sizes, 1.0) ** -0.5
         free *= free_units[:, None]
         schur *= np.outer(row_units, row_units)
         np.fill_diagonal(schur, (diagonal > 0) + LEAST_RIDGE)
-        corner = np.diag(self._free_curvature * free_units**2 + LEAST_RIDGE)
+        corner = LEAST_RIDGE * np.eye(self._free.size)
         self._units = np.concatenate([row_units, free_units])
         *self._factors, singular = lapack.dgetrf(np.block([[schur, -free.T], [free, corner]]))
         if singular:

@@ -21,6 +21,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from ..arrays import Floats, Indices, largest
 from ..factored.program import FactoredProgram
 from ..factored.rows import SampleRows
+from . import wide
 
 _LARGEST_FACTORISATION = 450  # core variables; beyond this conjugate gradients are cheaper
 _HESSIAN_WORK = 15_000_000  # multiplications; beyond this the Hessian is that of a sample
@@ -52,8 +53,10 @@ class Estimate:
 def can_estimate(program: FactoredProgram) -> bool:
     """Whether the program is a plain SVM: a quadratic, and rows that are hard or priced."""
     core, slacks = program.core, program.slacks
+    # Ignoring equalities spoils an estimate, but on wide data a rough guess alone does worse still.
+    misleads = core.cones.zero and (program.guess is None or not wide.has_many_features(program))
     return not (
-        core.P is None or core.c.any() or core.cones.zero or slacks.has_budgets or slacks.any_shared
+        core.P is None or core.c.any() or misleads or slacks.has_budgets or slacks.any_shared
     )
 
 

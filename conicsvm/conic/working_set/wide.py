@@ -22,13 +22,17 @@ CLEARANCE = 2.0, 10.0  # as in `Relaxation.far_rows`
 WORTH_RELEASING = 0.2  # of the rows; without them a factorisation takes half as long
 
 
+def has_many_features(program: FactoredProgram) -> bool:
+    """Whether far fewer rows may bind than there are variables."""
+    return program.rows.features.shape[1] >= _MANY_FEATURES
+
+
 def first_rows(program: FactoredProgram, shortfall: Floats) -> int | None:
     """How many rows to keep around a guess with these shortfalls; None unless the data are wide."""
     active = np.count_nonzero(np.abs(shortfall) < _ON_HINGE)
     inside = np.count_nonzero(shortfall > _ON_HINGE)
     count = int(_PER_ACTIVE * active + _PER_INSIDE * inside) + _EXTRA_ROWS
-    size, width = program.core_size, program.rows.features.shape[1]
-    return count if width >= _MANY_FEATURES and count < _WIDE_SHARE * size else None
+    return count if has_many_features(program) and count < _WIDE_SHARE * program.core_size else None
 
 
 def added_rows(relaxed: FactoredProgram, misplaced: int) -> tuple[int, Indices]:
