@@ -16,6 +16,7 @@ from ..arrays import Floats, Indices, largest, ratios
 from ..cones import Cones
 from ..program import Program
 from ..solution import KKTReport
+from .reach import hidden_gain
 from .residuals import MOST_CLEARINGS, all_finite
 
 # Large terms that cancel excuse rounding error, but no more, or a huge x would excuse anything.
@@ -87,6 +88,8 @@ def _measure_normwise(program: Program, x: Floats, y: Floats, s: Floats, tol: fl
     np.maximum(scale, _CANCELLATION * terms, out=scale)
     # The gap is sᵀy plus what the residuals are worth, in magnitude so that errors cannot cancel.
     dual_error = float(np.abs(x) @ np.abs(residual))
+    if not program.is_plain:
+        dual_error += hidden_gain(program, residual, y, negligible=tol * size)
     gap, bound = float(gap + dual_error) / size, bound - dual_error
     dual, cone = largest(residual / scale), max(s_distance, y_distance)
 

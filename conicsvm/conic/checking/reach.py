@@ -1,0 +1,31 @@
+"""What a dual residual is worth in a variable that may lie far from its optimum.
+
+A residual r is usually valued at the size of x, since the rows stop a variable from moving much
+further. But if a column's size comes from one wild cell, the rows that bind hardly feel its
+variable. That can then go very far, and gain up to r² / 2P.
+"""
+
+import numpy as np
+
+from ..arrays import Floats
+from ..program import Program
+
+_FAINT = 1e-4  # of a column's typical terms; with less, the size of x is no guide to its reach
+
+
+def hidden_gain(program: Program, residual: Floats, y: Floats, negligible: float) -> float:
+    """What the curved variables that the binding rows hardly feel could gain by moving."""
+    curvature = program.quadratic_diagonal()
+    curved = np.flatnonzero(curvature)
+    gains = residual[curved] ** 2 / (2 * curvature[curved])
+    if gains.sum() <= negligible:  # as it nearly always is, which spares a scan of the data
+        return 0.0
+    is_faint = program.with_exact_terms.column_terms(y) < _FAINT * program.column_terms(y)
+    # A side row that opposes the move stops it, and so does any cone that holds the variable.
+    cones, (side_rows, _) = program.cones, program.side_part
+    inequalities, others = np.zeros((2, y.size))
+    inequalities[side_rows] = 1.0
+    inequalities[: cones.zero], others[: cones.zero], others[cones.linear :] = 0.0, 1.0, 1.0
+    opposing = program.column_terms(inequalities + others)
+    opposing -= np.sign(residual) * program.transposed_times(inequalities)
+    return float(gains @ (is_faint & (opposing <= 0))[curved])
