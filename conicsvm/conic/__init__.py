@@ -5,6 +5,7 @@ from .backend import Backend as Backend
 from .backend import BackendError as BackendError
 from .backend import Claim as Claim
 from .backend import Settings as Settings
+from .binary import BinaryProgram as BinaryProgram
 from .checking.certificates import check_infeasibility as check_infeasibility
 from .checking.certificates import check_ray as check_ray
 from .checking.optimality import check_solution as check_solution

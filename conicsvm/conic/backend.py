@@ -134,7 +134,7 @@ class BranchingBackend(Backend, Protocol):
     def search(self, program: Program, binaries: Indices, settings: Settings) -> Answer:
         """The best x found with x[binaries] in {0, 1}, if any, and a `bound` on the optimum.
 
-        `accuracy` is the relative gap to close, `max_iter` counts nodes, and `start.x` is feasible.
+        `accuracy` is the relative gap to close, and `max_iter` counts nodes.
         The bound leaves out `objective_constant`. There is no y or s, and no certificate.
         """
         ...

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from .backend import Backend
+from .binary import BinaryProgram
 from .cones import Cones
 from .modelling.assembler import Assembler
 from .program import ConeProgram, Program
@@ -51,6 +52,13 @@ def check_backend(backend: str | Backend) -> list[str]:
         result = solve(ConeProgram(*_TEXTBOOK_LP), backend, max_iter=1, tol=1e-10)
         if result.iterations > 1:
             faults.append(f"iteration limit: ran {result.iterations} iterations, not 1.")
+    if "binary" in backend.capabilities:
+        ran.append("binaries")
+        # Two items of size 2 for a room of 3, the rest worth 1 a unit: −6, where halves give −7.
+        knapsack = ConeProgram([[2, 2, 1], [0, 0, -1]], [3, 0], [-5, -4, -1], Cones(nonneg=2))
+        best = solve(BinaryProgram(knapsack, [0, 1]), backend)
+        if best.status != Status.OPTIMAL or abs(best.objective + 6) > _OPTIMUM_TOL:
+            faults.append(f"binaries: {best.status} at {best.objective}, not -6. {best.reason}")
     if faults:
         raise AssertionError("\n".join([f"The backend {backend.name} does not conform.", *faults]))
     return ran

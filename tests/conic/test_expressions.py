@@ -102,5 +102,5 @@ def test_a_norm_is_refused_where_it_would_not_be_convex(misuse, norm):
 @pytest.mark.parametrize("place", ["offset", "at_least", "weight"])
 def test_a_variable_for_each_sample_is_refused_in_sample_rows(place):
     model = Assembler(np.eye(3), scores=1)
-    with pytest.raises((TypeError, ValueError), match="a variable for each sample.*price"):
+    with pytest.raises((TypeError, ValueError), match=r"a variable for each sample.*price"):
         model.sample_rows([0, 1, 2], [1], **{place: model.variable(3)})

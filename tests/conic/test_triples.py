@@ -141,7 +141,7 @@ def test_a_softmax_has_its_closed_form(backend):
     total, cones = model.require_zero(p.sum() - 1), model.require_exp(entropy, p, 1)
     model.minimize(-entropy - a * p)
     if backend == "native":
-        with pytest.raises(BackendError, match="no exp cone.*'clarabel'"):
+        with pytest.raises(BackendError, match=r"no exp cone.*'clarabel'"):
             solve(model.build(), backend)
         return
     solution = solve(model.build(), backend)

@@ -48,3 +48,14 @@ def test_a_false_certificate_is_not_hidden(kind):
 def test_a_false_ray_is_not_hidden(kind):
     posed = program(kind, [[-1, 1], [0, -1e-3], [1e13, 0]], costs=[-1, 0])
     assert not check_ray(posed, np.array([1.0, 0.0]), 1e-6).passed
+
+
+@pytest.mark.parametrize("is_bounded", [False, True])
+def test_a_column_scaled_by_its_wild_cell_hides_no_gain(is_bounded):
+    model = Assembler([[1e-9, 1], [1, 2]], scores=1)
+    model.sample_rows([0, 1], [1], at_least=1)
+    model.minimize(squares=model.weights * [1e-9, 1])
+    # The bound w₀ ≤ 0 makes the point the optimum; w₀ ≥ 0 leaves that at (5e8, ½).
+    model.require_nonneg(model.weights[0, 0] * (-1 if is_bounded else 1))
+    x, y, s = np.array([0.0, 1.0]), np.array([2.0, 0.0, 0.0]), np.array([0.0, 1.0, 0.0])
+    assert check_solution(model.build(), x, y, s, 1e-6).passed == is_bounded

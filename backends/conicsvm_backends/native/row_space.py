@@ -2,9 +2,9 @@
 
 The variables are the weights W, the other core variables v and the slacks ξ. If the objective and
 the cones treat all features alike, their curvature is M = L ⊗ I in W, for a K × K matrix L, and Q
-in v, plus a rank-one term per cone. The sample rows, the core's linear rows that involve W or ξ, and
-those terms (with H = 1) are retained as rows [R_W, R_v, R_ξ] with multipliers z. H⁻¹ is E on the
-bounds ξ ≥ 0.
+in v, plus a rank-one term per cone. The sample rows, the core's linear rows that involve W or ξ,
+and those terms (with H = 1) are retained as rows [R_W, R_v, R_ξ] with multipliers z. H⁻¹ is E on
+the bounds ξ ≥ 0.
 
 1. Eliminate dW = M⁻¹(r_W − R_Wᵀz) and dξ. The Schur complement needs only inner products of rows:
        S = R_W M⁻¹ R_Wᵀ + R_ξ E⁻¹ R_ξᵀ + H.
@@ -305,7 +305,9 @@ class _ConeBlocks:
 
 def _inverse(weights: Floats) -> Floats:
     """H on linear rows, from H⁻¹, which is 0 on equalities."""
-    return np.divide(1.0, weights, out=np.full(weights.size, _EQUALITY_RIDGE), where=weights > 0)
+    inverse = np.full(weights.size, _EQUALITY_RIDGE)
+    np.divide(1.0, weights, out=inverse, where=weights > 0)
+    return inverse
 
 
 def _slices(first: int, second: int, third: int) -> tuple[slice, slice, slice]:

@@ -9,12 +9,11 @@ import numpy as np
 from ..arrays import Floats, largest, ratios
 from ..program import Program
 from ..solution import KKTReport
-from .residuals import MOST_CLEARINGS, all_finite
+from .residuals import MOST_CLEARINGS, ROUNDING, all_finite
 
 # A certificate with residual r rules out solutions up to 1/r times the natural size. Data that
 # are separable by 1e-6 of their spread have solutions of size 1e6, so `tol` would not do.
 CERTIFICATE_TOL = 1e-9
-_ROUNDING = 1e-12  # the relative error that a long sum may gather
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -79,7 +78,7 @@ def check_ray(program: Program, x: Floats, tol: float) -> KKTReport:
 def _negativity(constants: Floats, vector: Floats) -> float:
     """How far the inner product is below 0; 0 if that could be rounding error."""
     amount = -float(constants @ vector)
-    return amount if amount > _ROUNDING * (np.abs(constants) @ np.abs(vector)) else 0.0
+    return amount if amount > ROUNDING * (np.abs(constants) @ np.abs(vector)) else 0.0
 
 
 def _ray_images(program: Program, x: Floats) -> tuple[Floats, Floats, Floats]:
@@ -89,4 +88,4 @@ def _ray_images(program: Program, x: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _worst_ratio(residual: Floats, sizes: Floats) -> float:
-    return largest(residual / np.where(sizes > 0, sizes, largest(sizes) * _ROUNDING or 1.0))
+    return largest(residual / np.where(sizes > 0, sizes, largest(sizes) * ROUNDING or 1.0))

@@ -7,8 +7,9 @@ variable. That can then go very far, and gain up to r² / 2P.
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Mask
 from ..program import Program
+from .residuals import ROUNDING
 
 _FAINT = 1e-4  # of a column's typical terms; with less, the size of x is no guide to its reach
 
@@ -21,11 +22,14 @@ def hidden_gain(program: Program, residual: Floats, y: Floats, negligible: float
     if gains.sum() <= negligible:  # as it nearly always is, which spares a scan of the data
         return 0.0
     is_faint = program.with_exact_terms.column_terms(y) < _FAINT * program.column_terms(y)
-    # A side row that opposes the move stops it, and so does any cone that holds the variable.
+    return float(gains @ (is_faint & ~_is_opposed(program, -np.sign(residual)))[curved])
+
+
+def _is_opposed(program: Program, directions: Floats) -> Mask:
+    """Whether a constraint other than the sample rows may stop each variable's move."""
     cones, (side_rows, _) = program.cones, program.side_part
-    inequalities, others = np.zeros((2, y.size))
-    inequalities[side_rows] = 1.0
-    inequalities[: cones.zero], others[: cones.zero], others[cones.linear :] = 0.0, 1.0, 1.0
-    opposing = program.column_terms(inequalities + others)
-    opposing -= np.sign(residual) * program.transposed_times(inequalities)
-    return float(gains @ (is_faint & (opposing <= 0))[curved])
+    every, inequalities = np.zeros((2, cones.size))
+    every[side_rows] = every[cones.linear :] = inequalities[side_rows[cones.zero :]] = 1.0
+    # An inequality that the move only loosens cancels its own term.
+    loosened = -directions * program.transposed_times(inequalities)
+    return np.asarray(loosened < (1 - ROUNDING) * program.column_terms(every))

@@ -5,6 +5,7 @@ import numpy as np
 from ..arrays import Floats
 
 DIVERGED = 1e100  # products of larger entries could overflow
+ROUNDING = 1e-12  # the relative error that a long sum may gather
 MOST_CLEARINGS = 12  # clearing some noise can expose more
 
 
