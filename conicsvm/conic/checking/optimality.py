@@ -83,15 +83,16 @@ def _measure_normwise(program: Program, x: Floats, y: Floats, s: Floats, tol: fl
     # A column whose own terms vanish is judged by what its residual could do to the objective.
     floor, terms = min(gradient or np.inf, size / x_unit), program.column_terms(y)
     scale = np.maximum(np.maximum(np.abs(c), np.abs(Px)), floor)
-    if not program.is_plain and _is_excused(residual, tol * scale, tol * _CANCELLATION * terms):
-        terms = program.with_exact_terms.column_terms(y)
-    np.maximum(scale, _CANCELLATION * terms, out=scale)
+    dual = largest(residual / np.maximum(scale, _CANCELLATION * terms))
     # The gap is sᵀy plus what the residuals are worth, in magnitude so that errors cannot cancel.
     dual_error = float(np.abs(x) @ np.abs(residual))
-    if not program.is_plain:
+    if dual <= tol and not program.is_plain:
+        if largest(residual / scale) > tol:  # the estimated terms have excused a column
+            terms = program.with_exact_terms.column_terms(y)
+            dual = largest(residual / np.maximum(scale, _CANCELLATION * terms))
         dual_error += hidden_gain(program, residual, y, negligible=tol * size)
     gap, bound = float(gap + dual_error) / size, bound - dual_error
-    dual, cone = largest(residual / scale), max(s_distance, y_distance)
+    cone = max(s_distance, y_distance)
 
     side_terms = (terms + np.abs(Px))[side_columns] + _floors(c[side_columns], y)
     side_error = max(side_error, largest(ratios(residual[side_columns], side_terms)))
@@ -137,12 +138,6 @@ def _measure_componentwise(program: Program, x: Floats, y: Floats, tol: float) -
             break
         x, y = np.where(drop_x, 0.0, x), cones.cleared(y, drop_y)
     return min(reports, key=lambda report: report.worst)
-
-
-def _is_excused(residual: Floats, allowed: Floats, excuse: Floats) -> bool:
-    """Whether the residual passes, but only thanks to the excuse."""
-    beyond = np.abs(residual) > allowed
-    return bool(beyond.any() and (np.abs(residual[beyond]) <= excuse[beyond]).all())
 
 
 def _held_to_own_terms(program: Program) -> tuple[Indices | slice, Indices | slice]:

@@ -17,7 +17,7 @@ _FAINT = 1e-4  # of a column's typical terms; with less, the size of x is no gui
 def hidden_gain(program: Program, residual: Floats, y: Floats, negligible: float) -> float:
     """What the curved variables that the binding rows hardly feel could gain by moving."""
     curvature = program.quadratic_diagonal()
-    curved = np.flatnonzero(curvature)
+    curved = np.flatnonzero(curvature > 0)
     gains = residual[curved] ** 2 / (2 * curvature[curved])
     if gains.sum() <= negligible:  # as it nearly always is, which spares a scan of the data
         return 0.0
