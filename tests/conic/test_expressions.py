@@ -53,6 +53,14 @@ def test_a_rotated_cone_reads_back_in_its_own_terms(backend):
     assert solution.dual(cones) == pytest.approx(gradients, abs=1e-3)
 
 
+def test_one_vector_with_many_bounds_is_refused():
+    model = Assembler()
+    x, bounds = model.variable(3), model.variable(3)
+    with pytest.raises(ValueError, match="For a cone on each entry"):
+        model.require_rotated(x, bounds, 1)
+    assert model.require_rotated(x[..., None], bounds, 1).shape == (3, 3)
+
+
 def test_the_norms_give_their_closed_forms():
     target, model = np.array([[3.0, -4.0], [0.3, -0.2]]), Assembler()
     x, v, u = (model.variable(2, 2) for _ in range(3))

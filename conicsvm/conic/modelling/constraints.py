@@ -127,11 +127,17 @@ class ConeConstraints:
         tails, is_rotated = self._own(vectors), len(bounds) == 2
         if not tails.shape:
             raise ValueError("A norm is taken along the last axis, which a scalar does not have.")
-        count = tails.shape[:-1]
-        if is_rotated:  # one constant vector often serves all the cones, as in 1 ≤ ab
-            count = np.broadcast_shapes(count, *(self._own(bound).shape for bound in bounds))
-            tails = tails.broadcast((*count, tails.shape[-1]))
-        heads = [self._own(bound).broadcast(count) for bound in bounds]
+        heads, count = [self._own(bound) for bound in bounds], tails.shape[:-1]
+        shapes = [head.shape for head in heads]
+        if tails.shape == (1,):  # one number may serve all the cones, as in 1 ≤ ab
+            count = np.broadcast_shapes(*shapes)
+            tails = tails.broadcast((*count, 1))
+        if np.broadcast_shapes(count, *shapes) != count:
+            raise ValueError(
+                f"Vectors of the shape {tails.shape} have norms of the shape {count}, but a bound "
+                f"has {max(shapes, key=prod)}. For a cone on each entry, index by [..., None]."
+            )
+        heads = [head.broadcast(count) for head in heads]
         self._convex.require_concave(*heads)
         self._convex.require_convex_magnitude(tails)
         head = Affine.stack(heads) @ ROTATION if is_rotated else heads[0].reshape(*count, 1)
