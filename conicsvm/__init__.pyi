@@ -7,6 +7,7 @@ from .comparison import format_table as format_table
 from .comparison import summarize_comparison as summarize_comparison
 from .conic import Assembler as Assembler
 from .conic import BackendError as BackendError
+from .conic import BinaryProgram as BinaryProgram
 from .conic import ConeProgram as ConeProgram
 from .conic import Cones as Cones
 from .conic import Status as Status

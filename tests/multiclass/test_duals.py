@@ -23,7 +23,7 @@ def assert_kkt(result, X, y, C, weights=1.0):
     assert signed.T @ centred == pytest.approx(2 * count * coef, abs=1e-3 * np.abs(coef).max())
     assert alpha.sum() - count * np.sum(coef**2) == pytest.approx(result.objective, rel=1e-4)
     if C:
-        assert (alpha.T <= count * C * weights * (1 + 1e-5)).all()
+        assert (count * C * weights * (1 + 1e-5) >= alpha.T).all()
 
 
 @pytest.mark.parametrize("C", [None, 0.05])
