@@ -11,6 +11,7 @@ from .tables import Dataset
 
 _MOST_PAIRS_SHOWN = 45
 _FEATURES_SHOWN = 8
+_NEGLIGIBLE_SHARE = 1e-3  # of the heaviest weight; less is mostly the solver's tolerance
 
 
 def fitted_facts(model: Any) -> dict[str, Any]:
@@ -48,7 +49,10 @@ def _outcome(estimator: Any) -> dict[str, Any]:
 
 def _bound(estimator: Any) -> dict[str, Any]:
     """What a search over binaries proved."""
-    return {"bound": estimator.bound_, "gap": estimator.gap_} if hasattr(estimator, "gap_") else {}
+    if not hasattr(estimator, "gap_"):
+        return {}
+    verified = all(each.kkt_.passed for each in getattr(estimator, "estimators_", [estimator]))
+    return {"bound": estimator.bound_, "gap": estimator.gap_, "planes_verified": verified}
 
 
 def _surface(estimator: Any, names: list[str]) -> dict[str, Any]:
@@ -78,7 +82,8 @@ def heaviest_features(model: Any, data: Dataset) -> list[dict[str, Any]] | None:
     weights = np.ptp(coef, axis=0)
     if model is classifier:  # or else the features are standardized already
         weights = weights * np.sqrt(StandardScaler(with_mean=False).fit(data.X).var_)
-    heaviest = [p for p in np.argsort(-weights, kind="stable")[:_FEATURES_SHOWN] if weights[p]]
+    heaviest = np.argsort(-weights, kind="stable")[:_FEATURES_SHOWN]
+    heaviest = heaviest[weights[heaviest] > _NEGLIGIBLE_SHARE * weights.max()]
     names, favoured = (
         data.schema.feature_names,
         classifier.classes_[coef[:, heaviest].argmax(axis=0)],
@@ -110,8 +115,9 @@ def margins_table(facts: dict[str, Any]) -> str:
     ]
     table = aligned([*names, "objective", "margins"], rows, text_columns=len(names))
     if "bound" in facts:
+        verified = "The checker verified the planes for the chosen binaries. "
         table += (
-            "\nThe checker verified the planes for the chosen binaries. That no choice beats "
+            f"\n{verified if facts['planes_verified'] else ''}That no choice of binaries beats "
             f"{number(facts['bound'])} (a gap of {facts['gap']:.1%}) is the solver's word."
         )
     return table

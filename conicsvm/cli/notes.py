@@ -19,17 +19,15 @@ def training_notes(data: Dataset) -> list[str]:
     for name, reason in data.set_aside.items():
         reasons[reason].append(quoted(name))
     aside = "; ".join(f"{listing(names, _NAMED_COLUMNS)} ({why})" for why, names in reasons.items())
-    classes = pd.Series(data.labels).value_counts()
+    classes = data.class_counts
     lists = {
         "Passed over as titles, units or totals: row": list(data.passed_over),
         f"Left out {counted(unlabelled.sum(), 'row')} with no label:": unlabelled.index[unlabelled],
         f"Left out {counted((~unlabelled).sum(), 'incomplete row')}:": unlabelled.index[
             ~unlabelled
         ],
-        "No row is left of the classes": sorted(set(data.left_out.dropna()) - set(data.classes)),
-        "Classes with only one row:": [
-            quoted(name) for name in classes.index[classes == 1] if name
-        ],
+        "No row is left of the classes": classes.index[classes == 0],
+        "Classes with only one row:": [quoted(name) for name in classes.index[classes == 1]],
         "Set aside, unless you add --keep COL:": [aside] if aside else [],
         "Read as numbers:": [
             f"{quoted(each.name)} (in {each.unit})" for each in features if each.unit

@@ -45,6 +45,11 @@ def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", tidy(name)).casefold().split())
 
 
+def outline(word: str) -> str:
+    """What a word shares with its slips of the keyboard: another letter case, or a period."""
+    return folded(word).rstrip(".")
+
+
 def quantity(cell: str, decimal: str) -> tuple[float, str]:
     """The value and unit of a cell such as $1,250.50, 17% or 3 kg. Words have the value NaN."""
     parts = _QUANTITY[decimal].fullmatch(cell.replace("\u2212", "-").replace("\uff0e", "."))
@@ -87,7 +92,9 @@ def as_numbers(cells: pd.Series, unit: str, decimal: str, marks: Collection[str]
     if is_text(cells):
         text = as_text(cells, marks).cat
         readings = [quantity(cell, decimal) for cell in text.categories]
-        values = [v if own in ("", unit) and not math.isnan(v) else np.inf for v, own in readings]
+        # Where training had bare numbers, a currency sign cannot put them on another scale.
+        agrees = re.compile(f"({re.escape(unit) or CURRENCY})?").fullmatch
+        values = [v if agrees(own) and not math.isnan(v) else np.inf for v, own in readings]
         cells = pd.Series(np.append(values, np.nan)[text.codes], cells.index, name=cells.name)
     marked = [quantity(mark, decimal)[0] for mark in marks if mark[-1:].isdecimal()]  # as -999
     return cells.mask(cells.isin(marked)) if marked else cells

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .cells import as_numbers, as_text, folded, missing_marks, quantity
+from .cells import as_numbers, as_text, missing_marks, outline, quantity
 from .schema import GAP, Feature, Schema
 
 # The median of this many evenly spaced cells is as good a fill, and spares sorting a long column.
@@ -49,12 +49,12 @@ def category_codes(text: pd.Series, categories: tuple[str, ...]) -> NDArray[np.i
     """Each cell's place among the categories, or -1.
 
     A cell that is spelled like none of them may still be one that pandas or a spreadsheet has
-    rewritten: 1 for 01 or 1.0, and True for TRUE.
+    rewritten, as 1 for 01 and True for TRUE, or a slip of the keyboard.
     """
 
     def meaning(word: str) -> float | str:
         value, unit = quantity(word, ".")
-        return folded(word) if unit or math.isnan(value) else value
+        return outline(word) if unit or math.isnan(value) else value
 
     exact = {category: code for code, category in enumerate(categories)}
     similar = {meaning(category): code for category, code in exact.items()}
@@ -69,7 +69,7 @@ def encode(schema: Schema, table: pd.DataFrame) -> Any:
         return sparse.csr_array(table)
     if not schema.sparse and all(feature.categories is None for feature in schema.features):
         X = table.to_numpy(np.float64)
-        if not np.isnan(X).any():
+        if not np.isnan(X.min(initial=0)):
             return X  # the transformer would only copy it, three times
     numbers = pd.SparseDtype(np.float64, 0.0) if schema.sparse else np.float64
     columns = [

@@ -69,6 +69,10 @@ FORMS = {
     "groups above the names": "size,,weight,\n" + text(),
     "a name that is also a class": text(header=[*HEADER[:3], "tea"]),
     "total": text([*ROWS, ["Total", "3.5", "7", ""]]),
+    "header again": text(ROWS[:6]) + text(ROWS[6:]),
+    "different units": text([["cm", "mm", "kg", "name"], *ROWS]),
+    "numpy's header": "# " + text([[*row[:3], f'"{row[3]}"'] for row in ROWS], separator=" "),
+    "title over no header": "Drinks of 2024\n" + text(header=None),
     "remark below": text([*ROWS, [], ["Source: the kitchen"]]),
     "semicolons in quotes": text([[*row, '"1;2;3;4;5"'] for row in ROWS], [*HEADER, "tags"]),
     "empty rows": text([*ROWS[:4], [], ["", "", "", ""], *ROWS[4:], [" "], []]),
@@ -292,6 +296,7 @@ def test_a_number_in_another_unit_is_asked_about(odd):
         (["2", "4", "more"] * 4, ["2", "4", "more"]),
         (["small", "big", ""] * 4, ["big", "small", "(missing)"]),
         (["1", ""] * 6, ["1", "(missing)"]),
+        (["AA", "Aa", "aa"] * 4, ["AA", "Aa", "aa"]),
         (["TRUE", "FALSE"] * 6, ["FALSE", "TRUE"]),
     ],
 )
@@ -300,6 +305,15 @@ def test_categories_are_encoded(cells, names):
     assert data.schema.feature_names == (*(f"cup={name}" for name in names), *HEADER[:3])
     expected = [[name == (cell or "(missing)") for name in names] for cell in cells]
     np.testing.assert_allclose(data.X, np.c_[expected, X], rtol=1e-14)
+
+
+def test_a_slip_in_a_category_is_mended_and_day_numbers_are_pointed_out():
+    content = with_column("cup", ["big", "small"] * 5 + ["Big", "small."])
+    data = read(content, label="kind")
+    assert data.X[:, 0].tolist() == [1, 0] * 6 and "'Big' as 'big'" in data.notes[0]
+    assert read(content, label="kind", categorical=("cup",)).X.shape == (12, 7)
+    days = [45_000 + 37 * n % 300 for n in range(12)]
+    assert "dates" in read(with_column("brewed", days), label="kind").notes[0]
 
 
 def test_many_categories_are_sparse_and_too_many_are_refused():
@@ -390,6 +404,7 @@ def test_a_mark_that_may_group_thousands_is_asked_about():
         ("n,label\n1,a\n2,b\n3,a\n4,b\n", "all columns are set aside.*--keep"),
         (text([*ROWS, ["1", "2", "3", "Total"]]), "row 14.*summary"),
         (text(with_cell(3, 0, '"1,5"')), "row 5.*decimal mark"),
+        ("1,5;1.5;2,5;a\n2,5;0.5;1,5;b\n0,5;3.5;2,5;a\n", "row 1, column 2.*decimal mark ','"),
         (text(header=["a", "a", "b", "label"]), "same name"),
         ("a,label\n1.5,x\n2.5,x\n", "two classes"),
         ("1.5 2.5 x\n2.5 0.5 y\n1.5 x\n0.5 0.5 x\n3.5 1.5 y\n", "row 3 has fewer"),

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from ...columns.cells import as_text, is_text, tidy
+from ...columns.cells import as_numbers, as_text, is_text, tidy
 from .errors import DataFileError, listing
 from .options import ReadOptions
 from .table import Column, Table, first_cell
@@ -55,7 +55,10 @@ def read_arff(text: Iterable[str], options: ReadOptions) -> Table:
             if values and (undeclared := cells.notna() & ~cells.isin(values)).any():
                 where = first_cell(cells, undeclared)
                 raise DataFileError(f"{where} is not among the declared values {listing(values)}.")
-    return Table(frame, weights=_weights(weights).reindex(rows, fill_value=1) if weights else None)
+    counts = pd.to_numeric(pd.Series(weights, list(rows), object).fillna("1"), errors="coerce")
+    if (unfit := ~counts.between(0, np.inf, inclusive="left")).any():
+        raise DataFileError(f"the weight of row {unfit.idxmax()} is not a number of 0 or more.")
+    return Table(frame, weights=counts if weights else None)
 
 
 def _tokens(line: str, form: re.Pattern[str] = _WORDS) -> list[str]:
@@ -143,20 +146,10 @@ def _sparse_rows(rows: dict[int, str], attributes: Attributes) -> pd.DataFrame:
         places, cells = list(given[index]), np.array(list(given[index].values()), dtype=object)
         if column.declared == "numeric" or values == ["0", "1"]:
             numbers = np.zeros(len(rows))
-            numbers[places] = pd.to_numeric(cells, errors="coerce")
-            numbers[places] = np.where(
-                np.isnan(numbers[places]) & (cells != "?"), np.inf, numbers[places]
-            )
+            numbers[places] = as_numbers(pd.Series(cells), "", ".", ["?"])
             columns[column] = pd.arrays.SparseArray(numbers, fill_value=0.0)
         else:
             words = np.full(len(rows), values[0] if values else "", dtype=object)
             words[places] = cells
             columns[column] = pd.Categorical(words)
     return pd.DataFrame(columns, index=list(rows))
-
-
-def _weights(written: dict[int, str]) -> pd.Series:
-    weights = pd.to_numeric(pd.Series(written), errors="coerce")
-    if (unfit := ~weights.between(0, np.inf, inclusive="left")).any():
-        raise DataFileError(f"the weight of row {unfit.idxmax()} is not a number of 0 or more.")
-    return weights

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import sys
 import warnings
 from collections.abc import Sequence
 from itertools import islice, takewhile
@@ -15,17 +16,16 @@ import pandas as pd
 from ...columns.cells import as_text, is_number, is_text, tidy
 from .errors import DataFileError
 from .labels import SUMMARY_WORD
-from .layout import SEPARATORS, find_decimal, find_layout, find_separator
+from .layout import find_decimal, find_layout, find_separator
 from .options import WHITESPACE, ReadOptions
 from .roles import PADDED_CODE
 from .table import Column, Table
 
 Content = Path | bytes
 
-_SAMPLE_LINES, _FEWEST_SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 30, 50_000
-_MOST_FOOTER_ROWS = 10
-_REMARK = re.compile(r"[#*`(]|.*: |(\S+ ){3}")
-_RAGGED_ADVICE = "Put quotes around text that holds the separator, or check --separator."
+_SAMPLE_LINES, _SAMPLE_BYTES = 30, 10_000
+_MOST_FOOTER_ROWS, _MOST_LABELS = 10, 26
+_REMARK = re.compile(r"([#*`(]|.*: |(\S+ ){3}).*")
 
 
 def open_text(content: Content, options: ReadOptions, errors: str = "strict") -> TextIO:
@@ -35,56 +35,58 @@ def open_text(content: Content, options: ReadOptions, errors: str = "strict") ->
 
 
 def first_lines(content: Content, options: ReadOptions) -> list[str]:
-    """Enough of the file to judge its form: fewer lines if they are long."""
+    """Enough of the file to judge its form, however long its lines are."""
     with open_text(content, options) as text:
-        lines = list(islice(text, options.skip_rows))
-        n_lines = n_characters = 0
-        for line in text:
-            lines.append(line)
-            n_lines += bool(line.strip(SEPARATORS + " \n"))
-            n_characters += len(line)
-            long = n_characters > _SAMPLE_CHARACTERS
-            if n_lines >= (_FEWEST_SAMPLE_LINES if long else _SAMPLE_LINES):
-                break
-    return lines
+        return [*islice(text, options.skip_rows + _SAMPLE_LINES), *text.readlines(_SAMPLE_BYTES)]
 
 
 def read_delimited(content: Content, options: ReadOptions) -> Table:
     """Read a table, working out whatever `options` leaves open."""
     lines = first_lines(content, options)
     separator = options.delimiter or find_separator(lines[options.skip_rows :])
-    rows, line_ends = _split(lines, separator)
-    start, names, skipped = find_layout(rows, options, spaced=separator == WHITESPACE)
+    rows, lines_above = _split(lines, separator)
+    start, names, skipped = find_layout(rows, options)
     decimal = find_decimal(enumerate(rows[start:], start + 1), separator, options)
     width, sep = len(names), r"\s+" if separator == WHITESPACE else separator
+    padded = any(f"{separator} " in line for line in lines)  # skipping spaces slows pandas by half
 
     def parse(**settings: Any) -> pd.DataFrame:
-        above = start, [0, *line_ends][start]
-        return _parse(content, options, *above, sep=sep, decimal=decimal, **settings)
+        settings |= {"sep": sep, "decimal": decimal, "skipinitialspace": padded}
+        return _parse(content, options, start, lines_above[start], **settings)
 
     def parse_text(places: list[int]) -> dict[int, pd.Series]:
         return dict(parse(names=range(width), usecols=places, dtype=object).items())
 
-    # Making strings of every cell would be most of the reading time, so numbers are parsed at once.
-    # The last column keeps its marks, to tell a row of "?" from an empty one, and a spare column
-    # shows up overlong rows, which pandas does not always report.
-    worded = _likely_text(rows[start:], names, options)
+    # Making strings of every cell would be most of the reading time, so pandas parses the numbers,
+    # except in codes and likely labels. Text keeps its marks for now, and so does the last column,
+    # to tell a row of "?" from an empty one. A spare column shows up overlong rows.
+    codes, words = _codes_and_words(rows[start:], names, options)
     gaps = {p: list(options.marks) if p < width - 1 else [""] for p in range(width + 1)}
     frame = parse(
         names=range(width + 1),
-        dtype=dict.fromkeys(worded, object),
-        na_values={place: marks for place, marks in gaps.items() if place not in worded},
+        # With `dtype`, pandas would store each column apart, and X would be one more copy.
+        converters=dict.fromkeys(codes, sys.intern),
+        na_values={place: marks for place, marks in gaps.items() if place not in codes + words},
     )
     if len(spare := as_text(frame.pop(width).dropna()).dropna()):
-        raise _overlong(spare.index[0], width)
-    mixed = [place for place in range(width) if place not in worded and is_text(frame[place])]
-    written = {place: frame[place] for place in worded} | (parse_text(mixed) if mixed else {})
+        raise _ragged(spare.index[0], f"has more than the table's {width} cells")
+    written = {p: frame[p] for p in codes + words if pd.api.types.is_string_dtype(frame[p])}
+    mixed = [place for place in range(width) if place not in written and is_text(frame[place])]
+    written |= parse_text(mixed) if mixed else {}
     for place, cells in written.items():
-        frame[place] = as_text(cells)
+        raw = pd.Categorical.from_codes(*pd.factorize(np.asarray(cells)))  # hashes each cell once
+        written[place] = pd.Series(raw, cells.index)
+        frame[place] = as_text(written[place])
 
-    frame = _without_empty_rows(frame)
-    footer = _footer(frame, list(written))
-    frame = frame.iloc[: len(frame) - len(footer)].copy(deep=False)
+    empty = frame[frame[0].isna()].isna().all(axis=1)
+    if width == 1:  # an empty line between values is then a missing value
+        frame = frame.loc[: frame.last_valid_index()]
+    elif empty.any():
+        frame = frame.drop(index=empty.index[empty])
+    passed = _footer(frame, list(written))
+    if len(written) == width:  # files that were joined end to end have their header again
+        passed += frame.index[(frame.astype(object) == names).all(axis=1)].tolist()
+    frame = frame.drop(index=passed) if passed else frame
     if separator == WHITESPACE and width > 1 and (short := frame[width - 1].isna()).any():
         raise DataFileError(
             f"row {short.idxmax()} has fewer than the table's {width} cells, and spaces do not "
@@ -98,41 +100,36 @@ def read_delimited(content: Content, options: ReadOptions) -> Table:
         place = column.position - 1
         return (written if place in written else parse_text([place]))[place]
 
-    return Table(frame, as_written, decimal, (*(index + 1 for index in skipped), *footer))
+    return Table(frame, as_written, decimal, tuple(sorted(skipped + passed)))
 
 
 def _split(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[int]]:
-    """The rows, and the line on which each ends: a quoted cell may span lines."""
+    """The rows, and the number of lines above each: a quoted cell may span lines."""
     if separator == WHITESPACE:
         lines = [line.replace("\t", " ").strip() for line in lines]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows, line_ends = [], []
     try:
-        for row in reader:
-            rows.append([tidy(cell) for cell in row])
-            line_ends.append(reader.line_num)
+        rows = {reader.line_num: [tidy(cell) for cell in row] for row in reader}
     except csv.Error as error:
-        raise DataFileError(
-            f"row {len(rows) + 1} cannot be split ({error}). {_RAGGED_ADVICE}"
-        ) from error
-    return rows, line_ends
+        raise _ragged(reader.line_num, f"cannot be split ({error})") from error
+    return list(rows.values()), [0, *rows]
 
 
-def _likely_text(
-    sample: Sequence[Sequence[str]], names: list[str], options: ReadOptions
-) -> set[int]:
-    """The places of words, codes and probable labels, which would need a second pass."""
-    places = set()
+def _codes_and_words(
+    rows: Sequence[Sequence[str]], names: list[str], options: ReadOptions
+) -> tuple[list[int], list[int]]:
+    """The places of columns that parsing would spoil, as 007 or TRUE, and of those with no number."""
+    codes, words = [], []
     for place, name in enumerate(names):
-        cells = {row[place] for row in sample if place < len(row)} - options.marks
-        may_be_label = place in (0, len(names) - 1) or options.label in (name, str(place + 1))
-        if (
-            (may_be_label and 2 * len(cells) <= len(sample))
-            or (cells and not any(map(is_number, cells)))
-            or any(map(PADDED_CODE.fullmatch, cells))
+        cells = {row[place] for row in rows if place < len(row)} - options.marks
+        may_be_label = place in (0, len(names) - 1) or name == options.label
+        if cells and not any(is_number(c) or c.lower() in ("true", "false") for c in cells):
+            words.append(place)
+        elif any(map(PADDED_CODE.fullmatch, cells)) or (
+            may_be_label and len(cells) <= _MOST_LABELS
         ):
-            places.add(place)
-    return places
+            codes.append(place)
+    return codes, words
 
 
 def _parse(
@@ -155,49 +152,31 @@ def _parse(
                 skiprows=rows_above if by_path else 0,
                 index_col=False,
                 skip_blank_lines=False,
-                skipinitialspace=True,
                 keep_default_na=False,
                 **settings,
             )
         except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-            unseen, message = 0 if by_path else rows_above, str(error).strip()
-            if unclosed := re.search(r"inside string starting at row (\d+)", message):
-                row = unseen + int(unclosed[1]) + 1
-                raise DataFileError(
-                    f"row {row} opens a quotation mark that is never closed."
-                ) from error
-            if overlong := re.search(r"fields in line (\d+)", message):
-                raise _overlong(unseen + int(overlong[1]), len(settings["names"]) - 1) from error
-            raise DataFileError(f"the rows form no table ({message}). {_RAGGED_ADVICE}") from error
-    frame.index += rows_above + 1
-    return frame
+            # pandas counts lines from 1 where they are overlong, and rows from 0 where a quote opens.
+            kind, count = [("line", 1), *re.findall(r"(line|row) (\d+)", str(error))][-1]
+            row = int(count) + (kind == "row") + (0 if by_path else rows_above)
+            fault = "opens a quotation mark" if kind == "row" else "has more than the table's cells"
+            raise _ragged(row, fault) from error
+    return frame.set_axis(frame.index + rows_above + 1)
 
 
-def _overlong(row: int, width: int) -> DataFileError:
-    return DataFileError(f"row {row} has more than the table's {width} cells. {_RAGGED_ADVICE}")
-
-
-def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
-    empty = frame.iloc[:, 0].isna().to_numpy(copy=True)
-    empty[empty] = frame[empty].isna().all(axis=1)
-    if empty.all():
-        raise DataFileError("there are no rows of data.")
-    if frame.shape[1] == 1:  # an empty line between values is then a missing value
-        empty[slice(*np.flatnonzero(~empty)[[0, -1]])] = False
-    return frame[~empty] if empty.any() else frame
+def _ragged(row: int, fault: str) -> DataFileError:
+    advice = "Put a pair of quotes around text that holds the separator, or check --separator."
+    return DataFileError(f"row {row} {fault}. {advice}")
 
 
 def _footer(frame: pd.DataFrame, text_places: list[int]) -> list[int]:
-    """The last rows, if they have empty cells and a word such as Total, or only a remark."""
+    """The last rows, if they have empty cells and start or end with Total, or are a remark."""
 
     def is_footer(row: pd.Series) -> bool:
-        words = {place: row[place] for place in text_places if place in row}
-        remark = len(row) == 1 < frame.shape[1] - 1
-        return len(row) < frame.shape[1] and any(
-            (SUMMARY_WORD.fullmatch(word) or (remark and _REMARK.match(word)))
-            and word not in frame[place].iloc[: len(frame) // 2].array  # it would be a category
-            for place, word in words.items()
-        )
+        form = _REMARK if len(row) == 1 < frame.shape[1] - 1 else SUMMARY_WORD
+        ends = {*row.index[:1], *row.index[-1:]}.intersection(text_places)
+        found = (form.fullmatch(row[p]) and (frame[p] == row[p]).sum() == 1 for p in ends)
+        return len(row) < frame.shape[1] and any(found)
 
     last_rows = (row.dropna() for _, row in frame.iloc[:1:-1].head(_MOST_FOOTER_ROWS).iterrows())
-    return sorted(int(row.name) for row in takewhile(is_footer, last_rows))
+    return [int(row.name) for row in takewhile(is_footer, last_rows)]

@@ -1,16 +1,15 @@
 """Which column is the label, and which class each of its cells names."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from ...columns.cells import SPREADSHEET_ERRORS, as_text, folded, is_text
+from ...columns.cells import SPREADSHEET_ERRORS, as_text, folded, is_text, outline
 from .errors import DataFileError, listing, quoted
 from .options import ReadOptions
-from .roles import FEW, are_whole, reason_to_set_aside, sample_of
+from .roles import FEW, are_whole, reason_to_set_aside, sample_of, usual_spellings
 from .table import Column, first_cell
 
 _SURE_NAMES = frozenset({"label", "labels", "target", "class label", "class_label"})
@@ -51,16 +50,12 @@ def _identity(label: str) -> int | str:
     return int(whole[1]) if whole else label
 
 
-def _outline(label: str) -> int | str:
-    """What a label shares with its slips of the keyboard."""
-    return _identity(folded(label).rstrip("."))
-
-
 def known_labels(written: pd.Series, classes: Sequence[str], options: ReadOptions) -> pd.Series:
     """The labels of a file to predict on, spelled as in the model wherever that is clear."""
-    outlines = Counter(map(_outline, classes))
-    known = {_outline(name): name for name in classes if outlines[_outline(name)] == 1}
-    return as_text(written, options.marks - set(classes), lambda w: known.get(_outline(w), w))
+    keys = [_identity(outline(name)) for name in classes]
+    known = {key: name for key, name in zip(keys, classes, strict=True) if keys.count(key) == 1}
+    marks = options.marks - set(classes)
+    return as_text(written, marks, lambda word: known.get(_identity(outline(word)), word))
 
 
 def training_labels(written: pd.Series, options: ReadOptions) -> tuple[pd.Series, list[str]]:
@@ -70,6 +65,8 @@ def training_labels(written: pd.Series, options: ReadOptions) -> tuple[pd.Series
     marks = options.missing if declared else options.marks
     labels = as_text(text, marks, lambda word: first.setdefault(_identity(word), word))
     counts = labels.value_counts()
+    if counts.empty:
+        raise DataFileError(f"the label {labels.name} is empty. Name another with --label COL.")
     fractions = not declared and counts.index.str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*").any()
     most = FEW if fractions else max(10, 0.7 * counts.sum())
     if len(counts) > most or len(counts) == len(labels) > 3:
@@ -80,22 +77,18 @@ def training_labels(written: pd.Series, options: ReadOptions) -> tuple[pd.Series
     if declared:
         return labels, []
     _refuse_non_classes(text, set(counts.index), options)
-    commonest: dict[int | str, str] = {}
-    usual = {name: commonest.setdefault(_outline(name), name) for name in counts.index}
-    if options.similar_labels:
-        return as_text(
-            labels, (), usual.__getitem__ if options.similar_labels == "merge" else str
-        ), []
-    pairs = [(usual[name], name) for name in usual if usual[name] != name]
-    for common, rare in pairs:
+    usual = {} if options.similar_labels == "keep" else usual_spellings(counts)
+    if options.similar_labels == "merge":
+        return as_text(labels, (), lambda word: usual.get(word, word)), []
+    for rare, common in usual.items():
         # Letter case can be the very thing to tell apart, but then both forms are common.
         if 2 * counts[rare] < counts[common]:
             raise DataFileError(
                 f"{first_cell(labels, labels == rare)} is spelled almost like {quoted(common)}. "
                 "Make them one class with --similar-labels merge, or two with keep."
             )
-    alike = listing([" and ".join(map(quoted, pair)) for pair in pairs])
-    return labels, [f"Different classes, without --similar-labels merge: {alike}."] if pairs else []
+    alike = listing([f"{quoted(common)} and {quoted(rare)}" for rare, common in usual.items()])
+    return labels, [f"Different classes, without --similar-labels merge: {alike}."] if usual else []
 
 
 def _refuse_non_classes(text: pd.Series, classes: set[str], options: ReadOptions) -> None:

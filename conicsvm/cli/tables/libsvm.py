@@ -12,7 +12,6 @@ import pandas as pd
 from ...columns.schema import IndexRange
 from .errors import DataFileError
 from .options import ReadOptions
-from .roles import reason_to_set_aside
 from .table import Column, first_cell
 
 _ROW_START = re.compile(r"\s*([^\s:;]+\s+)?(qid:\d+\s+)?\d+:[^\s:;]+(\s+\d+:|\s*(#|$))")
@@ -41,8 +40,8 @@ class SparseTable:
             )
         return X, finite
 
-    def span(self, options: ReadOptions) -> tuple[IndexRange, dict[str, str]]:
-        """The indices to train on, and those that are set aside as IDs."""
+    def span(self, options: ReadOptions) -> IndexRange:
+        """The indices to train on."""
         first, last = int(0 not in self.matrix.indices), self.matrix.shape[1] - 1
         if last > _HIGHEST_INDEX:
             row = self.labels.index[self.matrix[:, -1:].tocoo().row[0]]
@@ -54,15 +53,10 @@ class SparseTable:
                 "a LIBSVM file has its label first, and then numbers. Of the options on columns it "
                 f"takes --drop and --keep, with an index from {first} to {last}."
             )
-        # An ID is written in every row, except perhaps a zero.
-        full = np.flatnonzero(np.bincount(self.matrix.indices) >= len(self.labels) - 1).tolist()
-        frame = pd.DataFrame(self.matrix[:, full].toarray(), columns=list(map(Column, full)))
-        ids = [c.position for c, cells in frame.items() if reason_to_set_aside(cells) == "IDs"]
-        ids = [index for index in ids if str(index) not in named]
-        dropped = tuple(sorted({*map(int, options.drop), *ids}))
+        dropped = tuple(sorted(set(map(int, options.drop))))
         if len(dropped) > last - first:
-            raise DataFileError("there are no features to train on. Check --drop and --keep.")
-        return IndexRange(first, last, dropped), {f"index {index}": "IDs" for index in ids}
+            raise DataFileError("there are no features to train on. Check --drop.")
+        return IndexRange(first, last, dropped)
 
 
 def looks_like_libsvm(lines: Sequence[str]) -> bool:

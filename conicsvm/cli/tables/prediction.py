@@ -63,7 +63,7 @@ def _from_table(table: Table, schema: Schema, options: ReadOptions) -> Predictio
         inputs[column] = cells = read_feature(raw, feature, schema, table.decimal)
         if feature.categories is not None:
             if (new := (category_codes(cells, feature.categories) < 0) & cells.notna()).any():
-                unseen.append(f"{first_cell(cells, new)} and {new.sum() - 1:,} more")
+                unseen.append(f"{first_cell(cells, new)} ({new.sum():,} in that column)")
                 chosen &= ~new | (not options.drop_missing)
         elif feature.fill is None and cells.hasnans and not options.drop_missing:
             raise DataFileError(

@@ -9,11 +9,23 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from ...columns.cells import CURRENCY, as_numbers, is_number, is_text, quantity
+from ...columns.cells import (
+    CURRENCY,
+    as_numbers,
+    as_text,
+    is_number,
+    is_text,
+    outline,
+    quantity,
+    strays,
+)
 from ...conic.arrays import Floats, Indices
+from .errors import listing, quoted
+from .options import ReadOptions
+from .table import Table
 
 EMPTY, CONSTANT = "empty", "constant"
-PADDED_CODE = re.compile(r"0\d\d+")  # a postcode or an ID, whose zeros a number would not have
+PADDED_CODE = re.compile(r"0\d{3,}")  # a postcode or an ID, whose zeros a number would not have
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|rowid|idx)($|[\W_])|^unnamed: 0)|[a-z]I[Dd]$")
 _POSSIBLE_ID_NAME = re.compile(
@@ -28,6 +40,7 @@ _DATE = re.compile(
 )
 _OPEN_RANGE = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(\+|(or )?more|- ?\d+)")
 
+_DAY_2000, _DAY_2040 = 36_526, 51_136  # a spreadsheet's numbers for New Year's Day
 _SAMPLE_ROWS = 10_000
 FEW = 20  # so many different values are categories, however short the file
 _MOST_CATEGORIES = 1_000  # more are closer to names than to kinds
@@ -52,13 +65,40 @@ def read_column(cells: pd.Series, decimal: str, marks: Collection[str]) -> tuple
         ]
     )
     odd, values = counts[np.isnan(values)], values[~np.isnan(values)]
-    words = odd[[not is_number(word) for word in odd.index]]  # as against the other decimal mark
+    # A number with the other decimal mark is a fault to report, and no word.
+    words = odd[[not is_number(word) or word.count(decimal) > 1 for word in odd.index]]
     are_levels = all(count > 1 or _OPEN_RANGE.fullmatch(word) for word, count in odd.items())
     if len(words) and are_levels and len(values) <= FEW and are_whole(values):
         return cells, ""  # as in 0, 1, 2, 3+
     if len(words) > max(0, min(3, len(values) - 1)) and 10 * words.sum() > counts.sum():
         return cells, ""
     return as_numbers(cells, unit, decimal, marks).mask(cells.isin(odd.index), np.inf), unit
+
+
+def usual_spellings(counts: pd.Series) -> dict[str, str]:
+    """For each word that has the outline of a commoner one, that one. `counts` is in that order."""
+    first: dict[str, str] = {}
+    usual = {word: first.setdefault(outline(word), word) for word in counts.index}
+    return {word: common for word, common in usual.items() if word != common}
+
+
+def as_feature(cells: pd.Series, table: Table, options: ReadOptions) -> tuple[pd.Series, str]:
+    """A chosen column in its final form, and a note if that rests on a guess."""
+    column, raw = cells.name, table.frame[cells.name]
+    if is_text(cells):
+        usual = {} if column.declared else usual_spellings(cells.value_counts())
+        usual = {word: usual[word] for word in usual if len(word) > 2}  # Aa and aa are genotypes
+        merged = listing([f"{quoted(word)} as {quoted(usual[word])}" for word in usual])
+        note = f"In {column}, read {merged}. --categorical keeps them apart." if usual else ""
+        return as_text(cells, (), lambda word: usual.get(word, word)), note
+    if cells.hasnans and cells.min() == cells.max() != np.inf:
+        return as_text(cells), ""  # ticks and blanks, which filling would make constant
+    mark, days = "," if table.decimal == "." else ".", sample_of(cells)
+    if is_text(raw) and not options.decimal and any(mark in word for word in raw.cat.categories):
+        return cells, f"In {column}, {mark!r} groups thousands, unless you add --decimal {mark}"
+    if len(days) and are_whole(days) and _DAY_2000 < days.min() < days.max() < _DAY_2040:
+        return cells, f"If {column} holds dates as a spreadsheet's day numbers, --drop it."
+    return cells, ""
 
 
 @lru_cache(maxsize=1)
@@ -80,8 +120,8 @@ def are_whole(values: Floats) -> bool:
 def reason_to_set_aside(cells: pd.Series) -> str:
     """In a word or two, why the column should be no feature; or "" if it should."""
     values = sample_of(cells)
-    if len(pd.unique(values)) < 2 and (n_distinct := len(pd.unique(np.asarray(cells)))) < 2:
-        return EMPTY if not n_distinct or cells.hasnans else CONSTANT
+    if len(pd.unique(values)) < 2 and len(pd.unique(np.asarray(cells))) < 2:
+        return "" if strays(cells).any() else CONSTANT if cells.count() else EMPTY
     if is_text(cells):
         return _unfit_text(cells)
     if len(values) < 4 or not are_whole(values):
@@ -101,10 +141,9 @@ def _unfit_text(cells: pd.Series) -> str:
     are_sentences = np.mean([len(word.split()) for word in words]) > 4
     if are_sentences and cells.name.declared != "nominal" and 3 * (counts == 1).sum() > len(counts):
         return "free text"
-    if len(counts) >= max(4, 0.9 * n_filled) or len(counts) > max(FEW, n_filled / 2):
-        return "IDs"
-    if _ID_NAME.search(cells.name.name) and len(counts) > min(FEW, n_filled / 2):
-        return "IDs"
+    most = (min if _ID_NAME.search(cells.name.name) else max)(FEW, n_filled / 2)
+    if len(counts) > most or len(counts) >= max(4, 0.9 * len(cells)):
+        return "mixed units" if all(quantity(word, ".")[1] for word in words) else "IDs"
     return f"over {_MOST_CATEGORIES:,} categories" if len(counts) > _MOST_CATEGORIES else ""
 
 
@@ -120,7 +159,8 @@ def _numbers_identify(cells: pd.Series, values: Floats) -> bool:
         return bool(cells.name.position == 1 and (steps == 1).all())
     # Measurements packed this closely would repeat by chance. Row numbers never do, in any order.
     expected_repeats = n_values**2 / (2 * (np.ptp(values) + 1))
-    if n_distinct == n_values and (expected_repeats >= 5 or mostly_counts):
+    if n_distinct == n_values and (expected_repeats >= 10 or mostly_counts):
         return True
-    # With a name to go by, long or rising numbers are as likely to be prices.
-    return not name and bool(np.median(values) >= 100_000 or (steps > 0).all())
+    if not name and cells.name.position == 1:  # elsewhere these are as likely to be prices
+        return bool(np.median(values) >= 100_000 or (steps > 0).all())
+    return bool(values.min() >= 10**7 and len({len(f"{value:.0f}") for value in values}) == 1)

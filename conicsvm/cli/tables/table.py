@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...columns.cells import as_text, is_text, strays, tidy
+from ...columns.cells import as_text, strays, tidy
 from ...columns.schema import places_named
 from .errors import DataFileError, listing, quoted
 
@@ -83,14 +83,6 @@ class Table:
                     f"column as categories, add --categorical {column.position}."
                 )
         return rows
-
-    def thousands_note(self, inputs: pd.DataFrame) -> list[str]:
-        """Say where a mark was taken to group thousands, since it could stand for decimals."""
-        mark = "," if self.decimal == "." else "."
-        typed = [c for c, cells in inputs.items() if is_text(self.frame[c]) and not is_text(cells)]
-        grouped = [c for c in typed if any(mark in word for word in self.frame[c].cat.categories)]
-        note = f"{mark!r} groups thousands in {listing(grouped)}, unless you add --decimal {mark}"
-        return [note] if grouped else []
 
 
 def first_cell(cells: pd.Series, chosen: Any) -> str:

@@ -15,7 +15,7 @@ from ...conic.arrays import Floats, Indices
 from .errors import DataFileError, listing, naming, quoted
 from .labels import guess_label, training_labels
 from .options import ReadOptions
-from .roles import CONSTANT, EMPTY, read_column, reason_to_set_aside
+from .roles import CONSTANT, EMPTY, as_feature, read_column, reason_to_set_aside
 from .sources import load
 from .table import Column, Table
 
@@ -40,6 +40,7 @@ class Dataset:
     weights: Floats | None
     row_numbers: Indices
     schema: Schema
+    class_counts: pd.Series
     left_out: pd.Series
     set_aside: dict[str, str]
     passed_over: tuple[int, ...]
@@ -81,12 +82,11 @@ def read_training(source: str, options: ReadOptions, allow_unlabelled: bool = Fa
             label, columns = _label_and_columns(table, options)
             labels, notes = training_labels(table.written(label), options)
             rows = labels.notna() | allow_unlabelled
-            inputs, schema, set_aside = _features(table, label, columns, rows, options)
+            inputs, schema, set_aside = _features(table, label, columns, rows, options, notes)
             rows = table.usable(inputs, rows, options.drop_missing)
-            notes += table.thousands_note(inputs) if options.decimal is None else []
         else:
             labels, notes = training_labels(table.labels, options)
-            span, set_aside = table.span(options)
+            span, set_aside = table.span(options), {}
             schema = Schema(labels.name.title, 1, (), indices=span)
             inputs, finite = table.features(span, options)
             rows = finite & (labels.notna() | allow_unlabelled)
@@ -105,6 +105,7 @@ def read_training(source: str, options: ReadOptions, allow_unlabelled: bool = Fa
             None if table.weights is None else table.weights[kept].to_numpy(np.float64),
             labels.index[kept].to_numpy(),
             _sized(fitted(schema, inputs), inputs) if schema.features else schema,
+            counts,
             labels[~rows],
             set_aside,
             table.passed_over,
@@ -133,9 +134,14 @@ def _label_and_columns(table: Table, options: ReadOptions) -> tuple[Column, Colu
 
 
 def _features(
-    table: Table, label: Column, columns: Columns, rows: pd.Series, options: ReadOptions
+    table: Table,
+    label: Column,
+    columns: Columns,
+    rows: pd.Series,
+    options: ReadOptions,
+    notes: list[str],
 ) -> tuple[pd.DataFrame, Schema, dict[str, str]]:
-    """The columns to train on, their schema, and why each other one is set aside."""
+    """The columns to train on, their schema, and why each other one is set aside. Adds to `notes`."""
     categorical = table.find(options.categorical, "--categorical")
     kept, every_row = categorical + table.find(options.keep, "--keep"), rows.all()
     inputs, features, reasons = table.frame.copy(deep=False), {}, {}
@@ -144,11 +150,13 @@ def _features(
         if reason in (EMPTY, CONSTANT) or (reason and not (options.one_hot and is_text(cells))):
             reasons[column] = reason
             continue
-        # Filling a column of ticks and blanks would make it constant.
-        if column in categorical or (cells.hasnans and cells.nunique() == 1):
+        if column in categorical:
             cells = as_text(table.written(column), options.marks)
-        if is_text(cells) or is_text(inputs[column]) or options.missing:
-            inputs[column] = cells
+        else:
+            cells, note = as_feature(cells, table, options)
+            notes += [note] if note else []
+        if is_text(cells) or is_text(table.frame[column]) or options.missing:
+            inputs[column] = cells  # the others stay in one block, which becomes X without a copy
         features[column] = Feature(
             column.title, column.position, () if is_text(cells) else None, unit
         )
@@ -169,7 +177,8 @@ def _features(
         decimal=table.decimal,
         constant=tuple(column.position for column in reasons if reasons[column] == CONSTANT),
     )
-    return inputs[list(features)], schema, {column.title: why for column, why in reasons.items()}
+    set_aside = {column.title: reason for column, reason in reasons.items()}
+    return inputs[list(features)], schema, set_aside
 
 
 def _sized(schema: Schema, inputs: pd.DataFrame) -> Schema:
