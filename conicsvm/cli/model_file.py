@@ -21,4 +21,5 @@ def model_and_rows(args: Namespace) -> tuple[Any, PredictionRows, Any]:
     rows = read_for_prediction(args.data, columns, read_options(args))
     for note in prediction_notes(rows, columns):
         tell(note)
-    return estimator, rows, model_input(estimator, columns, rows.inputs)
+    X = model_input(estimator, columns, rows.inputs) if rows.chosen.any() else None
+    return estimator, rows, X

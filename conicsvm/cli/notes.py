@@ -1,73 +1,59 @@
 """Telling the user what was done to a file, in a few lines that name its rows and columns."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-import pandas as pd
-
-from ..columns.schema import Schema
+from ..columns.schema import Feature, Schema
 from .console import counted
 from .tables import Dataset, PredictionRows
 from .tables.errors import listing, quoted
 
-_NAMED_COLUMNS = 12
+_NAMED = 12  # rows or columns in a sentence
+_PASSED_OVER = "Passed over as titles, units or totals: row"
 
 
-def training_notes(data: Dataset) -> list[str]:
+def training_notes(data: Dataset) -> Iterator[str]:
     """What was left out, encoded and filled."""
-    features, unlabelled = data.schema.features, data.left_out.isna()
+    features, counts, unlabelled = data.schema.features, data.class_counts, data.left_out.isna()
+    yield from _listed(_PASSED_OVER, data.passed_over)
+    for rows, fault in [(unlabelled, "no label"), (~unlabelled, "a gap or a bad cell")]:
+        yield from _listed(f"Left out {counted(rows.sum(), 'row')} with {fault}:", rows.index[rows])
+    yield from _listed("No row is left of the classes", map(quoted, counts.index[counts == 0]))
+    yield from _listed("Classes with only one row:", map(quoted, counts.index[counts == 1]))
     reasons = defaultdict(list)
     for name, reason in data.set_aside.items():
         reasons[reason].append(quoted(name))
-    aside = "; ".join(f"{listing(names, _NAMED_COLUMNS)} ({why})" for why, names in reasons.items())
-    classes = data.class_counts
-    lists = {
-        "Passed over as titles, units or totals: row": list(data.passed_over),
-        f"Left out {counted(unlabelled.sum(), 'row')} with no label:": unlabelled.index[unlabelled],
-        f"Left out {counted((~unlabelled).sum(), 'incomplete row')}:": unlabelled.index[
-            ~unlabelled
-        ],
-        "No row is left of the classes": classes.index[classes == 0],
-        "Classes with only one row:": [quoted(name) for name in classes.index[classes == 1]],
-        "Set aside, unless you add --keep COL:": [aside] if aside else [],
-        "Read as numbers:": [
-            f"{quoted(each.name)} (in {each.unit})" for each in features if each.unit
-        ],
-        "Encoded as categories:": [
-            f"{quoted(each.name)} ({len(each.categories)})" for each in features if each.categories
-        ],
-    }
-    return _sentences(lists | _filled(data.schema, data.inputs)) + data.notes
+    if groups := [f"{listing(names, _NAMED)} ({reason})" for reason, names in reasons.items()]:
+        yield f"Set aside, unless you add --keep COL: {'; '.join(groups)}."
+    units = (f"{quoted(each.name)} (in {each.unit})" for each in features if each.unit)
+    yield from _listed("Read as numbers:", units)
+    sizes = (f"{quoted(f.name)} ({len(f.categories)})" for f in features if f.categories)
+    yield from _listed("Encoded as categories:", sizes)
+    gaps = _gaps(data.schema, data.inputs)
+    for fill, are_numbers in [("the median", True), ("a category of their own", False)]:
+        chosen = (text for each, text in gaps.items() if (each.categories is None) == are_numbers)
+        yield from _listed(f"Filled gaps with {fill}:", chosen)
+    yield from data.notes
 
 
-def prediction_notes(rows: PredictionRows, schema: Schema) -> list[str]:
+def prediction_notes(rows: PredictionRows, schema: Schema) -> Iterator[str]:
     """What was left out and filled."""
-    denied = rows.chosen.index[~rows.chosen]
-    lists = {
-        "Passed over as titles, units or totals: row": list(rows.passed_over),
-        f"No prediction for {len(denied):,} of {counted(len(rows.chosen), 'row')}:": denied,
-        "Filled gaps in": [
-            name for names in _filled(schema, rows.inputs).values() for name in names
-        ],
-    }
-    return _sentences(lists) + rows.notes
+    denied, total = rows.chosen.index[~rows.chosen], counted(len(rows.chosen), "row")
+    yield from _listed(_PASSED_OVER, rows.passed_over)
+    yield from _listed(f"No prediction for {len(denied):,} of {total}:", denied)
+    yield from _listed("Filled gaps in", _gaps(schema, rows.inputs).values())
+    yield from rows.notes
 
 
-def _filled(schema: Schema, inputs: pd.DataFrame) -> dict[str, list[str]]:
-    filled = defaultdict(list)
-    for feature, (_, cells) in zip(
-        schema.features, inputs.items() if schema.features else (), strict=True
-    ):
-        if cells.hasnans:
-            fill = "the median" if feature.categories is None else "a category of their own"
-            filled[f"Filled gaps with {fill}:"].append(
-                f"{quoted(feature.name)} ({cells.isna().sum():,})"
-            )
-    return filled
+def _gaps(schema: Schema, inputs: Any) -> dict[Feature, str]:
+    """The name and number of gaps of each column that has any."""
+    columns = zip(schema.features, inputs.items() if schema.features else (), strict=True)
+    counts = {feature: cells.isna().sum() for feature, (_, cells) in columns if cells.hasnans}
+    return {feature: f"{quoted(feature.name)} ({count:,})" for feature, count in counts.items()}
 
 
-def _sentences(lists: dict[str, list[str]]) -> list[str]:
-    return [
-        f"{start} {listing(list(items), _NAMED_COLUMNS)}."
-        for start, items in lists.items()
-        if len(items)
-    ]
+def _listed(start: str, items: Iterable[object]) -> Iterator[str]:
+    """A sentence that ends with the items, unless there are none."""
+    if found := list(items):
+        yield f"{start} {listing(found, _NAMED)}."

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import Pipeline
 
-from .cells import is_text, strays
+from .cells import as_text, is_text, strays
 from .encoding import encode, fitted, read_feature
 from .schema import Schema, places_named
 
@@ -51,9 +51,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """One name for each feature, such as `site=north`."""
         return np.array(self.columns_.feature_names, dtype=object)
-
-    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        return f"TableEncoder(<{len(self.columns.features)} columns>)"
 
 
 class TablePipeline(Pipeline):  # type: ignore[misc]
@@ -103,7 +100,7 @@ def _places(frame: pd.DataFrame, schema: Schema) -> list[int]:
             raise ValueError(f"X must have one column of each of the names {lacking[:10]}.")
         return [at[0] for at in found]
     for layout in schema.layouts(frame.shape[1]):
-        # Only the whole table may hold the label, since a stray column would pass for it.
-        if schema.label_position not in layout or len(layout) == schema.n_columns > len(wanted) + 1:
+        label = layout.get(schema.label_position)
+        if label is None or as_text(frame.iloc[:, label]).isin(schema.classes).all():
             return [layout[feature.position] for feature in schema.features]
     raise ValueError(f"X has {frame.shape[1]} columns, but the model takes {len(wanted)}.")

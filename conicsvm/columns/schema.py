@@ -70,6 +70,9 @@ class Schema:
     constant: tuple[int, ...] = ()
     sparse: bool = False
 
+    def __repr__(self) -> str:
+        return f"<{len(self.features)} columns>"  # a pipeline prints it
+
     @property
     def feature_names(self) -> tuple[str, ...]:
         """One name for each column of X."""

@@ -1,10 +1,10 @@
 """CSV in which text stays text: no cell is a formula to a spreadsheet."""
 
 import csv
-import io
 import math
 import re
 from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
@@ -17,9 +17,10 @@ def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def csv_lines(rows: Iterable[Sequence[object]]) -> str:
     """The rows' text, with an apostrophe before each cell that looks like a formula."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
-    return text.getvalue()
+    # The writer quotes a cell that holds a carriage return only if lines end with one.
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append)).writerows(map(_inert, row) for row in rows)
+    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
 def unguarded(cell: str) -> str:

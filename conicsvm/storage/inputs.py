@@ -9,6 +9,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from ..columns.cells import tidy
 from ..columns.encoding import category_codes, encode
 from ..columns.schema import Feature, IndexRange, Schema
 
@@ -21,6 +22,27 @@ class _Need(NamedTuple):
     categories: list[Any] | None = None
     takes_gaps: bool = False
     gap: Any = np.nan
+
+    @property
+    def words(self) -> tuple[str, ...] | None:
+        """The categories as a file has them."""
+        return None if self.categories is None else tuple(tidy(str(c)) for c in self.categories)
+
+    def met_by(self, cells: pd.Series) -> pd.Series:
+        """A column of numbers or text, in the values that the model was fitted on."""
+        if self.categories is None:
+            return cells.astype(np.float64).fillna(np.nan if self.gap is None else self.gap)
+        are_words = any(isinstance(category, str) for category in self.categories)
+        unseen = (
+            cells.astype(object) if are_words else pd.to_numeric(cells.astype(object), "coerce")
+        )
+        codes = category_codes(cells, self.words or ())
+        known = np.array([*self.categories, None], dtype=object)[codes]
+        values = np.where(
+            codes >= 0, known, np.where(cells.isna(), self.gap, unseen.astype(object))
+        )
+        column = pd.Series(values, cells.index, dtype=object)
+        return column if are_words else column.infer_objects()
 
 
 def encodes(model: Any) -> bool:
@@ -75,7 +97,7 @@ def schema_of(model: Any) -> Schema:
         Feature(
             f"column {place + 1}" if names is None else names[place],
             place + 1,
-            None if need.categories is None else tuple(map(str, need.categories)),
+            need.words,
             fill=np.nan if need.takes_gaps else None,
         )
         for place, need in needs.items()
@@ -89,15 +111,7 @@ def model_input(model: Any, schema: Schema, table: Any) -> Any:
         return schema.named(encode(schema, table))
     columns = dict.fromkeys(range(model.n_features_in_), pd.Series(np.nan, table.index))
     for (place, need), (_, cells) in zip(_needs(model, {}).items(), table.items(), strict=True):
-        values = cells.astype(object)
-        if need.categories is not None:
-            codes = category_codes(cells, tuple(map(str, need.categories)))
-            if not any(isinstance(category, str) for category in need.categories):
-                values = pd.to_numeric(values, errors="coerce").astype(object)
-            values = values.mask(codes >= 0, np.array([*need.categories, None], object)[codes])
-        values = values.mask(cells.isna(), need.gap)
-        is_words = any(isinstance(category, str) for category in need.categories or ())
-        columns[place] = values if is_words else values.infer_objects()
+        columns[place] = need.met_by(cells)
     frame = pd.DataFrame(columns)
     return frame.set_axis(model.feature_names_in_, axis=1) if schema.has_header else frame
 

@@ -59,6 +59,8 @@ def test_ids_come_through_as_written(predict, cli):
     lines = predict(content, "--id code")
     assert lines == ["code,prediction", "007,ash", "NA,ash", "1e3,ash", ",ash", "'=1+1,ash"]
     assert cli("predict m new.csv --id 2 --json").json["ids"] == {"code": ids}
+    predict('code,width,height\n"a\rb",3,0\n')
+    assert cli("predict m new.csv --id code").out == 'code,prediction\n"a\rb",ash\n'
     assert predict("010,3,0\n", "--id 1") == ["column 1,prediction", "010,ash"]
 
 

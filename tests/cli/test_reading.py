@@ -98,6 +98,12 @@ def test_packed_files(suffix, module):
         read(module.compress(b"0,1\n" * 250_000) * 1000, f"data.csv.{suffix}")
 
 
+def test_blank_lines_cannot_stand_for_a_huge_table():
+    wide = text([row * 250 for row in ROWS], header=None)
+    with pytest.raises(DataFileError, match="stand for over 100,000,000 cells"):
+        read(wide + "\n" * 200_000)
+
+
 def test_a_file_large_enough_for_pandas_to_split():
     copies = 25_000
     content = "Drinks,,,\n" + text(ROWS * copies)
@@ -162,6 +168,8 @@ ARFF_FORMS = {
     "ranges": ARFF.replace("real", "integer [-9,9]").replace("kind {", "kind{"),
     "values on two lines": ARFF.replace("tea, milk", "tea,\n  milk"),
     "comments": ARFF.replace("tea\n", "tea % it's {hot}\n").replace("real", "real % cm"),
+    "a percent sign in a word": ARFF.replace("unused", "10%,more"),
+    "DOS's end of file": ARFF + "\x1a",
     "another encoding in a comment": b"% Jos\xe9\n" + ARFF.encode(),
     "sparse": DECLARATIONS
     + "".join(f"{{0 {a}, 1 {b},2 {c}, 3 {kind}}}\n" for a, b, c, kind in ROWS).replace(
@@ -295,7 +303,7 @@ def test_a_number_in_another_unit_is_asked_about(odd):
         (["0", "1", "2"] * 3 + ["0", "1", "3+"], ["0", "1", "2", "3+"]),
         (["2", "4", "more"] * 4, ["2", "4", "more"]),
         (["small", "big", ""] * 4, ["big", "small", "(missing)"]),
-        (["1", ""] * 6, ["1", "(missing)"]),
+        (["$1", ""] * 6, ["$1", "(missing)"]),
         (["AA", "Aa", "aa"] * 4, ["AA", "Aa", "aa"]),
         (["TRUE", "FALSE"] * 6, ["FALSE", "TRUE"]),
     ],

@@ -63,6 +63,9 @@ def test_a_model_from_the_shell_takes_what_pandas_reads(cli, shop, options):
             np.testing.assert_allclose(model.decision_function(table), shell_scores(cli, name))
     first = model[0].transform(pd.read_csv("new.csv")).iloc[0]
     ones = ["kids=2", "site=N", "member=TRUE", "extras=None"]
+    assert cli("predict m new.csv --drop-missing").out.count('""') == 2
+    Path("new.csv").write_text("floor,extras,member,site,size,kids,share,price\n1,,,,,,,\n")
+    assert cli("predict m new.csv --drop-missing").out == 'prediction\n""\n'
     assert first[["price", "share", *ones]].tolist() == [1300, 17, 1, 1, 1, 1]
     conicsvm.save(model, "again")
     assert Path("again").read_bytes() == Path("m").read_bytes() and version("m") == 3
@@ -91,7 +94,10 @@ def test_features_that_are_already_encoded_pass_through(cli, shop):
 def test_a_model_of_plain_numbers_is_version_1_and_takes_an_array(cli):
     assert cli("fit digits --method functional --out m --json").json["n_features"] == 61
     X, y = load_digits(return_X_y=True)
-    assert conicsvm.load("m").score(X, y) == 1 and version("m") == 1
+    model = conicsvm.load("m")
+    assert model.score(X, y) == model.score(np.c_[X, y], y) == 1 and version("m") == 1
+    with pytest.raises(ValueError, match="65 columns"):
+        model.predict(np.c_[X, y + 0.5])
 
 
 def test_a_file_from_before_gaps_were_filled_asks_about_them(cli, refusal):
@@ -102,12 +108,12 @@ def test_a_file_from_before_gaps_were_filled_asks_about_them(cli, refusal):
 
 
 def test_a_wide_sparse_table_stays_sparse(cli):
-    header = "".join(f"@attribute w{n} {'{0,1}' if n % 2 else 'real'}\n" for n in range(1500))
-    rows = "".join(f"{{{n % 1500} 1, 1500 {'ab'[n % 2]}}}\n" for n in range(7500))
+    header = "".join(f"@attribute w{n} {'{0,1}' if n % 2 else 'real'}\n" for n in range(1200))
+    rows = "".join(f"{{{n % 1200} 1, 1200 {'ab'[n % 2]}}}\n" for n in range(8400))
     Path("words.arff").write_text(f"@relation r\n{header}@attribute class {{a,b}}\n@data\n{rows}")
     cli("fit words.arff --out m")
     assert cli("predict m words.arff --json").json["accuracy"] == 1
-    model, X = conicsvm.load("m"), np.eye(2, 1500)
+    model, X = conicsvm.load("m"), np.eye(2, 1200)
     assert model[0].transform(X).nnz == 2 and model.predict(X).tolist() == ["a", "b"]
 
 

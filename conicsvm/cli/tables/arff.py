@@ -20,11 +20,13 @@ Lines = Iterator[tuple[int, str]]
 Attributes = dict[Column, list[str]]  # with the values of the nominal ones
 
 _OTHER_TOKENS = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[{}]"""
-_WORDS = re.compile(_OTHER_TOKENS + r"|[^\s,{}%]+")
+_WORD = r"[^\s,{}%](?:[^\s,{}%]|%(?=\S))*"
+_WORDS = re.compile(f"{_OTHER_TOKENS}|{_WORD}")
 # Weka splits at spaces too, but other programs leave values such as `New York` unquoted.
-_PHRASES = re.compile(_OTHER_TOKENS + r"|[^\s,{}%]+(?: +[^\s,{}%]+)*")
+_PHRASES = re.compile(f"{_OTHER_TOKENS}|{_WORD}(?: +{_WORD})*")
 _MORE_THAN_CSV = re.compile(r"""['"%{]""")
 _TYPE = re.compile(r"(?i)numeric|real|integer|string|date|\{")
+_BLANKS = "".join(map(chr, range(33)))  # to Weka, every control character is a space
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _MOST_SPARSE_CELLS = 10**9  # each column is looked at whole, so the time grows with the cells
 
@@ -37,7 +39,7 @@ def looks_like_arff(lines: Sequence[str]) -> bool:
 
 def read_arff(text: Iterable[str], options: ReadOptions) -> Table:
     """Read the declarations and the rows."""
-    numbered = enumerate(map(str.strip, text), 1)
+    numbered = enumerate((line.strip(_BLANKS) for line in text), 1)
     lines = ((number, line) for number, line in numbered if line and line[0] != "%")
     attributes, rows, weights = _declarations(lines), dict(lines), {}
     if not (attributes and rows):

@@ -25,7 +25,8 @@ Content = Path | bytes
 
 _SAMPLE_LINES, _SAMPLE_BYTES = 30, 10_000
 _MOST_FOOTER_ROWS, _MOST_LABELS = 10, 26
-_REMARK = re.compile(r"([#*`(]|.*: |(\S+ ){3}).*")
+_MOST_CELLS = 10**8  # in the first tenth as many characters, which only blank lines can reach
+_REMARK = re.compile(r"([#*`(]|.*: ).*")
 
 
 def open_text(content: Content, options: ReadOptions, errors: str = "strict") -> TextIO:
@@ -48,6 +49,7 @@ def read_delimited(content: Content, options: ReadOptions) -> Table:
     start, names, skipped = find_layout(rows, options)
     decimal = find_decimal(enumerate(rows[start:], start + 1), separator, options)
     width, sep = len(names), r"\s+" if separator == WHITESPACE else separator
+    _refuse_mostly_blank(content, options, width)
     padded = any(f"{separator} " in line for line in lines)  # skipping spaces slows pandas by half
 
     def parse(**settings: Any) -> pd.DataFrame:
@@ -103,22 +105,29 @@ def read_delimited(content: Content, options: ReadOptions) -> Table:
     return Table(frame, as_written, decimal, tuple(sorted(skipped + passed)))
 
 
+def _refuse_mostly_blank(content: Content, options: ReadOptions, width: int) -> None:
+    """pandas gives every line its cells, so a few bytes of blank lines could fill the memory."""
+    with open_text(content, options) as text:
+        if text.read(_MOST_CELLS // 10).count("\n") * width > _MOST_CELLS:
+            raise DataFileError(f"its blank lines stand for over {_MOST_CELLS:,} cells.")
+
+
 def _split(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[int]]:
     """The rows, and the number of lines above each: a quoted cell may span lines."""
     if separator == WHITESPACE:
         lines = [line.replace("\t", " ").strip() for line in lines]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
-        rows = {reader.line_num: [tidy(cell) for cell in row] for row in reader}
+        rows = [([tidy(cell) for cell in row], reader.line_num) for row in reader]
     except csv.Error as error:
         raise _ragged(reader.line_num, f"cannot be split ({error})") from error
-    return list(rows.values()), [0, *rows]
+    return [cells for cells, _ in rows], [0, *(end for _, end in rows)]
 
 
 def _codes_and_words(
     rows: Sequence[Sequence[str]], names: list[str], options: ReadOptions
 ) -> tuple[list[int], list[int]]:
-    """The places of columns that parsing would spoil, as 007 or TRUE, and of those with no number."""
+    """The places of columns that parsing would spoil, as 007 or TRUE, and of plain text."""
     codes, words = [], []
     for place, name in enumerate(names):
         cells = {row[place] for row in rows if place < len(row)} - options.marks
@@ -156,7 +165,7 @@ def _parse(
                 **settings,
             )
         except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-            # pandas counts lines from 1 where they are overlong, and rows from 0 where a quote opens.
+            # pandas names an overlong line counted from 1, or an open quote's row counted from 0.
             kind, count = [("line", 1), *re.findall(r"(line|row) (\d+)", str(error))][-1]
             row = int(count) + (kind == "row") + (0 if by_path else rows_above)
             fault = "opens a quotation mark" if kind == "row" else "has more than the table's cells"

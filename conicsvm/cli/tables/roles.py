@@ -58,11 +58,9 @@ def read_column(cells: pd.Series, decimal: str, marks: Collection[str]) -> tuple
     # People leave out a currency sign, but 900 among 1.2k and 3.4k is on another scale.
     currency = next((unit for unit, _ in units.most_common() if re.fullmatch(CURRENCY, unit)), None)
     unit = currency or max(units, key=units.__getitem__, default="")
+    bare = {word for word, (value, own) in readings.items() if not own and (currency or not value)}
     values = np.array(
-        [
-            v if u == unit or (not u and (currency or not v)) else np.nan
-            for v, u in readings.values()
-        ]
+        [v if own == unit or w in bare else np.nan for w, (v, own) in readings.items()]
     )
     odd, values = counts[np.isnan(values)], values[~np.isnan(values)]
     # A number with the other decimal mark is a fault to report, and no word.
@@ -92,7 +90,8 @@ def as_feature(cells: pd.Series, table: Table, options: ReadOptions) -> tuple[pd
         note = f"In {column}, read {merged}. --categorical keeps them apart." if usual else ""
         return as_text(cells, (), lambda word: usual.get(word, word)), note
     if cells.hasnans and cells.min() == cells.max() != np.inf:
-        return as_text(cells), ""  # ticks and blanks, which filling would make constant
+        # These are ticks and blanks, which filling would make constant.
+        return as_text(table.written(column), options.marks), ""
     mark, days = "," if table.decimal == "." else ".", sample_of(cells)
     if is_text(raw) and not options.decimal and any(mark in word for word in raw.cat.categories):
         return cells, f"In {column}, {mark!r} groups thousands, unless you add --decimal {mark}"

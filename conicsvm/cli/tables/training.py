@@ -141,7 +141,7 @@ def _features(
     options: ReadOptions,
     notes: list[str],
 ) -> tuple[pd.DataFrame, Schema, dict[str, str]]:
-    """The columns to train on, their schema, and why each other one is set aside. Adds to `notes`."""
+    """The columns to train on, their schema, and why others are set aside. Adds to `notes`."""
     categorical = table.find(options.categorical, "--categorical")
     kept, every_row = categorical + table.find(options.keep, "--keep"), rows.all()
     inputs, features, reasons = table.frame.copy(deep=False), {}, {}
