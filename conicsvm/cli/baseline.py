@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..conic import solve
+from ..conic import Status, solve
 from ..conic.runtime.progress import working
 from ..multiclass import AllTogether, NotSeparableError, Result
 from .console import tell
@@ -18,11 +18,11 @@ SOFT_C = 1.0
 
 @dataclass(frozen=True)
 class Baseline:
-    """The solution of (O). `C` is None for a hard margin; `obstacle` is why that was given up."""
+    """The solution of (O). `C` is None for a hard margin; `given_up` is a hard one that failed."""
 
     result: Result
     C: float | None
-    obstacle: NotSeparableError | None = None
+    given_up: Result | None = None
 
     @property
     def margin(self) -> str:
@@ -35,17 +35,17 @@ class Baseline:
 
 
 def solve_baseline(X: Any, y: Any, C: float | None = None) -> Baseline:
-    """Solve (O) at C; with no C, hard if the data are separable and soft if they are not."""
-    model, obstacle = AllTogether(X, y, C=C), None
+    """Solve (O) at C; with no C, hard if that has a verified optimum, and otherwise soft."""
+    model, given_up = AllTogether(X, y, C=C), None
     result = solve(model)
-    if C is None and isinstance(result.error, NotSeparableError):
-        model, obstacle = AllTogether(X, y, C=SOFT_C), result.error
+    if C is None and result.status != Status.OPTIMAL:
+        model, given_up = AllTogether(X, y, C=SOFT_C), result
         result = solve(model)
     if np.isnan(result.margins).all():
         raise result.error or ValueError(
             f"(O) ended as {result.status}, with no classifier. Try --standardize, or a smaller -C."
         )
-    return Baseline(result, model.C, obstacle)
+    return Baseline(result, model.C, given_up)
 
 
 def start_from(data: Dataset, args: Namespace) -> tuple[Any, Any, Baseline]:
@@ -54,6 +54,9 @@ def start_from(data: Dataset, args: Namespace) -> tuple[Any, Any, Baseline]:
     y = class_values(data.labels, data.classes)
     with naming_file_rows(data), working("Solving (O)"):
         baseline = solve_baseline(X, y, args.C)
-    if baseline.obstacle:
-        tell(f"{inseparable(baseline.obstacle, data)}\nUsing a {baseline.margin}; -C changes it.")
+    if hard := baseline.given_up:
+        why = f"The hard margin ended as {hard.status}: the data are barely separable, if at all."
+        if isinstance(hard.error, NotSeparableError):
+            why = inseparable(hard.error, data)
+        tell(f"{why}\nUsing a {baseline.margin}; -C changes it.")
     return X, y, baseline

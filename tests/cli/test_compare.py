@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from conicsvm import available_backends
+from conicsvm import available_backends, solve
+from conicsvm.cli import baseline
 
 WINE_MARGINS = [0.362065, 0.428393, 0.291311]
 
@@ -38,6 +39,14 @@ def test_inseparable_data_get_a_soft_margin_unless_a_hard_one_is_asked_for(cli, 
     run = cli("compare iris --backend clarabel")
     assert "versicolor, virginica are not linearly separable" in run.err
     assert "soft margin (C = 1)" in run.out and "All 4 solves are verified" in run.out
+
+
+def test_a_hard_margin_that_cannot_be_verified_gives_way_to_a_soft_one(cli, monkeypatch):
+    monkeypatch.setattr(
+        baseline, "solve", lambda model: solve(model, max_iter=200 if model.C else 1)
+    )
+    run = cli("compare wine --backend clarabel --json")
+    assert "The hard margin ended as limit" in run.err and run.json["C"] == 1
 
 
 def test_an_unverified_solve_is_called_so(cli):
