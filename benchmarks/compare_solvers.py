@@ -127,10 +127,14 @@ def compare_on(name, X, y, args):
 
 def main():
     args = parse_arguments()
-    try:
-        loaded = {name: prepared(*load(name, args.data), args) for name in args.names}
-    except MissingData as error:
-        sys.exit(str(error))
+    loaded = {}
+    for name in args.names:
+        try:
+            loaded[name] = prepared(*load(name, args.data), args)
+        except MissingData as error:
+            if args.names is not PAPER["names"]:
+                sys.exit(str(error))
+            print(f"Skipped: {error}")
     args.out.mkdir(parents=True, exist_ok=True)
     tables = [compare_on(name, X, y, args) for name, (X, y) in loaded.items()]
     table = pd.concat(tables, ignore_index=True)
