@@ -61,7 +61,7 @@ def summary_text(table: pd.DataFrame) -> str:
             f"{each.success_rate:.0%}",
             f"{each.false_claim_rate:.0%}",
             number(1e3 * each.mean_seconds, ".1f"),
-            number(each.relative, ".2f"),
+            number(each.seconds_ratio, ".2f"),
         ]
         for each in summarize_comparison(table).itertuples()
     ]

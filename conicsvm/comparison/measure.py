@@ -81,12 +81,10 @@ def measure(case: Case, details: Details | None) -> Row:
     except Exception as error:
         reason = str(error) if isinstance(error, BackendError) else repr(error)
         untimed, kkt = Timings(np.nan, np.nan, np.nan), KKTReport.rejected(case.tol)
-        return _row(
-            case,
-            Outcome(
-                status=Status.FAILED, objective=np.nan, kkt=kkt, reason=reason, timings=untimed
-            ),
+        failure = Outcome(
+            status=Status.FAILED, objective=np.nan, kkt=kkt, reason=reason, timings=untimed
         )
+        return _row(case, failure)
     return _row(case, outcome) | dict(details(outcome) if details else {})
 
 

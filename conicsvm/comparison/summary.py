@@ -9,8 +9,8 @@ def summarize_comparison(table: pd.DataFrame, shift: float = 0.01) -> pd.DataFra
 
     `success_rate` and `false_claim_rate` are shares of the runs. `mean_seconds` is the shifted
     geometric mean over the problems, Π (t + shift)^(1/n) − shift, where t is the median time of
-    the repeats and a failure counts as the time limit. `relative` divides it by the best backend's.
-    The `shift`, in seconds, keeps the smallest problems from deciding the mean.
+    the repeats and a failure counts as the time limit. The `shift`, in seconds, keeps the smallest
+    problems from deciding the mean. `seconds_ratio` divides the mean by the best backend's.
 
     Only the `problems` that every backend has run are counted, so an unfinished table is fair too.
     """
@@ -26,7 +26,7 @@ def summarize_comparison(table: pd.DataFrame, shift: float = 0.01) -> pd.DataFra
             "success_rate": _by_problem(runs, runs["success"], "mean").mean(),
             "false_claim_rate": _by_problem(runs, runs["false_claim"], "mean").mean(),
             "mean_seconds": means,
-            "relative": means / means.min(),
+            "seconds_ratio": means / means.min(),
         }
         parts.append(pd.DataFrame({"mode": mode, "tol": tol, "backend": means.index} | figures))
     return pd.concat(parts, ignore_index=True)

@@ -157,7 +157,9 @@ def test_failures_count_as_the_time_limit_in_the_mean(runs):
     means = np.cbrt([2 * 16 * 16, 3 * 6 * 16]) - 1
     assert summary["backend"].tolist() == ["a", "b"] and summary["problems"].tolist() == [3, 3]
     np.testing.assert_allclose(summary["success_rate"], [1 / 3, 2 / 3])
-    np.testing.assert_allclose(summary[["mean_seconds", "relative"]].T, [means, means / means[1]])
+    np.testing.assert_allclose(
+        summary[["mean_seconds", "seconds_ratio"]].T, [means, means / means[1]]
+    )
 
 
 def test_a_profile_starts_at_the_wins_and_ends_at_the_successes(runs):
