@@ -1,7 +1,11 @@
 """ECOS, an interior-point solver for linear, second-order and exponential cones, under GPLv3."""
 
+import ctypes
 import os
 import threading
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
 
 import numpy as np
 from scipy import sparse
@@ -70,15 +74,16 @@ class EcosBackend:
                     np.append(0.0, b[: cones.zero]),
                     **options,
                 )
+                interrupted = _ctrl_c_flag()() or result["info"]["exitFlag"] == _INTERRUPTED
         except RuntimeError as error:  # its set-up failed
             return Answer.of_error(error)
         except (TypeError, ValueError, OverflowError) as error:
             if not settings.options:
                 raise
             raise BackendError(f"ECOS refused its options: {error}") from error
-        info = result["info"]
-        if info["exitFlag"] == _INTERRUPTED:
+        if interrupted:
             raise KeyboardInterrupt
+        info = result["info"]
         return Answer(
             _CLAIMS.get(info["exitFlag"], Claim.FAILED),
             x=result["x"][1:],
@@ -87,6 +92,15 @@ class EcosBackend:
             iterations=info["iter"],
             message=info["infostring"],
         )
+
+
+@cache
+def _ctrl_c_flag() -> Callable[[], object]:
+    """ECOS's own record of a press, which its exit code omits if the answer was nearly there.
+
+    Not every build exports it.
+    """
+    return getattr(ctypes.CDLL(import_module("_ecos").__file__), "check_ctrlc", bool)
 
 
 def _row_order(cones: Cones) -> Indices:
