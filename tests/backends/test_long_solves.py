@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -84,6 +85,21 @@ def test_one_signal_ends_a_solve(name, error, program, send):
     with pytest.raises(error):
         send(error, 0.3)
         backend.solve(program, Settings(options=ENDLESS[name]))
+
+
+def test_ctrl_c_is_not_lost_when_ecos_is_nearly_done(program, send, monkeypatch):
+    ecos = pytest.importorskip("ecos")
+    own_solve = ecos.solve
+
+    def nearly_done(*args, **options):
+        send(KeyboardInterrupt, 0.02)
+        result = own_solve(*args, **options)
+        time.sleep(0.1)  # on a computer so fast that the press comes after the call
+        return result | {"info": result["info"] | {"exitFlag": 10}}  # "close to optimal"
+
+    monkeypatch.setattr(ecos, "solve", nearly_done)
+    with pytest.raises(KeyboardInterrupt):
+        get_backend("ecos").solve(program, Settings())
 
 
 @pytest.mark.parametrize("name", ["scs", "cvxpy:SCS"])
