@@ -63,6 +63,8 @@ def quantity(cell: str, decimal: str) -> tuple[float, str]:
 
 def is_number(cell: str) -> bool:
     """Whether the cell is a number with either decimal mark, bare or with a sign such as $ or %."""
+    if cell.removeprefix("-").replace(".", "", 1).isdecimal():  # most are, and this is quick
+        return True
     readings = (quantity(cell, decimal) for decimal in ".,")
     return any(not math.isnan(value) and not unit.isalpha() for value, unit in readings)
 

@@ -77,9 +77,11 @@ def _has_names(frame: pd.DataFrame) -> bool:
 
 
 def _features_of(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
-    columns = {}
-    for feature, place in zip(schema.features, _places(frame, schema), strict=True):
-        raw = frame.iloc[:, place].reset_index(drop=True)
+    chosen, columns = frame.iloc[:, _places(frame, schema)].reset_index(drop=True), {}
+    needs_reading = schema.missing or any(feature.categories for feature in schema.features)
+    if not needs_reading and (chosen.dtypes == np.float64).all():
+        return chosen
+    for feature, (_, raw) in zip(schema.features, chosen.items(), strict=True):
         columns[feature.name] = cells = read_feature(raw, feature, schema, schema.decimal)
         if (words := strays(cells)).any():
             row = words.argmax()

@@ -143,6 +143,10 @@ def test_workbook():
 
     book.create_sheet("Notes").append(["Measured twice"])
     book.save("data.xlsx")
+    assert_clean(read_training("data.xlsx", ReadOptions()))
+    for row in ROWS:
+        book["Notes"].append(row)
+    book.save("data.xlsx")
     with pytest.raises(DataFileError, match="--sheet"):
         read_training("data.xlsx", ReadOptions())
     assert_clean(read_training("data.xlsx", ReadOptions(sheet="1")))

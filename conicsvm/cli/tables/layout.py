@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import dropwhile, takewhile, zip_longest
+from itertools import dropwhile, islice, takewhile, zip_longest
 from statistics import median, mode
 
 import numpy as np
@@ -17,6 +17,7 @@ from .options import WHITESPACE, ReadOptions
 Row = Sequence[str]
 
 _SEPARATORS = "\t;|,"
+_MOST_VOTERS = 2_000  # cells, on the decimal mark
 _QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*"')
 
 
@@ -51,13 +52,13 @@ def find_decimal(rows: Iterable[tuple[int, Row]], separator: str, options: ReadO
     if options.trained_on and options.trained_on.decimal == ",":
         doubtful = ".,"
     votes, doubt = Counter[str](), ""
-    for number, row in rows:
-        for cell in (cell.strip() for cell in row if "." in cell or "," in cell):
-            fitting = [mark for mark in ".," if not math.isnan(quantity(cell, mark)[0])]
-            if len(fitting) == 1 and (doubtful or fitting[0] in cell):
-                votes.update(fitting)
-            elif len(fitting) == 2 and not doubt and set(cell) & set(doubtful):
-                doubt = f"row {number}: the mark in {quoted(cell)}"
+    marked = ((n, cell.strip()) for n, row in rows for cell in row if "." in cell or "," in cell)
+    for number, cell in islice(marked, _MOST_VOTERS):
+        fitting = [mark for mark in ".," if not math.isnan(quantity(cell, mark)[0])]
+        if len(fitting) == 1 and (doubtful or fitting[0] in cell):
+            votes.update(fitting)
+        elif len(fitting) == 2 and not doubt and set(cell) & set(doubtful):
+            doubt = f"row {number}: the mark in {quoted(cell)}"
     if doubt and not votes:
         raise DataFileError(
             f"{doubt} may stand for decimals or thousands. "

@@ -58,7 +58,9 @@ def _load_sheets(content: bytes) -> dict[str, Rows]:
 
 def _choose_sheet(sheets: dict[str, Rows], wanted: str | None) -> Rows:
     used = [name for name, rows in sheets.items() if any(c is not None for r in rows for c in r)]
-    chosen = used
+    # A sheet of notes has no two rows of several cells.
+    tables = [n for n in used if sum(len(row) - row.count(None) > 1 for row in sheets[n]) > 1]
+    chosen = tables or used
     if wanted is not None:
         by_position = [name for place, name in enumerate(sheets, 1) if str(place) == wanted]
         chosen = [name for name in used if folded(name) == folded(wanted)] or by_position
