@@ -68,9 +68,9 @@ def encode(schema: Schema, table: pd.DataFrame) -> Any:
     if schema.indices:
         return sparse.csr_array(table)
     if not schema.sparse and all(feature.categories is None for feature in schema.features):
-        X = table.to_numpy(np.float64)
-        if not np.isnan(X.min(initial=0)):
-            return X  # the transformer would only copy it, three times
+        # The transformer would copy a table of plain numbers three times.
+        X, fills = table.to_numpy(np.float64), [each.fill or 0.0 for each in schema.features]
+        return np.where(np.isnan(X), fills, X) if np.isnan(X.min(initial=0)) else X
     numbers = pd.SparseDtype(np.float64, 0.0) if schema.sparse else np.float64
     columns = [
         category_codes(cells, each.categories) if each.categories else cells.astype(numbers).array

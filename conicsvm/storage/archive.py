@@ -102,11 +102,9 @@ def write_model(estimator: Any, columns: Schema | None, path: PathLike) -> None:
 
 def _needed_for(columns: Schema | None) -> int:
     """Older releases pass over the newer keys, and then lack only a fill for new rows' gaps."""
-    features = columns.features if columns else ()
-    beyond_them = any(each.unit or each.had_gaps for each in features) or (
-        columns and columns.sparse
-    )
-    return 3 if beyond_them else 1
+    if columns is None:
+        return 1
+    return 3 if columns.sparse or any(f.unit or f.had_gaps for f in columns.features) else 1
 
 
 def read_model(path: PathLike) -> tuple[Any, Schema]:

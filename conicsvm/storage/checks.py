@@ -103,15 +103,9 @@ def _check_transformer(step: Any) -> set[int]:
     if isinstance(step, Pipeline):
         return {width for _, each in step.steps for width in _check_transformer(each)}
     if isinstance(step, ColumnTransformer):
-        parts = [
-            part for _, part, _ in step.transformers_ if isinstance(part, Pipeline | StandardScaler)
-        ]
-        return {
-            width
-            for part in parts
-            if hasattr(part, "n_features_in_")
-            for width in _check_transformer(part)
-        }
+        used = (part for _, part, _ in step.transformers_ if hasattr(part, "n_features_in_"))
+        scaling = (part for part in used if isinstance(part, Pipeline | StandardScaler))
+        return {width for part in scaling for width in _check_transformer(part)}
     if encodes(step):
         return set()
     _require(isinstance(step, StandardScaler), "a step before the classifier is no scaler")
