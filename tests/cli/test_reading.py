@@ -402,6 +402,20 @@ def test_a_mark_that_may_group_thousands_is_asked_about():
     assert read(content, decimal=",").X[0, 0] == 1250
 
 
+def test_the_first_marked_number_may_come_late():
+    start = "a;label\n" + "".join(f"{row % 7};{'xy'[row % 2]}\n" for row in range(5000))
+    with pytest.raises(DataFileError, match=r"row 5002.*--decimal"):
+        read(start + "1.500;x\n")
+    assert read(start + "1.500;x\n2,5;y\n").X[-2:, 0].tolist() == [1500, 2.5]
+
+
+def test_whole_amounts_are_no_classes_unless_the_user_insists():
+    content = "a,label\n" + "".join(f"{row % 7},{row // 2 * 17}\n" for row in range(60))
+    with pytest.raises(DataFileError, match=r"30 different values.*measurements"):
+        read(content)
+    assert len(read(content, categorical=("label",)).classes) == 30
+
+
 @pytest.mark.parametrize("name", ["data.csv", "data.csv.gz"])
 @pytest.mark.parametrize(
     ("content", "message"),

@@ -5,8 +5,8 @@ import io
 import re
 import sys
 import warnings
-from collections.abc import Sequence
-from itertools import islice, takewhile
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -47,7 +47,9 @@ def read_delimited(content: Content, options: ReadOptions) -> Table:
     separator = options.delimiter or find_separator(lines[options.skip_rows :])
     rows, lines_above = _split(lines, separator)
     start, names, skipped = find_layout(rows, options)
-    decimal = find_decimal(enumerate(rows[start:], start + 1), separator, options)
+    # The first number with a mark may come late. With commas between cells, none is in doubt.
+    later = () if separator == "," else _marked_rows(content, options, separator, len(lines))
+    decimal = find_decimal(chain(enumerate(rows[start:], start + 1), later), separator, options)
     width, sep = len(names), r"\s+" if separator == WHITESPACE else separator
     _refuse_mostly_blank(content, options, width)
     padded = any(f"{separator} " in line for line in lines)  # skipping spaces slows pandas by half
@@ -103,6 +105,16 @@ def read_delimited(content: Content, options: ReadOptions) -> Table:
         return (written if place in written else parse_text([place]))[place]
 
     return Table(frame, as_written, decimal, tuple(sorted(skipped + passed)))
+
+
+def _marked_rows(
+    content: Content, options: ReadOptions, separator: str, lines_above: int
+) -> Iterator[tuple[int, list[str]]]:
+    """The later rows that hold a point or a comma, with their numbers."""
+    with open_text(content, options) as text:
+        for number, line in islice(enumerate(text, 1), lines_above, None):
+            if "." in line or "," in line:
+                yield number, line.split(None if separator == WHITESPACE else separator)
 
 
 def _refuse_mostly_blank(content: Content, options: ReadOptions, width: int) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ...columns.cells import SPREADSHEET_ERRORS, as_text, folded, is_text, outline
+from ...columns.cells import SPREADSHEET_ERRORS, as_text, folded, is_number, is_text, outline
 from .errors import DataFileError, listing, quoted
 from .options import ReadOptions
 from .roles import FEW, are_whole, reason_to_set_aside, sample_of, usual_spellings
@@ -58,8 +58,13 @@ def known_labels(written: pd.Series, classes: Sequence[str], options: ReadOption
     return as_text(written, marks, lambda word: known.get(_identity(outline(word)), word))
 
 
-def training_labels(written: pd.Series, options: ReadOptions) -> tuple[pd.Series, list[str]]:
-    """Each row's class as it is first spelled, or NaN, and notes for the user."""
+def training_labels(
+    written: pd.Series, options: ReadOptions, insisted: bool = False
+) -> tuple[pd.Series, list[str]]:
+    """Each row's class as it is first spelled, or NaN, and notes for the user.
+
+    If the user has `insisted` that they are categories, any numbers are classes.
+    """
     text, declared = as_text(written), written.name.declared == "nominal"
     first = {} if options.unlabelled is None else {_identity(options.unlabelled): ""}
     marks = options.missing if declared else options.marks
@@ -67,12 +72,16 @@ def training_labels(written: pd.Series, options: ReadOptions) -> tuple[pd.Series
     counts = labels.value_counts()
     if counts.empty:
         raise DataFileError(f"the label {labels.name} is empty. Name another with --label COL.")
-    fractions = not declared and counts.index.str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*").any()
-    most = FEW if fractions else max(10, 0.7 * counts.sum())
+    fractions = counts.index.str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*").any()
+    # Whole numbers that mostly occur once or twice are amounts too, such as prices.
+    amounts = counts.median() <= 2 and all(map(is_number, counts.index[:FEW]))
+    are_measured = (fractions or amounts) and not (declared or insisted)
+    most = min(FEW if are_measured else np.inf, max(10, 0.7 * counts.sum()))
     if len(counts) > most or len(counts) == len(labels) > 3:
         raise DataFileError(
             f"{labels.name} has {len(counts)} different values in {counts.sum()} rows, so it holds "
             "IDs or measurements, not classes. Name the column of classes with --label COL."
+            + " If these numbers are classes, add --categorical COL." * bool(are_measured)
         )
     if declared:
         return labels, []

@@ -148,7 +148,8 @@ def _unfit_text(cells: pd.Series) -> str:
 
 def _numbers_identify(cells: pd.Series, values: Floats) -> bool:
     name, n_values, n_distinct = cells.name.name, len(values), len(pd.unique(values))
-    steps = np.diff(np.asarray(cells.iloc[:_SAMPLE_ROWS], dtype=np.float64))
+    with np.errstate(invalid="ignore"):  # a stray word stands as infinity
+        steps = np.diff(np.asarray(cells.iloc[:_SAMPLE_ROWS], dtype=np.float64))
     mostly_distinct, mostly_counts = n_distinct >= 0.9 * n_values, np.mean(steps == 1) >= 0.9
     if _ID_NAME.search(name):
         return True

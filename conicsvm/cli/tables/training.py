@@ -80,7 +80,8 @@ def read_training(source: str, options: ReadOptions, allow_unlabelled: bool = Fa
         table = load(source, options)
         if isinstance(table, Table):
             label, columns = _label_and_columns(table, options)
-            labels, notes = training_labels(table.written(label), options)
+            insisted = label in table.find(options.categorical, "--categorical")
+            labels, notes = training_labels(table.written(label), options, insisted)
             rows = labels.notna() | allow_unlabelled
             inputs, schema, set_aside = _features(table, label, columns, rows, options, notes)
             rows = table.usable(inputs, rows, options.drop_missing)
