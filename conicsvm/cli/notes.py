@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ..columns.cells import has_gaps
 from ..columns.schema import Feature, Schema
 from .console import counted
 from .tables import Dataset, PredictionRows
@@ -49,7 +50,7 @@ def prediction_notes(rows: PredictionRows, schema: Schema) -> Iterator[str]:
 def _gaps(schema: Schema, inputs: Any) -> dict[Feature, str]:
     """The name and number of gaps of each column that has any."""
     columns = zip(schema.features, inputs.items() if schema.features else (), strict=True)
-    counts = {feature: cells.isna().sum() for feature, (_, cells) in columns if cells.hasnans}
+    counts = {feature: cells.isna().sum() for feature, (_, cells) in columns if has_gaps(cells)}
     return {feature: f"{quoted(feature.name)} ({count:,})" for feature, count in counts.items()}
 
 

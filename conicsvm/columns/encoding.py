@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .cells import as_numbers, as_text, missing_marks, outline, quantity
+from .cells import as_numbers, as_text, has_gaps, missing_marks, outline, quantity
 from .schema import GAP, Feature, Schema
 
 # The median of this many evenly spaced cells is as good a fill, and spares sorting a long column.
@@ -33,11 +33,11 @@ def fitted(schema: Schema, table: pd.DataFrame) -> Schema:
         return schema
 
     def learn(feature: Feature, cells: pd.Series) -> Feature:
-        had_gaps = bool(cells.hasnans)
+        had_gaps = has_gaps(cells)
         if feature.categories is not None:
             categories = (*sorted(cells.dropna().unique()), *[GAP] * had_gaps)
             return replace(feature, categories=categories, had_gaps=had_gaps)
-        values = np.asarray(cells.dropna() if had_gaps else cells)
+        values = np.asarray((cells.dropna() if had_gaps else cells).values)
         fill = np.median(values[:: math.ceil(values.size / _MEDIAN_CELLS)]) if values.size else 0
         return replace(feature, fill=float(fill), had_gaps=had_gaps)
 

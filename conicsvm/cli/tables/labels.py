@@ -81,7 +81,8 @@ def training_labels(
         raise DataFileError(
             f"{labels.name} has {len(counts)} different values in {counts.sum()} rows, so it holds "
             "IDs or measurements, not classes. Name the column of classes with --label COL."
-            + " If these numbers are classes, add --categorical COL." * bool(are_measured)
+            + " If these numbers are classes, add --categorical COL."
+            * bool(are_measured)
         )
     if declared:
         return labels, []

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...columns.cells import has_gaps
 from ...columns.encoding import category_codes, read_feature
 from ...columns.schema import Feature, IndexRange, Schema, places_named
 from .errors import DataFileError, listing, naming, quoted
@@ -65,7 +66,7 @@ def _from_table(table: Table, schema: Schema, options: ReadOptions) -> Predictio
             if (new := (category_codes(cells, feature.categories) < 0) & cells.notna()).any():
                 unseen.append(f"{first_cell(cells, new)} ({new.sum():,} in that column)")
                 chosen &= ~new | (not options.drop_missing)
-        elif feature.fill is None and cells.hasnans and not options.drop_missing:
+        elif feature.fill is None and has_gaps(cells) and not options.drop_missing:
             raise DataFileError(
                 f"{first_cell(table.written(column), cells.isna())} is a gap, which this model "
                 "has no value for. Add --drop-missing to leave such rows' predictions empty."

@@ -13,6 +13,7 @@ from ...columns.cells import (
     CURRENCY,
     as_numbers,
     as_text,
+    has_gaps,
     is_number,
     is_text,
     outline,
@@ -80,16 +81,18 @@ def usual_spellings(counts: pd.Series) -> dict[str, str]:
     return {word: common for word, common in usual.items() if word != common}
 
 
-def as_feature(cells: pd.Series, table: Table, options: ReadOptions) -> tuple[pd.Series, str]:
-    """A chosen column in its final form, and a note if that rests on a guess."""
-    column, raw = cells.name, table.frame[cells.name]
+def as_feature(
+    cells: pd.Series, raw: pd.Series, table: Table, options: ReadOptions
+) -> tuple[pd.Series, str]:
+    """A chosen column, read from `raw`, in its final form, and a note if that rests on a guess."""
+    column = cells.name
     if is_text(cells):
         usual = {} if column.declared else usual_spellings(cells.value_counts())
         usual = {word: usual[word] for word in usual if len(word) > 2}  # Aa and aa are genotypes
         merged = listing([f"{quoted(word)} as {quoted(usual[word])}" for word in usual])
         note = f"In {column}, read {merged}. --categorical keeps them apart." if usual else ""
         return as_text(cells, (), lambda word: usual.get(word, word)), note
-    if cells.hasnans and cells.min() == cells.max() != np.inf:
+    if has_gaps(cells) and cells.min() == cells.max() != np.inf:
         # These are ticks and blanks, which filling would make constant.
         return as_text(table.written(column), options.marks), ""
     mark, days = "," if table.decimal == "." else ".", sample_of(cells)
@@ -107,7 +110,9 @@ def _sample_rows(n_rows: int) -> Indices:
 
 def sample_of(cells: pd.Series) -> Floats:
     """Filled cells from all over the column, in order, with codes standing in for words."""
-    values = np.asarray(cells.cat.codes if is_text(cells) else cells)[_sample_rows(len(cells))]
+    values = np.asarray(cells.values.codes if is_text(cells) else cells.values)[
+        _sample_rows(len(cells))
+    ]
     return values[values >= 0 if is_text(cells) else np.isfinite(values)].astype(np.float64)
 
 
@@ -119,7 +124,7 @@ def are_whole(values: Floats) -> bool:
 def reason_to_set_aside(cells: pd.Series) -> str:
     """In a word or two, why the column should be no feature; or "" if it should."""
     values = sample_of(cells)
-    if len(pd.unique(values)) < 2 and len(pd.unique(np.asarray(cells))) < 2:
+    if (values == values[:1]).all() and len(pd.unique(np.asarray(cells))) < 2:
         return "" if strays(cells).any() else CONSTANT if cells.count() else EMPTY
     if is_text(cells):
         return _unfit_text(cells)

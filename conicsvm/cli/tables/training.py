@@ -146,6 +146,7 @@ def _features(
     categorical = table.find(options.categorical, "--categorical")
     kept, every_row = categorical + table.find(options.keep, "--keep"), rows.all()
     inputs, features, reasons = table.frame.copy(deep=False), {}, {}
+    raw = dict(table.frame.items())
     for column, (cells, unit) in columns.items():
         reason = "" if column in kept else reason_to_set_aside(cells if every_row else cells[rows])
         if reason in (EMPTY, CONSTANT) or (reason and not (options.one_hot and is_text(cells))):
@@ -154,9 +155,9 @@ def _features(
         if column in categorical:
             cells = as_text(table.written(column), options.marks)
         else:
-            cells, note = as_feature(cells, table, options)
+            cells, note = as_feature(cells, raw[column], table, options)
             notes += [note] if note else []
-        if is_text(cells) or is_text(table.frame[column]) or options.missing:
+        if is_text(cells) or is_text(raw[column]) or options.missing:
             inputs[column] = cells  # the others stay in one block, which becomes X without a copy
         features[column] = Feature(
             column.title, column.position, () if is_text(cells) else None, unit
@@ -191,5 +192,5 @@ def _sized(schema: Schema, inputs: pd.DataFrame) -> Schema:
                 f"limit is {_MOST_CATEGORIES:,}. Leave it out with --drop {feature.position}."
             )
     n_entries = len(inputs) * len(schema.feature_names)
-    n_held = sum(len(getattr(cells.array, "sp_values", cells)) for _, cells in inputs.items())
+    n_held = sum(len(getattr(cells.values, "sp_values", cells)) for _, cells in inputs.items())
     return replace(schema, sparse=n_entries > max(_DENSE_ENTRIES, _DENSE_GROWTH * n_held))
