@@ -18,7 +18,7 @@ from ..models.coordinates import Coordinates
 from .apex_search import pulled_apex, separates
 from .clusters import unit_rows
 from .cones import ConeModel
-from .errors import IllPosedError
+from .errors import IllPosedError, NoSurfaceError
 from .hinges import SMALL_OBJECTIVE, HingeProgram, run
 from .hull import polyhedral_separability
 from .model import SurfaceResult, no_surface
@@ -26,6 +26,7 @@ from .samples import Samples
 from .scales import TIE
 from .shapes import Cone
 
+_SKEW = 8  # a power of random weights that lets a few samples decide a mean, so that starts differ
 _ALLOWED_NARROWING = 10  # in units of tol: what taking the samples off the cone may add to s
 
 
@@ -43,6 +44,12 @@ class HardCone(ConeModel):
 
     def _solve(self, solver: Solver) -> SurfaceResult[Cone]:
         clearest = self._first_cone(solver)
+        try:
+            return self._widened(solver, clearest)
+        except NoSurfaceError as error:  # the cone in hand separates, though it is not the widest
+            return SurfaceResult.at(error.outcome, clearest, clearest.slope, optimum="local")
+
+    def _widened(self, solver: Solver, clearest: Cone) -> SurfaceResult[Cone]:
         plane = self._view(clearest.apex).clearest(solver, flat=True)
         if separates(plane.surface, self.samples):
             return plane
@@ -99,7 +106,7 @@ class HardCone(ConeModel):
     def _first_cones(self, apex: Floats) -> list[Cone]:
         """Any mean direction of X+ less any of X− can stand for t, so later starts draw them."""
         view, random = self._view(apex), self.search.generator()
-        draws = random.exponential(size=(self.search.n_init - 1, len(view.signs))) ** 8
+        draws = random.exponential(size=(self.search.n_init - 1, len(view.signs))) ** _SKEW
         axes = [view.contrast(weights) for weights in [np.ones(len(view.signs)), *draws]]
         if self._start and view.clearance(start := replace(self._start, apex=apex)) >= 0:
             axes[0] = start.direction if start.direction.any() else axes[0]

@@ -6,8 +6,8 @@ from pytest import approx
 from sklearn.datasets import load_breast_cancer, make_circles
 from stress_surfaces import planar_hard_cone
 
-from conicsvm import ConicalClassifier
-from conicsvm.surfaces import DegenerateSurfaceWarning, IllPosedError
+from conicsvm import ConicalClassifier, solve
+from conicsvm.surfaces import DegenerateSurfaceWarning, HardCone, IllPosedError, Samples
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -56,6 +56,15 @@ def test_the_default_finds_the_apex_of_a_planted_cone(features):
     X, y = 7 * X[clear] + 30, cosines[clear] > 0.5
     fitted = hard().fit(X, y)
     assert (fitted.score(X, y), fitted.aperture_ > 0.1) == (1, True)
+
+
+def test_a_search_that_is_cut_short_keeps_a_separating_cone():
+    X, y = wedge()
+    model = HardCone(Samples.of(X, 2 * y - 1), apex=[-2, -1])
+    first_program = solve(model, "highs").attempts[0].iterations
+    result = solve(model, "highs", max_iter=first_program + 1)
+    assert result.status == "limit"
+    assert np.array_equal(result.surface.level(X) < 0, y)
 
 
 def test_a_separating_plane_is_the_widest_cone():
