@@ -98,12 +98,7 @@ def objective_factor(price: float) -> float:
 
 def run(solver: Solver, assembler: Assembler) -> Solution:
     """Solve the assembler's program. Raises NoSurfaceError if that gives no point."""
-    return run_built(solver, assembler.build())
-
-
-def run_built(solver: Solver, program: FactoredProgram) -> Solution:
-    """`run`, for a caller that needs the program afterwards."""
-    solution = solver.run(program)
+    solution = solver.run(program := assembler.build())
     if solution.status == Status.UNBOUNDED or np.isnan(solution.x[0]):
         raise no_surface(solution)
     return _clear_of_the_margin(solution, program)

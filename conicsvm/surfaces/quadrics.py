@@ -12,7 +12,7 @@ from ..conic.arrays import Floats, Indices, Mask
 from ..models.coordinates import Coordinates
 from .clusters import k_means
 from .descent import ONE_START, Move, Search, Start, descend
-from .hinges import objective_factor, run_built
+from .hinges import objective_factor, run
 from .model import Shape, SurfaceModel, SurfaceResult
 from .polyhedra import best_hyperplane
 from .quadric_program import QuadricProgram, require_room_for_matrix
@@ -70,7 +70,7 @@ class _LiftedModel(SurfaceModel[Shape]):
         program.unit_margin(samples.signs, samples.weights, price * area, stiffness * area)
         if chosen.levels is not None:
             program.suggest_levels(chosen.levels[rows])
-        solution = run_built(solver, built := program.build())
+        solution = run(solver, program)
 
         union = Quadrics.of(program.quadrics(solution.x))
         frobenius = np.sum((union.root @ union.root.mT) ** 2) + np.sum(union.diagonal**2)
@@ -80,7 +80,7 @@ class _LiftedModel(SurfaceModel[Shape]):
         if self.samples.extreme[rows].any():
             at_home = levels[rows][np.arange(homes.size), homes]
             recomputed = size + C * samples.loss(np.where(samples.inside, at_home, least[rows]))
-            solution = vouched(solution, built, recomputed * area * objective_factor(price * area))
+            solution = vouched(solution, recomputed * area * objective_factor(price * area))
         objective = size + C * self.samples.loss(least)
         parameters = {"C": C, "curvature_penalty": mu}
         return SurfaceResult.at(solution, union, objective, parameters=parameters)

@@ -14,7 +14,7 @@ from ..conic.arrays import Floats, Mask
 from ..models.coordinates import Coordinates
 from . import sphere_prices as prices
 from .fixed_spheres import Distances
-from .hinges import SMALL_OBJECTIVE, HingeProgram, objective_factor, run, run_built
+from .hinges import SMALL_OBJECTIVE, HingeProgram, objective_factor, run
 from .model import SurfaceModel, SurfaceResult
 from .samples import Samples
 from .shapes import Sphere
@@ -71,7 +71,7 @@ class MarginSphere(_SphereModel):
         program.unit_margin(samples.signs, samples.weights, price, stiffness)
         if self._start:
             program.suggest_levels(self._start.level(samples.X))
-        solution = run_built(solver, built := program.build())
+        solution = run(solver, program)
 
         theta = solution.value(program.theta)
         linear = coordinates.restore(theta[1:]) if free else np.zeros(coordinates.origin.size)
@@ -89,7 +89,7 @@ class MarginSphere(_SphereModel):
             sphere = flat if objective(flat) <= objective(sphere) * (1 + solver.tol) else sphere
         if self.samples.extreme[rows].any():
             recomputed = objective(sphere) * coordinates.scale**2 * objective_factor(price)
-            solution = vouched(solution, built, recomputed)
+            solution = vouched(solution, recomputed)
         parameters = {"C": C, "curvature_penalty": mu}
         return SurfaceResult.at(solution, sphere, objective(sphere), parameters=parameters)
 

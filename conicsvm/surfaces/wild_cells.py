@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..conic import FactoredProgram, Solution, Solver, Status
+from ..conic import Solution, Solver, Status
 from ..conic.arrays import Mask
 from ..conic.solver import OUT_OF_BUDGET
 from .model import Shape, SurfaceResult
@@ -32,31 +32,16 @@ def without_far_rows(
     return best_on(np.ones_like(far))
 
 
-def vouched(solution: Solution, program: FactoredProgram, recomputed: float) -> Solution:
+def vouched(solution: Solution, recomputed: float) -> Solution:
     """The solution, unverified if a wild row may hide an error from the checker.
 
     `recomputed` is the objective of the surface that it gives, in the program's units. A wild row's
-    terms are huge and cancel, so a tiny residual there can be a real loss. It also sets the scale
-    of its column, so the variable may lie far from its optimum at a tiny dual residual.
+    terms are huge and cancel, so a tiny residual there can be a real loss.
     """
     if solution.status != Status.OPTIMAL:
         return solution
-    excess = (recomputed + _hidden_gain(solution, program)) / solution.objective - 1
+    excess = recomputed / solution.objective - 1
     if excess <= _ALLOWED_EXCESS * solution.kkt.tol:
         return solution
     reason = f"Rounding at wild cells may add {excess:.1e} to the objective. Correct them."
     return replace(solution, status=Status.INACCURATE, reason=reason)
-
-
-def _hidden_gain(solution: Solution, program: FactoredProgram) -> float:
-    """The most that the dual residual r is worth under a diagonal P: Σ r² / 2P."""
-    core, size = program.core, program.core_size
-    if core.cones.psd:
-        return 0.0  # the block's own multiplier could take up the residual
-    r = program.quadratic_times(solution.x) + program.transposed_times(solution.y) + program.c
-    r = r[:size]
-    # The core's rows are bounds θ ≥ 0, whose multipliers may take any value that is not negative.
-    bounds = -(core.A.T @ program.split(solution.y)[0])
-    r = np.where(abs(core.A).sum(axis=0) > 0, np.minimum(r + bounds, 0.0), r)
-    curvature = core.quadratic_diagonal()
-    return float(np.sum(r[curvature > 0] ** 2 / curvature[curvature > 0]) / 2)
