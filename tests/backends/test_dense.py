@@ -7,7 +7,9 @@ from conicsvm.conic import Assembler, solve
 from conicsvm_backends.dense import DenseBackend
 
 
-def hinge_model(seed, *, scores=1, hard=False, side=0, guess=False, samples=60, price=1.0):
+def hinge_model(
+    seed, *, scores=1, hard=False, side=0, guess=False, samples=60, price=1.0, l1=False
+):
     """Weighted hinges, of which those inside share a slack among the scores."""
     random = np.random.default_rng(seed)
     X, weights = random.normal(size=(samples, 6)), random.uniform(0.5, 2, samples)
@@ -28,7 +30,10 @@ def hinge_model(seed, *, scores=1, hard=False, side=0, guess=False, samples=60, 
         model.require_psd(np.eye(2) / 2 - entries[:2, :2])
     if guess:
         model.suggest(model.weights, random.normal(size=(scores, 6)))
-    model.minimize(squares=model.weights)
+    if l1:
+        model.minimize(model.norm1(model.weights), unit=1.0)
+    else:
+        model.minimize(squares=model.weights)
     return model
 
 
@@ -40,6 +45,7 @@ def hinge_model(seed, *, scores=1, hard=False, side=0, guess=False, samples=60, 
         {"price": 1e3},
         {"price": 1e-3},
         {"scores": 3},
+        {"l1": True},
         {"scores": 2, "hard": True, "guess": True},
         {"side": 3},
         {"side": 3, "samples": 3000},

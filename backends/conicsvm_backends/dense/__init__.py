@@ -30,8 +30,8 @@ class DenseBackend:
         """Whether this backend takes the program, and is likely the fastest on it."""
         if not isinstance(program, FactoredProgram):
             return False
-        if program.core.P is None and (program.core.c.any() or not program.objective_unit):
-            return False  # only a quadratic, or a loss alone, is all but sure to have an optimum
+        if program.core.P is None and not program.objective_unit:
+            return False  # a linear objective with no stated size may well be unbounded
         cones, slacks = program.core.cones, program.slacks
         if cones.kinds - self.capabilities or slacks.has_budgets or not len(slacks):
             return False
