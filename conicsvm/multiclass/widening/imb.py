@@ -70,7 +70,8 @@ def imb(
         base = model.solve_with(solver)
         if (ended := unless_widenable(base)) is not None:
             return solver.with_record(ended)
-        start, budgets = start or base, base.budgets if budgets is None else budgets
+        start, budgets = start or base.classifier, base.budgets if budgets is None else budgets
+        del base  # its multipliers have an entry for each sample and class
     first = measure_start(data, start, budgets)
     return solver.with_record(
         widen(
