@@ -102,9 +102,13 @@ class Schema:
 
 
 def places_named(names: Sequence[str], wanted: Sequence[str]) -> list[list[int]]:
-    """Where each wanted name is. Letter case and spacing count only where they tell names apart."""
+    """Where each wanted name is. Case, spaces and underscores count only to tell names apart."""
+
+    def words(name: str) -> str:
+        return folded(name.replace("_", " "))
+
     exact, similar = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
     taken = set(wanted)
     for place, name in enumerate(map(tidy, names)):
-        (exact[name] if name in taken else similar[folded(name)]).append(place)
-    return [exact[name] or similar[folded(name)] for name in wanted]
+        (exact[name] if name in taken else similar[words(name)]).append(place)
+    return [exact[name] or similar[words(name)] for name in wanted]

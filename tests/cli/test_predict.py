@@ -123,3 +123,13 @@ def test_a_model_from_python(cli, blobs, named):
 
 def test_a_file_with_no_complete_row_gets_empty_predictions(predict):
     assert predict("width,height\n3,?\n?,1\n", "--drop-missing") == ["prediction", '""', '""']
+
+
+def test_a_name_may_be_written_as_words(cli, blobs):
+    X, labels = blobs()
+    table = pd.DataFrame(X, columns=["leaf_width", "leaf_height"])
+    conicsvm.save(conicsvm.GeometricMarginSVC().fit(table, labels), "m")
+    table.set_axis(["Leaf Width", "Leaf Height"], axis=1).iloc[:, ::-1].to_csv(
+        "new.csv", index=False
+    )
+    assert cli("predict m new.csv").out.split()[1:] == labels.tolist()
