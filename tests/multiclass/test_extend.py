@@ -155,6 +155,16 @@ def test_constraints_and_penalties_agree_with_cvxpy(data, extend):
     assert result.objective == pytest.approx(oracle(X, y, 0.5, CHANGES[extend](X)), rel=1e-5)
 
 
+@pytest.mark.parametrize("data", [wide, one_hot])
+def test_the_other_columns_may_still_be_reduced(data):
+    X, y = data()
+    X = np.hstack([X, X[:, 13:]])
+    model = AllTogether(X, y, C=0.5, extend=forbid)
+    assert model.data.coordinates.features.shape[1] < X.shape[1]
+    assert_same(solve(model), solve(AllTogether(without(X), y, C=0.5)), 1e-5)
+    assert_same(imb(X, y, C=0.5, extend=forbid), imb(without(X), y, C=0.5), 1e-3)
+
+
 def test_an_empty_sparse_column_can_be_constrained():
     X = sparse.hstack([sparse.eye_array(1200), sparse.csr_array((1200, 1))], format="csr")
     model = AllTogether(X, np.arange(1200) % 2, extend=lambda m: m.require_zero(m.coef[1, -1] - 3))
