@@ -12,13 +12,11 @@ from numpy.typing import ArrayLike
 from ..conic.arrays import Floats, Mask
 from .classifier import Classifier
 from .pairs import PerPair
-from .training_set import TrainingSet
+from .training_set import BUDGET_TOLERANCE, TrainingSet
 
 LOSS_TOLERANCE = (
     1e-5  # the most that a margin may fall below its floor (relative) and still meet it
 )
-# At a solution of soft (O), only one σ may meet the budget, so it is tested to a tolerance.
-_BUDGET_TOLERANCE = 1e-5
 _SLACK_NOISE = 1e-6  # a pair whose samples all lead by this close to 1 needs no slack in (O)
 # An indistinct pair with a margin of this many radii has w^p = w^q, up to solver error.
 _ENDLESS = 1e4
@@ -156,9 +154,10 @@ def _soft_sigma(leads: Floats, weights: Floats, budget: float) -> float:
         leads, weights = leads[order], weights[order]
     excess, sums = np.cumsum(weights) - budget, np.cumsum(weights * leads)
     # Where the count barely exceeds the budget, the quotient is all rounding error.
-    bounding = excess > _BUDGET_TOLERANCE * budget
+    bounding = excess > BUDGET_TOLERANCE * budget
     if not bounding.any():
         return np.inf
     sigma = float((sums[bounding] / excess[bounding]).min())
+    # At a solution of soft (O), only one σ may meet the budget, so it is tested to the tolerance.
     overspent = (sigma * excess - sums).max()
-    return sigma if sigma > 0 and overspent <= _BUDGET_TOLERANCE * sigma * budget else np.nan
+    return sigma if sigma > 0 and overspent <= BUDGET_TOLERANCE * sigma * budget else np.nan

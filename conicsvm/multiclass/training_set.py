@@ -18,7 +18,8 @@ from .extension import Extend, Extension
 from .pairs import Pairs
 
 _MANY_ROWS = 1000  # from here a rough solution of (O) saves more than it costs
-_BUDGET_ROUNDING = 1e-6  # the relative error of a budget that was summed from a solver's slacks
+# A budget is summed from a solver's slacks, so it is met to this relative tolerance.
+BUDGET_TOLERANCE = 1e-5
 
 
 class TrainingSet:
@@ -142,7 +143,7 @@ class TrainingSet:
         # The least slack of a constant score: it gives up the lighter class, or with no intercept
         # half of each.
         constant_loss = 2 * both.min(axis=1) if self.fit_intercept else both.sum(axis=1)
-        return np.asarray(budgets >= constant_loss * (1 - _BUDGET_ROUNDING))
+        return np.asarray(constant_loss - budgets <= BUDGET_TOLERANCE * budgets)
 
 
 def _typical_size(coordinates: Coordinates) -> float:

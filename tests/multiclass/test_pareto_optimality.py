@@ -68,3 +68,11 @@ def test_one_run_on_a_working_set_is_undominated(seed):
     assert best_gain(fitted_classifier(model), X, y, model.budgets_) < 1.003
     measured = margins_of(model.coef_, model.intercept_, X, y, model.budgets_)
     assert (measured >= model.baseline_margins_ * (1 - 1e-5)).all()
+
+
+def test_a_pair_whose_margin_has_no_bound_is_indistinct():
+    X, y = make_blobs(300, 4, centers=5, cluster_std=3, random_state=1)
+    X[y == 4] = X[y == 3] + 0.01  # their budget falls short of all their rows by 2e-6 of it
+    result = imb(X, y, C=1e-4)
+    assert result.indistinct_pairs == ((3, 4),)
+    assert result.status == "optimal"
