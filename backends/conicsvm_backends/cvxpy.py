@@ -139,6 +139,12 @@ def _semidefinite(s: cvxpy.Expression, side: int) -> cvxpy.Constraint:
     return cvxpy.reshape((s / factors)[place.ravel()], (side, side), order="C") >> 0
 
 
+def _power(s: Any, alphas: tuple[float, ...]) -> cvxpy.Constraint:
+    if len(alphas) == 1:  # CVXPY 1.7 takes a single cone only as scalars
+        return cvxpy.PowCone3D(s[0], s[1], s[2], alphas[0])
+    return cvxpy.PowCone3D(s[::3], s[1::3], s[2::3], np.array(alphas))
+
+
 # For each kind, the constraint that s lies in a cone of the given dimension.
 _MEMBERSHIP: dict[str, Callable[[Any, Any], cvxpy.Constraint]] = {
     "zero": lambda s, _: -s == 0,
@@ -146,7 +152,7 @@ _MEMBERSHIP: dict[str, Callable[[Any, Any], cvxpy.Constraint]] = {
     "soc": lambda s, size: s >= 0 if size == 1 else cvxpy.SOC(s[0], s[1:]),
     "psd": _semidefinite,
     "exp": lambda s, _: cvxpy.ExpCone(s[::3], s[1::3], s[2::3]),
-    "power": lambda s, alphas: cvxpy.PowCone3D(s[::3], s[1::3], s[2::3], np.array(alphas)),
+    "power": _power,
 }
 
 

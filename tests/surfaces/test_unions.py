@@ -19,12 +19,13 @@ def test_the_union_is_cvxpys_optimum_for_its_homes():
     samples, search = Samples.of(X, 2 * Y - 1, weights), Search(min_decrease=0)
     result = solve(QuadricUnion(samples, C=2, curvature_penalty=3, search=search))
     homes, d = result.surface.part_levels(X).argmin(axis=1), X - weights @ X / weights.sum()
-    Q, u, c = [cp.Variable((2, 2), PSD=True) for _ in "12"], cp.Variable((2, 2)), cp.Variable(2)
+    Q, u, c = [cp.Variable((2, 2)) for _ in "12"], cp.Variable((2, 2)), cp.Variable(2)
     f = cp.vstack([cp.sum(cp.multiply(d @ Q[k], d), axis=1) + d @ u[k] + c[k] for k in (0, 1)])
     loss = (weights * Y) @ cp.pos(1 + f[homes, np.arange(len(Y))])
     loss += (weights * (1 - Y)) @ cp.pos(1 - cp.min(f, axis=0))
     size = 3 * sum(map(cp.sum_squares, Q)) + cp.sum_squares(u)
-    least = cp.Problem(cp.Minimize(size / 2 + 2 * loss)).solve(cp.CLARABEL)
+    definite = [rule for each in Q for rule in (each >> 0, each == each.T)]
+    least = cp.Problem(cp.Minimize(size / 2 + 2 * loss), definite).solve(cp.CLARABEL)
     assert (result.status, result.objective) == ("optimal", approx(least, rel=1e-5))
     assert (np.diff(result.history) < 0).all()
 
