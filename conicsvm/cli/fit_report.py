@@ -43,7 +43,7 @@ def fitted_facts(model: Any) -> dict[str, Any]:
 
 
 def _outcome(estimator: Any) -> dict[str, Any]:
-    residuals = {name: getattr(estimator.kkt_, name) for name in ("primal", "dual", "gap", "cone")}
+    residuals = estimator.kkt_.residuals
     return {"status": estimator.status_, "objective": estimator.objective_, "kkt": residuals}
 
 

@@ -11,9 +11,9 @@ from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import StratifiedKFold
 
 from ..conic.arrays import Floats, Indices
+from ..estimators.wrappers import final_model
 from .console import aligned, tell
 from .data import class_values, describe
-from .fit_report import fitted_facts
 from .jobs import run_jobs
 from .tables import Dataset
 from .tables.errors import listing
@@ -126,7 +126,7 @@ def _hold_out(
     X = test.schema.named(test.X)
     return [
         (
-            fitted_facts(model)["status"],
+            final_model(model).status_,
             confusion_matrix(test.labels, predicted_labels(model, X), labels=classes),
         )
         for model in train_along(estimator, training, prices, args)

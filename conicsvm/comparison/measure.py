@@ -122,7 +122,7 @@ def _row(case: Case, outcome: Outcome) -> Row:
         "objective": outcome.objective,
         **{f"{part}_seconds": seconds for part, seconds in vars(outcome.timings).items()},
         "iterations": outcome.iterations,
-        **{name: getattr(own.kkt, name) for name in RESIDUALS},
+        **own.kkt.residuals,
         "claim": own.claim,
         "solver_status": own.message,
         "reason": reason,

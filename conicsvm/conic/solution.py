@@ -53,9 +53,14 @@ class KKTReport:
         return cls(np.inf, np.inf, np.inf, np.inf, tol)
 
     @property
+    def residuals(self) -> dict[str, float]:
+        """The four residuals, by name."""
+        return {"primal": self.primal, "dual": self.dual, "gap": self.gap, "cone": self.cone}
+
+    @property
     def worst(self) -> float:
         """The largest residual."""
-        residuals = [self.primal, self.dual, self.gap, self.cone]
+        residuals = list(self.residuals.values())
         return float(np.inf if np.isnan(residuals).any() else max(residuals))
 
     @property

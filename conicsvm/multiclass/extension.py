@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -121,7 +122,7 @@ class Extension:
         """
         if self.pair is not None:
             coef, intercept = self._all_classes(assembler, coef, intercept, *self.pair)
-        program, (units, row_sizes) = self.program, self._scales()
+        program, (units, row_sizes) = self.program, self._scales
         own = units[self.classifier_units.size :]
         variables = Affine.concatenate(
             [coef.ravel(), intercept, assembler.variable(own.size) * own]
@@ -148,6 +149,7 @@ class Extension:
         whole = np.eye(count)[:, [first, second]] @ both + moves @ free
         return whole[:, :-1], whole[:, -1]
 
+    @cached_property
     def _scales(self) -> tuple[Floats, Floats]:
         """Units for all the variables, and each row's largest term in those units.
 

@@ -87,11 +87,16 @@ class Formulation:
         formulation.suggest(near.classifier)
         return formulation
 
+    @cached_property
+    def _scores_from_leads(self) -> Floats:
+        """The map from each class's lead over the last class to the program's scores."""
+        return np.asarray(np.linalg.inv(self._basis[:-1] - self._basis[-1]), dtype=float)
+
     def suggest(self, classifier: Classifier) -> None:
         """Offer a classifier as the program's guess."""
         weights = self.data.coordinates.reduce(classifier.coef)
         bias = classifier.intercept + classifier.coef @ self.data.coordinates.origin
-        inverse = np.linalg.inv(self._basis[:-1] - self._basis[-1])
+        inverse = self._scores_from_leads
         self.assembler.suggest(
             self.assembler.weights, inverse @ (weights[:-1] - weights[-1]) * self.unit
         )
@@ -179,7 +184,7 @@ class Formulation:
         """The sample of each of these sample rows, and the class that it is to lead."""
         rows = self.program.rows
         # On the classes' own scores, a row's mix is −1 for that class.
-        mix = rows.templates.mix @ np.linalg.inv(self._basis[:-1] - self._basis[-1])
+        mix = rows.templates.mix @ self._scores_from_leads
         other = np.column_stack([mix, -mix.sum(axis=1)]).argmin(axis=1)
         return rows.sample[numbers], other[np.searchsorted(rows.starts, numbers, side="right") - 1]
 

@@ -36,11 +36,9 @@ class Support:
         where a_ip is Σ_q α_iq for a sample of class p, and −α_ip for any other.
         """
         assert base.point and base.multipliers is not None
-        rows, codes = _rows_of(data, base.point), np.zeros(len(base.multipliers), dtype=np.int32)
-        for code, members in enumerate(data.members):
-            codes[members] = code
+        rows = _rows_of(data, base.point)
         signed = -base.multipliers[rows].T
-        signed[codes[rows], np.arange(rows.size)] = -signed.sum(axis=0)
+        signed[data.codes()[rows], np.arange(rows.size)] = -signed.sum(axis=0)
         return cls(rows, rows, signed / (2 * len(signed)))
 
     def widened(self, data: TrainingSet, point: MeasuredClassifier) -> Support:

@@ -129,6 +129,13 @@ class TrainingSet:
             part.extension = replace(self.extension, pair=tuple(both))
         return part
 
+    def codes(self) -> Indices:
+        """Each sample's class number; 0 for one that is left out."""
+        codes = np.zeros(self.centred.features.shape[0], dtype=np.int32)
+        for code, members in enumerate(self.members):
+            codes[members] = code
+        return codes
+
     def weights_of(self, code: int) -> Floats:
         """The weights of a class's samples."""
         members = self.members[code]

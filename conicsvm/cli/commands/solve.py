@@ -36,7 +36,7 @@ def run(args: Namespace) -> None:
 
 
 def _facts(problem: CbfProblem, solution: Solution) -> dict[str, Any]:
-    program, kkt = problem.program, solution.kkt
+    program = problem.program
     has_point = solution.status not in (Status.INFEASIBLE, Status.UNBOUNDED, Status.FAILED)
     x, matrices = problem.decode(solution.x) if has_point else (None, None)
     return {
@@ -53,7 +53,7 @@ def _facts(problem: CbfProblem, solution: Solution) -> dict[str, Any]:
         "solver_status": solution.solver_status,
         "iterations": solution.iterations,
         "seconds": vars(solution.timings),
-        "kkt": {"primal": kkt.primal, "dual": kkt.dual, "gap": kkt.gap, "cone": kkt.cone},
+        "kkt": solution.kkt.residuals,
         "x": x,
         "matrices": matrices,
     }

@@ -94,10 +94,8 @@ def _proof(
     # A row's pair is the one whose σ it subtracts.
     offsets = rows.templates.offset.tocsc()
     pair = dense(offsets[:, sigma.variable - (u.size - offsets.shape[1])]).argmin(axis=1)
-    pair, codes = pair[rows.template], np.zeros(claim.multipliers.shape[1], dtype=int)
-    for code, members in enumerate(data.members):
-        codes[members] = code
-    other = (first + second)[pair] - codes[rows.sample]
+    pair = pair[rows.template]
+    other = (first + second)[pair] - data.codes()[rows.sample]
     row_y, core_y = claim.multipliers[other, rows.sample] * units[pair], np.zeros(core.b.size)
     core_y[slacks.budget_rows] = (spent * units)[point.budgets > 0]
     core_y[core.cones.linear :] = np.column_stack([costs, -pulls]).ravel()

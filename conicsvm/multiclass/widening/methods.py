@@ -113,7 +113,12 @@ class Method:
         # Naming an indistinct pair is an error, which (ε-P2) reports.
         if (len(data.pairs) > 1 and counted.any()) or (named is not None and not counted.any()):
             result = _joined(
-                [base, *self._stages(solver, data, first, weights, minimums, target, earlier)]
+                [
+                    base,
+                    *self._stages(
+                        solver, data, first, weights, minimums, proportions, target, earlier
+                    ),
+                ]
             )
         elif first.meets(minimums):
             result = _joined([base])  # no pair can gain at another's cost
@@ -142,6 +147,7 @@ class Method:
         first: MeasuredClassifier,
         weights: Floats,
         minimums: Floats,
+        proportions: Floats,
         target: int,
         earlier: Result | None,
     ) -> list[Result]:
@@ -153,7 +159,6 @@ class Method:
         if self.name in ("epsilon", "hybrid"):
             stages.append(self._widen_pair(solver, data, first, target))
         elif self.name == "maximin":
-            proportions = self._proportions(data)
             stages.append(widen_narrowest(solver, data, first, proportions))
             wanted = stages[-1].objective * proportions
         current = (stages[-1].point if stages else None) or first
