@@ -82,6 +82,11 @@ class Program(ABC):
         """The same constraints with nothing to minimise."""
 
     @property
+    def is_quadratic(self) -> bool:
+        """Whether there is a P. Unlike `P`, this builds nothing."""
+        return self.P is not None
+
+    @property
     def with_exact_terms(self) -> Program:
         """The same program, whose `row_terms` and `column_terms` are not estimates."""
         return self

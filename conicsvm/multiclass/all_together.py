@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..conic import Affine, Answer, Claim, Solution, Solver, Status
+from ..conic import Answer, Claim, Solution, Solver, Status
 from ..conic.arrays import Floats
 from ..conic.checking.verdict import judge
 from ..conic.working_set.rounds import rough_solution
@@ -79,15 +79,13 @@ class AllTogether(MulticlassModel):
         formulation.separate(price=None if self.C is None else data.classes.size * self.C * unit**2)
         if start := self._start or self._guess_for_extension():
             formulation.suggest(start)
-        squares = (
-            assembler.weights * data.classes.size**0.5 if orthonormal else formulation.differences
-        )
+        count = data.classes.size
+        assembler.penalize(np.eye(count - 1) * count**0.5 if orthonormal else formulation.mix)
         if extension and extension.has_penalty:
-            linear, added = extension.penalty(formulation.extension_variables)
-            squares = Affine.concatenate([squares.ravel(), added * unit])
-            assembler.minimize(linear * unit**2, squares=squares)
+            linear, squares = extension.penalty(formulation.extension_variables)
+            assembler.minimize(linear * unit**2, squares=squares * unit)
         else:  # the optimum is positive, so the gap is judged against it alone
-            assembler.minimize(squares=squares, unit=0.0)
+            assembler.minimize(unit=0.0)
         return formulation
 
     def _guess_for_extension(self) -> Classifier | None:

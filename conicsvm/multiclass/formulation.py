@@ -37,6 +37,7 @@ class Formulation:
     Lengths are measured in `unit`, and the leads of a pair in its entry of `sigma_units`. Adding
     a vector to every class changes nothing, so there are only k − 1 scores. `differences` is
     (w^p − w^q) · unit / sigma_unit for each pair, so that σ/‖differences‖ is the margin in units.
+    It is `mix` times the weights.
     With `orthonormal` scores, ‖differences‖² is k times the weights' sum of squares.
     """
 
@@ -54,18 +55,22 @@ class Formulation:
             helmert(data.classes.size).T if orthonormal else _basis(data, self.sigma_units)
         )
         first, second = data.pairs.codes.T
-        self._mix = (self._basis[first] - self._basis[second]) / self.sigma_units[:, None]
+        self.mix = (self._basis[first] - self._basis[second]) / self.sigma_units[:, None]
         scores = self._basis.shape[1]
         self.assembler = Assembler(data.coordinates.features.scaled(1 / unit), scores)
         self._bias = (
             self.assembler.variable(scores) if data.fit_intercept else Affine.of(np.zeros(scores))
         )
-        self.differences = self._mix @ self.assembler.weights
         self.extension_variables = (
             data.extension.impose(self.assembler, *self._in_users_units(data.extension.columns))
             if data.extension
             else Affine.of(np.zeros(0))
         )
+
+    @cached_property
+    def differences(self) -> Affine:
+        """The pairs' vectors. There is an entry for each pair and feature, so only cones use it."""
+        return self.mix @ self.assembler.weights
 
     def _in_users_units(self, columns: Indices) -> tuple[Affine, Affine]:
         """Those columns of coef, and the intercept, as `decode` gives them."""
@@ -130,31 +135,30 @@ class Formulation:
         sigma = Affine.of(np.ones(len(data.pairs))) if sigma is None else sigma
         budgets = np.zeros(len(data.pairs)) if budgets is None else budgets
         # Side 2i is pair i seen from its first class, and side 2i + 1 from its second.
-        mix = np.stack([self._mix, -self._mix], axis=1).reshape(-1, self._mix.shape[1])
+        mix = np.stack([self.mix, -self.mix], axis=1).reshape(-1, self.mix.shape[1])
         pair, owner = np.arange(len(mix)) // 2, data.pairs.codes.ravel()
         offsets = mix @ self._bias - sigma[pair]
-        for code, members in enumerate(data.members):
-            if (sides := np.flatnonzero((owner == code) & (budgets[pair] == 0))).size:
-                weight = 1.0 if data.weights is None else data.weights_of(code)
-                assembler.sample_rows(
-                    members, mix[sides], offsets[sides], price=price, weight=weight
-                )
-        # Each budget is divided by μ, so that its row is of size 1 whatever the weights are.
-        soft = np.flatnonzero(budgets)
+        soft, numbers = np.flatnonzero(budgets), np.full(budgets.size, -1)
         room = np.where(-budgets[soft] % 1 < _NEARLY_WHOLE, _LEAST_BUDGET_ROOM, _BUDGET_ROOM)
-        for number, each in zip(assembler.budget(sigma[soft] * (1 + room)), soft, strict=True):
-            for side in (2 * each, 2 * each + 1):
-                members, weight = (
-                    data.members[owner[side]],
-                    data.weights_of(owner[side]) / budgets[each],
-                )
-                assembler.sample_rows(
-                    members, mix[side], offsets[side], budget=number, weight=weight
-                )
+        numbers[soft] = assembler.budget(sigma[soft] * (1 + room))
+        for code, members in enumerate(data.members):
+            sides = np.flatnonzero(owner == code)
+            weight: Floats | float = 1.0 if data.weights is None else data.weights_of(code)
+            if (own := budgets[pair[sides]]).any():
+                # Each budget is divided by μ, so that its row is of size 1 whatever the weights.
+                weight = data.weights_of(code) / np.where(own > 0, own, 1.0)[:, None]
+            assembler.sample_rows(
+                members,
+                mix[sides],
+                offsets[sides],
+                price=price,
+                budget=numbers[pair[sides]],
+                weight=weight,
+            )
 
     def require_lead(self, samples: Indices, pair: int, side: int, lead: Affine) -> None:
         """Require samples of a pair's first class (side 0) or second (1) to lead by `lead`."""
-        mix = self._mix[pair] * (-1 if side else 1)
+        mix = self.mix[pair] * (-1 if side else 1)
         self.assembler.sample_rows(samples, mix, mix @ self._bias - lead)
 
     def require_margins(self, margins: Floats, sigma: Affine, where: Mask) -> Constraint:
@@ -175,7 +179,8 @@ class Formulation:
 
     def decode(self, x: Floats) -> Classifier:
         """The classifier at x, in the user's units."""
-        weights = self._basis @ self.assembler.weights.value(x) / self.unit
+        variable = self.assembler.weights  # the program's first variables
+        weights = self._basis / self.unit @ x[: variable.size].reshape(variable.shape)
         coef = self.data.coordinates.restore(weights)
         intercept = self._basis @ self._bias.value(x) - coef @ self.data.coordinates.origin
         return Classifier(coef, intercept, self.data.classes)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,12 +19,14 @@ LOSS_TOLERANCE = (
 _SLACK_NOISE = 1e-6  # a pair whose samples all lead by this close to 1 needs no slack in (O)
 # An indistinct pair with a margin of this many radii has w^p = w^q, up to solver error.
 _ENDLESS = 1e4
+# Where a squared distance is this small beside the squared lengths, their products lose its digits.
+_CANCELLED = 1e-3
 
 
 def functional_margins(classifier: Classifier) -> Floats:
     """1/‖w^p − w^q‖ for each pair of classes: the margins that (O) works with."""
     with np.errstate(divide="ignore"):
-        return 1 / _pair_norms(classifier)
+        return 1 / pair_norms(classifier.coef, classifier.coef)
 
 
 def geometric_margins(
@@ -67,19 +68,22 @@ class MeasuredClassifier:
         cls, data: TrainingSet, classifier: Classifier, budgets: Floats | None
     ) -> MeasuredClassifier:
         """Measure under the given budgets, or with None under the slacks that it needs at σ = 1."""
-        spent, sigma = np.zeros(len(data.pairs)), np.zeros(len(data.pairs))
-        for pair, sides in enumerate(_leads(data, classifier)):
-            sigma[pair] = min(side.min() for side in sides)
-            needs_no_slack = (
-                sigma[pair] > 1 - _SLACK_NOISE if budgets is None else not budgets[pair]
-            )
-            if needs_no_slack:
-                continue
-            leads = np.concatenate(sides)
-            weights = np.concatenate([data.weights_of(code) for code in data.pairs.codes[pair]])
-            spent[pair] = weights @ np.maximum(1 - leads, 0) if budgets is None else budgets[pair]
-            sigma[pair] = _soft_sigma(leads, weights, spent[pair])
-        norms, indistinct = _pair_norms(classifier), data.indistinct(spent)
+        leads, (first, second) = _leads(data, classifier), data.pairs.codes.T
+        least = np.array([own.min(axis=1) for own in leads])
+        sigma = np.minimum(least[first, second], least[second, first])
+        spent = np.zeros(sigma.size) if budgets is None else budgets.astype(float)
+        weights = [data.weights_of(code) for code in range(len(leads))]
+        for pair in np.flatnonzero(~(sigma > 1 - _SLACK_NOISE) if budgets is None else budgets):
+            p, q = first[pair], second[pair]
+            both = np.concatenate([leads[p][q], leads[q][p]])
+            weight = None if data.weights is None else np.concatenate([weights[p], weights[q]])
+            if budgets is None:
+                slacks = np.maximum(1 - both, 0)
+                spent[pair] = slacks.sum() if weight is None else weight @ slacks
+            sigma[pair] = _soft_sigma(both, weight, spent[pair])
+        del leads
+        norms = pair_norms(classifier.coef, data.centred.features.lowered(classifier.coef))
+        indistinct = data.indistinct(spent)
         with np.errstate(divide="ignore", invalid="ignore"):
             margins = np.where((norms == 0) & (sigma == 0), 0.0, sigma / norms)
         if indistinct.any():
@@ -103,11 +107,15 @@ class MeasuredClassifier:
         return np.where(self.indistinct, np.fmin(self.margins, baseline), self.margins)
 
 
-def _pair_norms(classifier: Classifier) -> Floats:
-    coef = classifier.coef
-    return np.concatenate(
-        [np.linalg.norm(coef[p + 1 :] - coef[p], axis=1) for p in range(len(coef))]
-    )
+def pair_norms(coef: Floats, lowered: Floats) -> Floats:
+    """‖w^p − w^q‖ for each pair, where ⟨w^p, w^q⟩ is coef[p] · lowered[q]."""
+    gram, (first, second) = coef @ lowered.T, np.triu_indices(len(coef), 1)
+    sizes = gram[first, first] + gram[second, second]
+    squares = sizes - gram[first, second] - gram[second, first]
+    for pair in np.flatnonzero(squares < _CANCELLED * sizes):
+        p, q = first[pair], second[pair]
+        squares[pair] = (coef[p] - coef[q]) @ (lowered[p] - lowered[q])
+    return np.asarray(np.sqrt(squares.clip(min=0.0)))
 
 
 def mismatch(data: TrainingSet, classifier: Classifier) -> str | None:
@@ -134,25 +142,23 @@ def class_scores(data: TrainingSet, classifier: Classifier) -> Floats:
     return scores
 
 
-def _leads(data: TrainingSet, classifier: Classifier) -> Iterator[tuple[Floats, Floats]]:
-    """For each pair, the own score less the other class's, on the samples of each class."""
+def _leads(data: TrainingSet, classifier: Classifier) -> list[Floats]:
+    """For each class, by how much its samples lead each class: a k × members array."""
     scores = class_scores(data, classifier)
-    own = [scores[code].take(members) for code, members in enumerate(data.members)]
-    for p, q in data.pairs.codes.tolist():
-        yield own[p] - scores[q].take(data.members[p]), own[q] - scores[p].take(data.members[q])
+    blocks = [scores.take(members, axis=1) for members in data.members]
+    return [np.subtract(own[code].copy(), own, out=own) for code, own in enumerate(blocks)]
 
 
-def _soft_sigma(leads: Floats, weights: Floats, budget: float) -> float:
+def _soft_sigma(leads: Floats, weights: Floats | None, budget: float) -> float:
     """The largest σ with Σ weights · (σ − leads)₊ ≤ budget · σ, or NaN if there is none.
 
     The sum is the largest of its partial sums over the sorted leads, so each of those bounds σ.
     """
-    if weights.min() == weights.max():
-        leads = np.sort(leads)
+    if weights is None:
+        excess, sums = np.arange(1.0, leads.size + 1) - budget, np.sort(leads).cumsum()
     else:
         order = np.argsort(leads)
-        leads, weights = leads[order], weights[order]
-    excess, sums = np.cumsum(weights) - budget, np.cumsum(weights * leads)
+        excess, sums = weights[order].cumsum() - budget, (weights * leads)[order].cumsum()
     # Where the count barely exceeds the budget, the quotient is all rounding error.
     bounding = excess > BUDGET_TOLERANCE * budget
     if not bounding.any():

@@ -10,7 +10,7 @@ from ..conic.arrays import Floats
 from ..models.result import ModelResult
 from .classifier import Classifier
 from .errors import NoClassifierError
-from .margins import MeasuredClassifier, functional_margins
+from .margins import MeasuredClassifier
 from .pairs import Pair
 from .training_set import TrainingSet
 
@@ -68,7 +68,10 @@ class Result(ModelResult[MeasuredClassifier]):
     @property
     def functional_margins(self) -> Floats:
         """1/‖w^p − w^q‖ for each pair."""
-        return functional_margins(self.classifier)
+        if self.point is None:
+            raise self.missing_classifier
+        with np.errstate(divide="ignore"):
+            return 1 / self.point.norms
 
     @property
     def budgets(self) -> Floats:

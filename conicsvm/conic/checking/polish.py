@@ -13,6 +13,7 @@ from scipy.sparse.linalg import splu
 
 from ..arrays import Floats, Matrix, column_maxima, largest, scale_rows
 from ..backend import Answer, Claim
+from ..factored.program import FactoredProgram
 from ..program import Program
 
 _LARGEST_SYSTEM = 600_000  # entries of A; beyond this a factorisation may outlast the solve
@@ -37,7 +38,7 @@ def polish(program: Program, answer: Answer) -> Answer | None:
 def _polish(program: Program, answer: Answer) -> Answer | None:
     if answer.x is None or answer.y is None or answer.s is None:
         return None
-    if program.A.nnz > _LARGEST_SYSTEM:
+    if FactoredProgram.of(program).expanded_entries > _LARGEST_SYSTEM:
         return None
     try:
         with np.errstate(all="ignore"):

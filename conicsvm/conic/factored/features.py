@@ -40,6 +40,32 @@ class Features:
         """The number of samples and of features."""
         return self.X.shape[0], self.X.shape[1]
 
+    @property
+    def entries_per_sample(self) -> float:
+        """The mean number of stored entries in a row."""
+        return float(self.X.nnz / self.shape[0] if sparse.issparse(self.X) else self.shape[1])
+
+    @property
+    def absolute(self) -> Features:
+        """|Z|."""
+        return replace(self, is_absolute=True)
+
+    # Weights are coordinates in a basis. Here it is orthonormal, and under a kernel it is not.
+
+    @property
+    def inner_products(self) -> Matrix:
+        """The inner products of the basis vectors."""
+        return sparse.eye_array(self.shape[1])
+
+    @property
+    def basis_squares(self) -> Floats:
+        """The diagonal of `inner_products`."""
+        return np.ones(self.shape[1])
+
+    def lowered(self, weights: Floats) -> Floats:
+        """weights @ `inner_products`."""
+        return weights
+
     def scaled(self, factor: float) -> Features:
         """The same features times `factor`."""
         scaled = replace(self, scale=self.scale * factor)

@@ -82,6 +82,17 @@ class FactoredProgram(Program):
     def is_plain(self) -> bool:
         return not len(self.rows)
 
+    @property
+    def is_quadratic(self) -> bool:
+        return self.core.is_quadratic
+
+    @cached_property
+    def expanded_entries(self) -> float:
+        """About how many entries `A` has, without building it."""
+        rows = self.rows
+        scores = rows.counts @ np.count_nonzero(rows.templates.mix, axis=1)
+        return float(self.core.A.nnz + rows.features.entries_per_sample * scores)
+
     def split(self, vector: Floats) -> tuple[Floats, Floats, Floats]:
         """A vector over all rows, as its core rows, sample rows and slack bounds."""
         first = self.core.cones.zero
@@ -161,7 +172,7 @@ class FactoredProgram(Program):
 
     @property
     def with_exact_terms(self) -> FactoredProgram:
-        features = replace(self.rows.features, is_absolute=True)
+        features = self.rows.features.absolute
         rows = SampleRows(features, self._magnitudes, self.rows.starts, self.rows.sample)
         return replace(self, _absolute_rows=rows)
 

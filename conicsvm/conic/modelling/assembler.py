@@ -9,6 +9,7 @@ from ..arrays import Floats, Indices, Matrix, as_matrix
 from ..cones import KINDS, Cones
 from ..constraint import Constraint
 from ..factored.features import Features
+from ..factored.metric import MetricCore
 from ..factored.program import FactoredProgram
 from ..program import ConeProgram
 from .affine import Affine
@@ -47,6 +48,7 @@ class Assembler(ConeConstraints):
         self._budgets: set[int] = set()
         self._cost: tuple[Affine, Affine | None] | None = None
         self._unit: float | None = None
+        self._metric = np.zeros((scores, scores))
         self.weights = self.variable(scores, features.shape[1])
 
     def budget(self, limits: Affine | ArrayLike) -> range:
@@ -76,7 +78,7 @@ class Assembler(ConeConstraints):
 
         `samples` are distinct row numbers of the features, or a mask. `mix` is J × K, or one such
         row. `offset` holds J expressions in variables other than W. `at_least` and the positive
-        `weight` are scalars or one value per sample.
+        `weight` are scalars or one value per sample, and `weight` may also be J × samples.
 
         The rows are hard (ξ = 0) unless they have a `price`, which adds price · weight · ξ to the
         objective, or a `budget` number for each j (−1 for none). With `shared`, a sample's J rows
@@ -88,11 +90,7 @@ class Assembler(ConeConstraints):
         for name, value in constants.items():
             if isinstance(value, Affine):
                 raise TypeError(f"{name} must be constant; variables go in offset. {_PER_SAMPLE}")
-        mixes = np.atleast_2d(np.asarray(mix, dtype=float))
-        if mixes.shape[1] != self.weights.shape[0]:
-            raise ValueError(
-                f"mix has {mixes.shape[1]} columns, but there are {self.weights.shape[0]} scores."
-            )
+        mixes = self._checked_mixes(mix)
         offsets = self._own(offset)
         if offsets.shape not in ((), (1,), (len(mixes),)):
             raise ValueError(
@@ -111,6 +109,14 @@ class Assembler(ConeConstraints):
         block = RowBlock.of(samples, mixes, offsets, at_least, price, budget, weight, shared)
         self._blocks[constraint] = block
         return constraint
+
+    def _checked_mixes(self, mix: ArrayLike) -> Floats:
+        mixes = np.atleast_2d(np.asarray(mix, dtype=float))
+        if mixes.shape[1] != self.weights.shape[0]:
+            raise ValueError(
+                f"mix has {mixes.shape[1]} columns, but there are {self.weights.shape[0]} scores."
+            )
+        return mixes
 
     def _sample_numbers(self, samples: ArrayLike) -> Indices:
         given, count = np.asarray(samples), self._features.shape[0]
@@ -144,6 +150,17 @@ class Assembler(ConeConstraints):
         self._cost = linear, squares
         self._unit = unit
 
+    def penalize(self, mix: ArrayLike) -> None:
+        """Add Σ_j ‖mix[j] · W‖² to the objective. `mix` is J × K, or one such row.
+
+        That equals the squares of `mix @ weights`, but is recorded in K × K numbers however many
+        features there are.
+        """
+        mixes = self._checked_mixes(mix)
+        if not np.isfinite(mixes.sum()):
+            raise ValueError("A penalty cannot hold NaN or infinity.")
+        self._metric = self._metric + 2 * mixes.T @ mixes
+
     def suggest(self, variable: Affine, value: ArrayLike) -> None:
         """Give a rough value of a variable, such as the last one in a sequence of programs.
 
@@ -163,6 +180,8 @@ class Assembler(ConeConstraints):
         c, P, constant = self._objective()
         core = ConeProgram.unchecked(A, rows.constant, c, Cones.holding(self._dimensions), P)
         core.require_finite()
+        if self._metric.any():
+            core = MetricCore(core, self._metric, self._features)
         first_rows: dict[Constraint, int | Indices] = {}
         if self._blocks:
             program, firsts = factor(core, self._features, list(self._blocks.values()))

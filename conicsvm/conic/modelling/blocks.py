@@ -51,7 +51,8 @@ class RowBlock:
         budgets = np.full(len(mix), -1 if budget is None else budget, dtype=int)
         if not ((samples[1:] > samples[:-1]).all() or np.unique(samples).size == samples.size):
             raise ValueError("A block of sample rows names a sample twice.")
-        if {bounds.shape, weights.shape} - {(), samples.shape}:
+        per_row = not shared and weights.shape == (len(mix), samples.size)
+        if {bounds.shape, () if per_row else weights.shape} - {(), samples.shape}:
             raise ValueError("at_least and weight must be scalars or have one value per sample.")
         if not np.isfinite(bounds.sum() + weights.sum() + mix.sum() + (price or 0.0)):
             raise ValueError("Sample rows cannot hold NaN or infinity.")
@@ -61,6 +62,10 @@ class RowBlock:
             raise ValueError("Rows that share a slack must name the same budget.")
         soft = (budgets >= 0) | (price is not None)
         return cls(samples, mix, offset, bounds, price or 0.0, budgets, weights, soft, shared)
+
+    def weight_of(self, template: int) -> Floats:
+        """The weights of one template's slacks."""
+        return np.asarray(self.weight[template] if self.weight.ndim == 2 else self.weight)
 
 
 def factor(
@@ -115,7 +120,7 @@ def _slacks(owners: list[tuple[RowBlock, int]], row_count: int, first_budget: in
     return Slacks(
         of_row=np.concatenate(of_row),
         price=_filled([np.asarray(block.price) for block, _ in first_slack], sizes),
-        weight=_filled([block.weight for block, _ in first_slack], sizes),
+        weight=_filled([block.weight_of(template) for block, template in first_slack], sizes),
         budget=np.repeat(np.where(budgets < 0, -1, first_budget + budgets), sizes),
     )
 
@@ -124,7 +129,7 @@ def _filled(parts: list[Floats], sizes: Indices) -> Floats:
     """Concatenate scalars or vectors of the given sizes; one repeated value takes no memory."""
     if any(part.ndim for part in parts):
         pairs = zip(parts, sizes, strict=True)
-        return np.concatenate([np.broadcast_to(part, size) for part, size in pairs])
+        return np.concatenate([part if part.ndim else part.repeat(size) for part, size in pairs])
     values = np.array(parts, dtype=float)
     if (values == values[0]).all():
         return np.broadcast_to(values[0], int(sizes.sum()))

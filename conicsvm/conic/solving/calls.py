@@ -20,7 +20,7 @@ def call(backend: Backend, program: Program, settings: Settings) -> Answer:
     """The backend's answer, with all three vectors finite and of the right size, or with none."""
     run = _run_built_in if is_built_in(backend) else _run_third_party
     with nullcontext() if settings.verbose else working(f"Solving with {backend.name}"):
-        if "quadratic" in backend.capabilities or program.P is None:
+        if "quadratic" in backend.capabilities or not program.is_quadratic:
             return run(backend, program, settings)
         near = program.guess if isinstance(program, FactoredProgram) else None
         if settings.start and settings.start.claim == Claim.SOLVED:

@@ -16,12 +16,7 @@ _DENSE_DEGREE = 10  # times √size; the minimum-degree orderings call a longer 
 def sparse_factor_fits(program: Program) -> bool:
     """Whether A and a bound on the factor of [P Aᵀ; A 0] fit. A is built only if it fits."""
     factored = FactoredProgram.of(program)
-    rows, X = factored.rows, factored.rows.features.X
-    per_sample = X.nnz / X.shape[0] if sparse.issparse(X) else X.shape[1]
-    entries = factored.core.A.nnz + per_sample * (
-        rows.counts @ (rows.templates.mix != 0).sum(axis=1)
-    )
-    room = (installed_bytes() - _BYTES_PER_ENTRY * entries) / _BYTES_PER_FILL
+    room = (installed_bytes() - _BYTES_PER_ENTRY * factored.expanded_entries) / _BYTES_PER_FILL
     return bool(room > 0 and (factored.core_size**2 / 2 < room or _banded_fill(program) < room))
 
 

@@ -130,7 +130,7 @@ class Strategy:
 
 def _may_miss_a_ray(backend: Backend, program: Program) -> bool:
     """Whether to seek a ray directly. Solvers close in on Px = 0 slowly, or not at all."""
-    if program.P is None:
+    if not program.is_quadratic:
         return False
     if program.is_plain:
         return bool(program.c.any())

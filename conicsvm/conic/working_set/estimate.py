@@ -55,8 +55,8 @@ def can_estimate(program: FactoredProgram) -> bool:
     core, slacks = program.core, program.slacks
     # Ignoring equalities spoils an estimate, but on wide data a rough guess alone does worse still.
     misleads = core.cones.zero and (program.guess is None or not wide.has_many_features(program))
-    return not (
-        core.P is None or core.c.any() or misleads or slacks.has_budgets or slacks.any_shared
+    return core.is_quadratic and not (
+        core.c.any() or misleads or slacks.has_budgets or slacks.any_shared
     )
 
 
