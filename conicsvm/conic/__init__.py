@@ -17,6 +17,7 @@ from .epigraph import conic_form as conic_form
 from .factored.features import Features as Features
 from .factored.program import FactoredProgram as FactoredProgram
 from .modelling.affine import Affine as Affine
+from .modelling.affine import Relation as Relation
 from .modelling.assembler import Assembler as Assembler
 from .program import ConeProgram as ConeProgram
 from .program import ConicForm as ConicForm

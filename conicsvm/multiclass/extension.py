@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..conic import Affine, Assembler, ConeProgram
+from ..conic import Affine, Assembler, ConeProgram, Constraint, Relation
 from ..conic.arrays import Floats, Indices, Matrix, column_maxima, scale_rows
 
 Extend: TypeAlias = Callable[["ClassifierAssembler"], object]
@@ -71,7 +71,7 @@ class Extension:
                 f"{extend!r}. A model file holds no function, so give a loaded model its own again."
             )
         model = ClassifierAssembler(X, classes)
-        extend(model)
+        model.require(_relations(extend(model)))
         whole, squares = model.build(), model.squares
         used = (column_maxima(whole.A) > 0) | (whole.c != 0)
         used[squares.variable] = True
@@ -168,6 +168,26 @@ class Extension:
         units[units == 0] = 1.0
         sizes = row_sizes()
         return units, np.where(sizes > 0, sizes, 1.0)
+
+
+def _relations(returned: object) -> Iterator[Relation]:
+    """The comparisons in what an `extend` function returned, in which nothing may go unused."""
+    match returned:
+        case Relation():
+            yield returned
+        case None | Constraint() | Assembler():
+            pass  # the assembler has this already
+        case Mapping():
+            yield from _relations(returned.values())
+        case Iterable() if not isinstance(returned, str | np.ndarray):
+            for each in returned:
+                yield from _relations(each)
+        case _:
+            raise TypeError(
+                f"extend returned something of the type {type(returned).__name__}, which would "
+                "change nothing. Return constraints, as lambda m: [m.coef[:, 3] == 0] does, and "
+                "give a penalty to m.minimize."
+            )
 
 
 def _reciprocal(values: Floats) -> Floats:

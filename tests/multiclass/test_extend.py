@@ -240,3 +240,29 @@ def test_the_estimator(wine, tmp_path):
     assert (np.abs(sparse_fit.coef_) < 1e-6).sum() > 10
     with pytest.raises(ValueError, match="linear kernel"):
         GeometricMarginSVC(kernel="rbf", extend=forbid).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "extend",
+    [
+        lambda m: m.coef[:, FORBIDDEN] == 0,
+        lambda m: [m.coef[:, FORBIDDEN] >= 0, m.coef[:, FORBIDDEN] <= 0],
+        lambda m: (m.coef[:, column] == 0 for column in FORBIDDEN),
+        lambda m: {column: [m.coef[:, column] == 0] for column in FORBIDDEN},
+        lambda m: (m.require(m.coef[:, 1] == 0), None, m.coef[:, FORBIDDEN[1:]] == 0),
+    ],
+)
+def test_returned_constraints_hold(extend, wine):
+    X, y = scale(wine[0]), wine[1]
+    deleted = solve(AllTogether(without(X), y, C=1.0))
+    assert solve(AllTogether(X, y, C=1.0, extend=extend)).objective == pytest.approx(
+        deleted.objective, rel=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    "extend", [lambda m: [False], lambda m: m.norm1(m.coef), lambda m: m.classes == 0]
+)
+def test_a_returned_value_that_would_change_nothing_is_refused(extend, wine):
+    with pytest.raises(TypeError, match="would change nothing"):
+        solve(AllTogether(*wine, extend=extend))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,7 @@ from ..arrays import Floats, Indices, Matrix
 
 _NO_PLACES, _NO_VALUES = np.zeros(0, dtype=int), np.zeros(0)
 _NOT_AFFINE = "A product of two expressions is not affine; use squares or a norm."
+_NOT_CLOSED = "A constraint is written with ==, <= or >=. No cone program has <, > or !=."
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,7 @@ class Affine:
 
     It indexes and broadcasts as a NumPy array does, and has `+`, `-`, `*` and `/` by constants,
     `@` by a dense or sparse constant on either side, `T`, `sum`, `reshape` and `ravel`.
+    `==`, `<=` and `>=` give a `Relation`, for an assembler's `require`.
     """
 
     constant: Floats
@@ -36,12 +38,18 @@ class Affine:
     owner: object = None
 
     __array_ufunc__ = None  # makes `array * expression` call our reflected operators
+    __pandas_priority__ = 5000  # does the same for a Series or a DataFrame, which has 4000
 
     @classmethod
     def of(cls, value: Affine | ArrayLike) -> Affine:
         """An expression or a constant, as an expression."""
         if isinstance(value, Affine):
             return value
+        if np.asarray(value).dtype == bool:
+            raise TypeError(
+                "A bool is not an expression. It comes from a comparison with no variable in it, "
+                "so it would constrain nothing. For the numbers 0 and 1, convert it to float."
+            )
         return cls(np.asarray(value, dtype=float), _NO_PLACES, _NO_PLACES, _NO_VALUES)
 
     @classmethod
@@ -125,7 +133,7 @@ class Affine:
         return self if shape == self.shape else self._take(np.broadcast_to(self._places, shape))
 
     def __add__(self, other: Affine | ArrayLike) -> Affine:
-        other = Affine.of(other)
+        other = _term(other)
         constant = np.asarray(self.constant + other.constant)
         left = self.broadcast(constant.shape)
         if not other.entry.size:
@@ -139,7 +147,7 @@ class Affine:
         return self * -1.0
 
     def __sub__(self, other: Affine | ArrayLike) -> Affine:
-        return self + -Affine.of(other)
+        return self + -_term(other)
 
     def __rsub__(self, other: ArrayLike) -> Affine:
         return -self + other
@@ -161,6 +169,21 @@ class Affine:
     def __truediv__(self, divisor: ArrayLike) -> Affine:
         factors: Floats = np.reciprocal(np.asarray(divisor, dtype=float))
         return self * factors
+
+    def __eq__(self, other: Affine | ArrayLike) -> Relation:  # type: ignore[override]
+        return Relation(_term(other) - self, is_equality=True)
+
+    def __le__(self, other: Affine | ArrayLike) -> Relation:
+        return Relation(_term(other) - self, is_equality=False)
+
+    def __ge__(self, other: Affine | ArrayLike) -> Relation:
+        return Relation(self - other, is_equality=False)
+
+    def __ne__(self, other: object) -> NoReturn:
+        raise TypeError(_NOT_CLOSED)
+
+    __lt__ = __gt__ = __ne__
+    __hash__ = object.__hash__  # defining `==` would take it away
 
     def sum(self, axis: int | None = None) -> Affine:
         """The sum along an axis, or of all the expressions."""
@@ -215,6 +238,35 @@ class Affine:
 
 
 Operand: TypeAlias = Affine | ArrayLike
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    """A comparison of expressions: its `slack` is to be 0, or else at least 0.
+
+    It constrains nothing until an assembler's `require` is given it. Python and NumPy would quietly
+    read it as true or as a number, so both are errors.
+    """
+
+    slack: Affine
+    is_equality: bool
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            "A constraint has no truth value, so it cannot be chained or joined by `and` or `or`. "
+            "Write 0 <= x <= 1 as model.require(0 <= x, x <= 1)."
+        )
+
+    def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
+        raise TypeError(
+            "A comparison is a constraint, not an expression. Give it to `require`, as in "
+            "model.require(x.sum() == 1)."
+        )
+
+
+def _term(value: Operand) -> Affine:
+    """The other side of a sum or a comparison, where a mask counts as 0 and 1, as in NumPy."""
+    return value if isinstance(value, Affine) else Affine.of(np.asarray(value, dtype=float))
 
 
 def require_one_owner(*owners: object) -> object:

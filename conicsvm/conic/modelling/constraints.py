@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from math import prod
+from typing import overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from ..cones import KINDS, Cones, triangle
 from ..cones.power import Power
 from ..constraint import ROTATION, Constraint
-from .affine import Affine, Operand, require_one_owner
+from .affine import Affine, Operand, Relation, require_one_owner
 from .convexity import ConvexTerms
 
 
@@ -30,6 +31,32 @@ class ConeConstraints:
         entry, first = np.arange(constant.size), self._size
         self._size += constant.size
         return Affine(constant, entry, first + entry, np.ones(entry.size), self._identity)
+
+    @overload
+    def require(self, relation: Relation, /) -> Constraint: ...
+    @overload
+    def require(self, relations: Iterable[Relation], /) -> list[Constraint]: ...
+    @overload
+    def require(
+        self, first: Relation, second: Relation, /, *more: Relation
+    ) -> list[Constraint]: ...
+    def require(self, *given: Relation | Iterable[Relation]) -> object:
+        """Each comparison by `==`, `<=` or `>=` holds, entry by entry.
+
+        One gives its handle. Several, or a list, give a list of handles. The multipliers have
+        CVXPY's signs: a == b is `require_zero(b - a)`, and a <= b is `require_nonneg(b - a)`.
+        """
+        match given:
+            case [Relation(slack, is_equality)]:
+                return self.require_zero(slack) if is_equality else self.require_nonneg(slack)
+            case [Iterable() as relations] if not isinstance(relations, str | np.ndarray):
+                return [self.require(each) for each in relations]
+            case [other]:
+                raise TypeError(
+                    "A constraint compares expressions of the model's variables by ==, <= or >=, "
+                    f"as x.sum() == 1 does. This is of the type {type(other).__name__}."
+                )
+        return [self.require(each) for each in given]
 
     def require_zero(self, expression: Operand) -> Constraint:
         """Every entry of `expression` is 0."""
