@@ -1,14 +1,15 @@
 """Refusing a job that cannot fit in memory, before any of it is built."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import psutil
 
-# psutil reports the host's memory, even inside a container.
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_OWN_PROCESS = Path("/proc/self")
+_LIMIT_FILES = {"cgroup2": "memory.max", "cgroup": "memory.limit_in_bytes"}  # by file system
 
 
 class TooLargeError(MemoryError, ValueError):
@@ -27,11 +28,37 @@ def require_memory(numbers: float, job: str, alternative: str) -> None:
 
 @cache
 def installed_bytes() -> int:
-    """The physical memory, or the process's or its container's limit if that is less."""
+    """The physical memory, or the process's or its control groups' limit if that is less."""
     limits = [psutil.virtual_memory().total]
     if sys.platform == "linux" and (cap := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) > 0:
         limits.append(cap)
-    for path in _CONTAINER_LIMITS:
-        with suppress(ValueError, OSError):
-            limits.append(int(Path(path).read_text()))
+    # psutil reports the host's memory, even inside a container or a batch job.
+    for path in _limit_files():
+        with suppress(ValueError, OSError):  # a group without a limit has "max", or no such file
+            limits.append(int(path.read_text()))
     return min(limits)
+
+
+def _limit_files() -> Iterator[Path]:
+    """Those of the process's control group and of each one above it, since all of them bind."""
+    groups = {}
+    for line in _lines("cgroup"):
+        _, controllers, group = line.split(":", 2)
+        if not controllers or "memory" in controllers.split(","):
+            groups["cgroup" if controllers else "cgroup2"] = Path(group)
+    for line in _lines("mountinfo"):
+        mount, _, source = line.partition(" - ")
+        if (system := source.partition(" ")[0]) in groups:
+            # A container's mount shows only the groups from its own, `top`, downwards.
+            top, folder = mount.split()[3:5]
+            own = groups[system]
+            below = own.relative_to(top) if own.is_relative_to(top) else Path()
+            for each in (below, *below.parents):
+                yield Path(folder, each, _LIMIT_FILES[system])
+
+
+def _lines(name: str) -> list[str]:
+    try:
+        return (_OWN_PROCESS / name).read_text(errors="surrogateescape").splitlines()
+    except OSError:  # the system is not Linux
+        return []
