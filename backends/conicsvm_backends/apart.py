@@ -11,11 +11,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import psutil
 from scipy import sparse
 
 from conicsvm.conic import Answer, Claim, ConeProgram, FactoredProgram, Program, Settings
@@ -25,6 +27,7 @@ from conicsvm.conic.factored.rows import SampleRows
 # than Python takes to start.
 LONG_FACTORISATION = 5e8
 _GRACE_SECONDS = 0.3  # past the time limit, to finish an iteration and hand over the point
+_WATCH_SECONDS = 0.1  # between a child's looks at whether its parent still lives
 
 
 def factor_work(program: Program) -> float:
@@ -51,8 +54,8 @@ def solve_apart(
             pickle.dump(job, file, pickle.HIGHEST_PROTOCOL)
         # Not multiprocessing, which reruns the caller's script and is barred in a pool's workers.
         with subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, job_file],
-            stdin=subprocess.PIPE,
+            [sys.executable, "-P", "-m", __name__, job_file, str(os.getpid())],
+            stdin=subprocess.DEVNULL,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             start_new_session=True,  # Ctrl-C is for the parent alone
         ) as child:
@@ -85,9 +88,9 @@ def _starting_point(program: Program, settings: Settings) -> Answer:
     return Answer(Claim.LIMIT, point.x, point.y, point.s, message="no time to factor the matrix")
 
 
-def _serve(job_file: Path) -> None:
+def _serve(job_file: Path, parent_id: int) -> None:
     """The child's side: replace the job in the file with its outcome."""
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=[parent_id], daemon=True).start()
     solve, program, settings, deadline = pickle.loads(job_file.read_bytes())
     if settings.time_limit:
         settings = replace(settings, time_limit=max(deadline - time.time(), 1e-3))
@@ -98,10 +101,14 @@ def _serve(job_file: Path) -> None:
     job_file.write_bytes(pickle.dumps(outcome))
 
 
-def _end_with_parent() -> None:
-    os.read(0, 1)  # the parent writes nothing, so this returns when the parent is gone
+def _end_with_parent(parent_id: int) -> None:
+    """It polls, since on Windows a thread that waits on stdin deadlocks the loading of OpenBLAS."""
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(parent_id)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_WATCH_SECONDS)
     os._exit(1)
 
 
 if __name__ == "__main__":
-    _serve(Path(sys.argv[1]))
+    _serve(Path(sys.argv[1]), int(sys.argv[2]))

@@ -148,6 +148,25 @@ def test_a_signal_ends_the_child(error, children, program, send):
     assert [child.wait() for child in children] == [-signal.SIGKILL]
 
 
+def test_the_child_ends_with_its_parent_and_reads_no_stdin(children, program, tmp_path):
+    solve(program, "scs", max_iter=1)
+    assert children[0].stdin is None and children[0].args[-1] == str(os.getpid())
+    os.mkfifo(job := tmp_path / "job")  # the child waits for this job for ever
+    paths = {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with subprocess.Popen(["sleep", "60"]) as parent:
+        command = [*children[0].args[:-2], job, str(parent.pid)]
+        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, env=os.environ | paths)
+        try:
+            with job.open("wb"):  # this returns once the child has started its watch
+                time.sleep(0.2)
+                assert child.poll() is None
+                parent.kill()
+                assert child.wait(30) == 1
+        finally:
+            parent.kill()
+            child.kill()
+
+
 def test_the_work_of_a_dense_block_is_its_long_side_times_its_short_side_squared(program):
     assert apart.factor_work(program) == 400 * 100**2
 
