@@ -1,11 +1,13 @@
 """HiGHS, through SciPy: the simplex method for linear programs, branch and bound for binaries."""
 
+import os
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, OptimizeWarning, linprog, milp
@@ -23,10 +25,19 @@ _TIGHTEST, _LOOSEST = 1e-10, 1e-7  # the least tolerance that HiGHS takes, and i
 # and only a few seconds.
 _FEW_BINARIES, _MANY_BINARIES, _FEW_SECONDS = 60, 200, 10.0
 _SEARCH_SHARE = 0.95  # of that process's time; the rest lets HiGHS stop and hand over its point
+# A search and the LPs around it get the same options, and each would refuse those of the other.
+_SEARCH_OPTIONS = {"mip_rel_gap", "node_limit"}
+_LP_OPTIONS = {
+    "maxiter",
+    "primal_feasibility_tolerance",
+    "dual_feasibility_tolerance",
+    "ipm_optimality_tolerance",
+    "simplex_dual_edge_weight_strategy",
+}
 
 
 class HighsBackend:
-    """`options` are those of SciPy's `linprog`, or for a search those of `milp`."""
+    """`options` are those of SciPy's `linprog`, for LPs, and of `milp`, for a search."""
 
     name = "highs"
     capabilities = frozenset({"zero", "nonneg", "binary", "time_limit", "max_iter"})
@@ -64,12 +75,10 @@ def _simplex(program: Program, settings: Settings) -> Answer:
         "time_limit": settings.time_limit,
         "maxiter": settings.max_iter,
         "disp": settings.verbose,
-        **settings.options,
+        **_options_without(_SEARCH_OPTIONS, settings),
     }
-    with _refusing_bad_options(settings):
-        found = linprog(
-            program.c, A[zero:], b[zero:], A[:zero], b[:zero], (None, None), options=options
-        )
+    rows = A[zero:], b[zero:], A[:zero], b[:zero]
+    found = _run(partial(linprog, program.c, *rows, (None, None), options=options), settings)
     answer = _stop(found, found.nit)
     if answer.claim != Claim.SOLVED:
         return answer
@@ -95,20 +104,29 @@ def _branch_and_bound(
         "node_limit": settings.max_iter and settings.iterations(0),
         "presolve": binaries.size >= _FEW_BINARIES,  # its restarts can triple a small search's time
         "disp": settings.verbose,
-        **settings.options,
+        **_options_without(_LP_OPTIONS, settings),
     }
-    with _refusing_bad_options(settings):
-        found = milp(
-            program.c,
-            integrality=is_binary,
-            bounds=Bounds(np.where(is_binary, 0, -np.inf), np.where(is_binary, 1, np.inf)),
-            constraints=LinearConstraint(
-                program.A, np.where(is_equality, program.b, -np.inf), program.b
-            ),
-            options=options,
-        )
+    search = partial(
+        milp,
+        program.c,
+        integrality=is_binary,
+        bounds=Bounds(np.where(is_binary, 0, -np.inf), np.where(is_binary, 1, np.inf)),
+        constraints=LinearConstraint(
+            program.A, np.where(is_equality, program.b, -np.inf), program.b
+        ),
+        options=options,
+    )
+    found = _run(search, settings)
+    answer = _stop(found, found.mip_node_count)
+    is_cut_short = "mip_rel_gap" in settings.options and (found.mip_gap or 0) > settings.accuracy
+    if answer.claim == Claim.SOLVED and is_cut_short:
+        answer = replace(answer, claim=Claim.LIMIT, message="mip_rel_gap reached")
     bound = -np.inf if found.mip_dual_bound is None else found.mip_dual_bound
-    return replace(_stop(found, found.mip_node_count), x=found.x, bound=bound)
+    return replace(answer, x=found.x, bound=bound)
+
+
+def _options_without(names: set[str], settings: Settings) -> dict[str, Any]:
+    return {name: value for name, value in settings.options.items() if name not in names}
 
 
 def _stop(found: OptimizeResult, iterations: int | None) -> Answer:
@@ -121,14 +139,24 @@ def _stop(found: OptimizeResult, iterations: int | None) -> Answer:
     return Answer(claim, iterations=iterations or 0, message=message)
 
 
-@contextmanager
-def _refusing_bad_options(settings: Settings) -> Iterator[None]:
+def _run(call: Callable[[], OptimizeResult], settings: Settings) -> OptimizeResult:
+    """Call HiGHS, on a thread of its own where processes can fork.
+
+    HiGHS keeps a pool of workers for each thread that calls it. A forked process inherits the pool
+    without the workers, and waits for them for ever. A new thread gets a new pool, and ends it.
+    """
+    if not hasattr(os, "fork"):
+        return _refusing_bad_options(call, settings)
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(_refusing_bad_options, call, settings).result()
+
+
+def _refusing_bad_options(call: Callable[[], OptimizeResult], settings: Settings) -> OptimizeResult:
     """SciPy only warns of an option that it ignores."""
     if not settings.options:
-        yield
-        return
+        return call()
     try:
         with warnings.catch_warnings(action="error"):
-            yield
+            return call()
     except (OptimizeWarning, RuntimeWarning, TypeError, ValueError) as error:
         raise BackendError(f"HiGHS refused its options: {error}") from error
