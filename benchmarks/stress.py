@@ -10,6 +10,7 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+import stress_binary
 import stress_cases
 import stress_kernels
 import stress_programs
@@ -19,7 +20,14 @@ from joblib import Parallel, delayed
 
 import conicsvm
 
-FAMILIES = [stress_cases, stress_widening, stress_kernels, stress_surfaces, stress_programs]
+FAMILIES = [
+    stress_cases,
+    stress_widening,
+    stress_kernels,
+    stress_surfaces,
+    stress_programs,
+    stress_binary,
+]
 KINDS = {kind: share for family in FAMILIES for kind, share in family.KINDS.items()}
 TIME_LIMIT = 3.0  # seconds for a named backend; SCS would otherwise take minutes on the worst
 

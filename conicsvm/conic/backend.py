@@ -144,6 +144,10 @@ class BackendError(ValueError):
     """The backend is unknown, is not installed, lacks a cone, or refuses an option."""
 
 
+class NotApplicableError(BackendError):
+    """The backend lacks a cone, a quadratic objective or the binaries that the program has."""
+
+
 def is_panic(error: BaseException) -> bool:
     """Whether this is a Rust panic, which is no Exception and has no class to import."""
     return type(error).__name__.startswith("Panic")

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from .arrays import Floats
-from .backend import Answer, Claim
+from .arrays import Floats, Indices, column_maxima, largest, scale_rows
+from .backend import Answer, Claim, NotApplicableError
 from .checking.verdict import judge
 from .factored.program import FactoredProgram
 from .modelling.affine import Affine
@@ -23,6 +23,19 @@ from .solver import Solver
 # In units of tol. A search closes its gap for binaries that are only nearly whole.
 _ALLOWED_GAP = 10
 SEARCH_SHARE = 0.95  # of the time that is left; the rest is for the LP at the binaries found
+
+# A search's tolerances are absolute. HiGHS takes objectives within 1e-6 for equal, and a cost under
+# 1e-7 for 0, which each variable can add to that.
+_EQUAL_OBJECTIVES, _UNSEEN_COST = 1e-6, 1e-7
+# The largest cost that a search is given: at first, when nearly any optimum is far above those
+# tolerances and rounding error far below, and at most, when a cost of 1 is next to lost in a sum.
+_FIRST_COST, _MOST_COST = 2.0**14, 2.0**46
+_HEADROOM = 16  # a repeated search may find an objective this much nearer 0 and still be the last
+_NEGLIGIBLE = 1e-3  # of the smallest cost; as for the checker, an optimum below it counts as 0
+# The range for a row's largest entry, in which an absolute 1e-6 is neither loose nor lost to
+# rounding. A row inside it stays as written, so that a big M does not drown its other entries.
+_ROW_SIZES = 1.0, 2.0**24
+_MILD_UNIT = 2.0**10  # solvers' own scaling copes with variables whose units are off by this
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -70,10 +83,28 @@ class BinaryProgram:
             raise ValueError(f"binaries must be one or more places from 0 to {size - 1}.")
         self.program, self.binaries = program, places
 
+    @property
+    def relaxation(self) -> ConeProgram:
+        """The program with 0 ≤ x ≤ 1 for the binaries, as the last of its linear rows."""
+        program, count = self.program, self.binaries.size
+        A, end = program.A.tocsr(), program.cones.linear
+        picked = sparse.eye_array(program.c.size, format="csr")[self.binaries]
+        relaxed = ConeProgram(
+            sparse.vstack([A[:end], -picked, picked, A[end:]]),
+            np.insert(program.b, end, np.repeat([0.0, 1.0], count)),
+            program.c,
+            replace(program.cones, nonneg=program.cones.nonneg + 2 * count),
+            program.P,
+        )
+        relaxed.objective_constant = program.objective_constant
+        return relaxed
+
     def solve_with(self, solver: Solver) -> BinarySolution:
         """Search, and then solve and check the LP at the binaries found; see `solve`."""
         program, binaries = self.program, self.binaries
-        answer = solver.search(program, binaries, seconds=SEARCH_SHARE * solver.seconds_left)
+        if program.P is not None:
+            raise NotApplicableError("A search over binaries takes no quadratic objective.")
+        answer = self._search(solver)
         if answer.x is None:
             return BinarySolution(**vars(self._without_point(solver, answer)))
         chosen = np.zeros(program.c.size)
@@ -90,28 +121,52 @@ class BinaryProgram:
         verdict = search_verdict(solution, answer, bound, solver.tol)
         return BinarySolution(**vars(solution) | fields | verdict)
 
+    def _search(self, solver: Solver) -> Answer:
+        """Branch and bound, with costs so large that absolute tolerances hide no better choice.
+
+        That depends on the optimum, so the search is repeated if it finds one far below the costs.
+        """
+        program, binaries = self.program, self.binaries
+        rows, columns = _search_units(program, binaries)
+        A = sparse.csc_array(scale_rows(program.A, rows) @ sparse.diags_array(columns))
+        costs = program.c * columns
+        sizes = np.abs(costs[costs != 0]) if costs.any() else np.ones(1)
+        zero = program.objective_unit or _NEGLIGIBLE * sizes.min()
+        resolution = _EQUAL_OBJECTIVES + _UNSEEN_COST * sizes.size
+        factor, most = _power_of_two(np.array([_FIRST_COST, _MOST_COST]) / sizes.max())
+        earlier = None
+        while True:
+            scaled = ConeProgram.unchecked(A, rows * program.b, factor * costs, program.cones, None)
+            answer = solver.search(scaled, binaries, seconds=SEARCH_SHARE * solver.seconds_left)
+            if answer.x is None:
+                return replace(answer, x=earlier.x, bound=earlier.bound) if earlier else answer
+            found = float(costs @ answer.x)
+            size = max(min(abs(found), abs(found + program.objective_constant)), zero)
+            answer = replace(answer, x=answer.x * columns, bound=float(answer.bound / factor))
+            needed = resolution / (solver.tol * size)
+            if factor >= needed:
+                return answer
+            earlier = replace(answer, bound=float(answer.bound - resolution / factor))
+            if factor >= most or answer.claim != Claim.SOLVED:
+                return earlier
+            factor = min(_power_of_two(_HEADROOM * needed), most)
+
     def _fixed(self, chosen: Floats) -> ConeProgram:
         """The LP with the binaries' terms moved into the constants, and their columns empty."""
         program, continuous = self.program, np.ones(chosen.size)
         continuous[self.binaries] = 0.0
         b = program.b - program.A @ chosen
+        # What rounding leaves of 0.3 − (0.1 + 0.2) would make a row without variables infeasible.
+        b[np.abs(b) <= np.finfo(float).eps * chosen.sum() * (abs(program.A) @ chosen)] = 0.0
         fixed = ConeProgram(program.A * continuous, b, program.c * continuous, program.cones)
         fixed.objective_constant = program.objective_constant + float(program.c @ chosen)
         fixed.objective_unit = program.objective_unit
         return fixed
 
-    def _relaxation(self) -> ConeProgram:
-        """The constraints, and after them 0 ≤ x ≤ 1 for the binaries."""
-        program, count = self.program, self.binaries.size
-        picked = sparse.eye_array(program.c.size, format="csr")[self.binaries]
-        A, b = sparse.vstack([program.A, -picked, picked]), np.repeat([0.0, 1.0], count)
-        cones = replace(program.cones, nonneg=program.cones.nonneg + 2 * count)
-        return ConeProgram(A, np.append(program.b, b), np.zeros(program.c.size), cones)
-
     def _without_point(self, solver: Solver, answer: Answer) -> Solution:
         """Only a program that has no point even with its binaries in [0, 1] has a certificate."""
         if answer.claim != Claim.LIMIT:
-            relaxed = solver.run(self._relaxation())
+            relaxed = solver.run(self.relaxation.without_objective())
             if relaxed.status == Status.INFEASIBLE:
                 return relaxed
         solution = judge(self.program, answer, solver.tol)
@@ -119,6 +174,25 @@ class BinaryProgram:
             return solution
         reason = f"The solver found the program {answer.claim}, which nothing can check."
         return replace(solution, status=Status.INACCURATE, reason=reason)
+
+
+def _search_units(program: Program, binaries: Indices) -> tuple[Floats, Floats]:
+    """Factors for the rows and the columns. A binary has the unit 1, like a constant."""
+    A, cones, continuous = program.A, program.cones, np.ones(program.c.size)
+    continuous[binaries] = 0.0
+    constants = np.maximum(np.abs(program.b), column_maxima(A[:, binaries].T))
+    rest = ConeProgram(A * continuous, constants, np.zeros(continuous.size), cones)
+    columns = np.where(continuous, rest.equilibration.columns, 1.0)
+    if largest(np.log(columns)) <= np.log(_MILD_UNIT):
+        columns = np.ones(columns.size)
+    sizes = cones.pooled(column_maxima(scale_rows(A.T, columns)))
+    sizes[sizes == 0] = 1.0
+    return _power_of_two(sizes.clip(*_ROW_SIZES) / sizes), columns
+
+
+def _power_of_two(factors: Floats) -> Floats:
+    """The next ones up, by which a product is exact."""
+    return np.exp2(np.ceil(np.log2(factors)))
 
 
 def relative_gap(objective: float, bound: float) -> float:

@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 from importlib.util import find_spec
 from typing import Any
 
-from .backend import Backend, BackendError, BranchingBackend
+from .backend import Backend, BackendError, BranchingBackend, NotApplicableError
 from .factored.locality import Locality
 from .factored.program import FactoredProgram
 from .program import Program
@@ -58,7 +58,7 @@ def branching_backend(named: Backend | None) -> BranchingBackend:
     """The backend that searches over binaries: the named one, or else that of "auto"."""
     backend = named or _load("highs")
     if not isinstance(backend, BranchingBackend):
-        raise BackendError(
+        raise NotApplicableError(
             f"The {backend.name} backend has no binary variables, which this model needs. "
             "Use backend='auto' or 'highs'."
         )
@@ -92,7 +92,7 @@ def require_cones(backend: Backend, program: Program) -> None:
         able = [
             name for name in available_backends(linear=True) if not _lacks(_load(name), program)
         ]
-        raise BackendError(
+        raise NotApplicableError(
             f"The {backend.name} backend has no {' or '.join(missing)}, which this program needs. "
             f"Use backend={' or '.join(map(repr, able))}."
         )

@@ -54,6 +54,8 @@ def check(
 def _program_of(given: object) -> Program:
     if isinstance(given, tuple) and len(given) == len(ConicForm._fields):
         return ConeProgram(*given)
+    if hasattr(given, "binaries"):  # its `program` is another problem, without them
+        raise TypeError("No KKT report covers binaries. Check the program's `relaxation`.")
     program = given if isinstance(given, Program) else getattr(given, "program", None)
     if not isinstance(program, Program):
         raise TypeError(
