@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..conic import Cones, FactoredProgram, Program
+from ..conic import BinaryProgram, Cones, FactoredProgram, Program
 from ..conic.arrays import Floats, Indices, Matrix
 from ..conic.cones import triangle
 from ..conic.quadratic import square_root
@@ -27,7 +27,8 @@ def write_cbf(model_or_program: Any, path: PathLike) -> None:
 
     The file's optimum is the program's, or the model's own: that times `objective_scale`. Its first
     variables are the program's, so the model's `decode` reads any solver's answer. The format has
-    no quadratic objective, so that becomes one more variable and a rotated cone.
+    no quadratic objective, so that becomes one more variable and a rotated cone. A binary
+    becomes an integer variable between 0 and 1.
     """
     content = cbf_text(model_or_program)
     if os.fspath(path).lower().endswith(".gz"):
@@ -37,17 +38,21 @@ def write_cbf(model_or_program: Any, path: PathLike) -> None:
 
 def cbf_text(model_or_program: Any) -> bytes:
     """The text that `write_cbf` writes."""
-    program = getattr(model_or_program, "program", model_or_program)
+    program, integers = model_or_program, []
+    if not isinstance(program, BinaryProgram):
+        program = getattr(program, "program", program)
+    if isinstance(program, BinaryProgram):
+        program, integers = program.relaxation, program.binaries.tolist()
     if not isinstance(program, Program):
         raise TypeError(
             "write_cbf takes a program, or a model that is one program and has it as `program`. "
             f"A {type(model_or_program).__name__} is neither."
         )
     scale = getattr(model_or_program, "objective_scale", 1.0)
-    return b"".join(text.encode() for text in _blocks(program, scale))
+    return b"".join(text.encode() for text in _blocks(program, scale, integers))
 
 
-def _blocks(program: Program, scale: float) -> Iterator[str]:
+def _blocks(program: Program, scale: float, integers: list[int]) -> Iterator[str]:
     cones = program.cones
     A, b, c = -program.A.tocsr(), program.b, program.c
     order, in_matrices = _row_order(cones)
@@ -65,6 +70,8 @@ def _blocks(program: Program, scale: float) -> Iterator[str]:
         yield _block("POWCONES", f"{count} {2 * count}", weights)
     yield _block("OBJSENSE", "MAX" if scale < 0 else "MIN")
     yield _block("VAR", f"{c.size} 1", [f"F {c.size}"])
+    if integers:
+        yield _block("INT", len(integers), map(str, integers))
     if cones.psd:
         yield _block("PSDCON", len(cones.psd), map(str, cones.psd))
     if listed:

@@ -1,12 +1,16 @@
 """Files with a planted optimum, in every cone of the format; and models written and read back."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import milp
 
 from conicsvm import AllTogether, Assembler, Benson, ConeProgram, Cones, solve
-from conicsvm.cbf import read_cbf, write_cbf
+from conicsvm.cbf import CbfError, read_cbf, write_cbf
+from conicsvm.conic import BinaryProgram
 
 NAMES = ["F", "L+", "L-", "L=", "Q", "QR", "EXP", "EXP*", "POW", "POW*"]
 
@@ -178,3 +182,33 @@ def test_what_cannot_be_written_leaves_the_file_alone(tmp_path):
     with pytest.raises(TypeError, match="A list is neither"):
         write_cbf([1.0], path)
     assert path.read_text() == "kept"
+
+
+@pytest.mark.parametrize("scale", [None, -2.0])
+def test_binaries_are_written_as_bounded_integers(scale, tmp_path):
+    model = Assembler()
+    sand, taken = model.variable(), model.variable(3)
+    model.require(taken @ [4, 3, 2] + sand == 5.5, sand >= 0)
+    model.minimize(1 - taken @ [5, 4, 3] - sand / 10)
+    binary, path = BinaryProgram(model.build(), taken), tmp_path / "knapsack.cbf"
+    write_cbf(SimpleNamespace(program=binary, objective_scale=scale) if scale else binary, path)
+    with pytest.raises(CbfError, match="integer variables"):
+        read_cbf(path)
+    read = read_cbf(path, relax_integers=True)
+    assert read.integers == (1, 2, 3)
+    # The two small items and an eighth of the large one; in whole items, the two and some sand.
+    assert solve(read).objective == pytest.approx((1 - 7 - 5 / 8) * (scale or 1))
+    A, b, c, cones = read.compile()
+    rows = A, np.where(np.arange(b.size) < cones.zero, b, -np.inf), b
+    whole = milp(c, integrality=[0, 1, 1, 1], bounds=(-np.inf, np.inf), constraints=rows)
+    assert whole.x == pytest.approx([0.5, 0, 1, 1])
+
+
+def test_the_bounds_of_binaries_leave_other_cones_as_they_are(tmp_path):
+    model = Assembler()
+    x = model.variable(3)
+    model.require(model.norm(x[1:]) <= 5)
+    model.minimize(-10 * x[1] - x[2], squares=x[0] + 2)
+    write_cbf(BinaryProgram(model.build(), x[:2]), tmp_path / "mixed.cbf")
+    relaxed = solve(read_cbf(tmp_path / "mixed.cbf", relax_integers=True))
+    assert relaxed.objective == pytest.approx(4 - 10 - 24**0.5)
