@@ -101,8 +101,8 @@ class ClarabelBackend:
 
 def _clarabel_settings(settings: Settings, defaults: dict[str, float]) -> Any:
     values = {
-        **dict.fromkeys(("tol_feas", "tol_gap_abs", "tol_gap_rel"), settings.accuracy / 10),
-        **dict.fromkeys(("tol_infeas_abs", "tol_infeas_rel"), settings.accuracy / 100),
+        **dict.fromkeys(("tol_feas", "tol_gap_abs", "tol_gap_rel"), settings.tolerance(0.1)),
+        **dict.fromkeys(("tol_infeas_abs", "tol_infeas_rel"), settings.tolerance(0.01)),
         "max_iter": settings.iterations(_DEFAULT_ITERATIONS),
         "time_limit": settings.time_limit or np.inf,
         "verbose": settings.verbose,

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import cvxpy
 import numpy as np
@@ -18,8 +18,7 @@ from conicsvm.conic.cones import triangle
 from .interrupts import reclaiming_ctrl_c
 
 _CLAIMS = {
-    # No tolerance can be passed on, so asking again would give the same answer.
-    "optimal": Claim.STALLED,
+    "optimal": Claim.SOLVED,
     "optimal_inaccurate": Claim.STALLED,
     "infeasible": Claim.INFEASIBLE,
     "infeasible_inaccurate": Claim.INFEASIBLE,
@@ -33,8 +32,31 @@ _REFUSALS = TypeError, ValueError, AttributeError, KeyError, OverflowError, Impo
 _COMPILER_OPTIONS = {"canon_backend", "enforce_dpp", "ignore_dpp"}
 
 
+class _Tolerances(NamedTuple):
+    """A solver's options for its tolerances, its `Settings.tolerance` factor, and its least one."""
+
+    names: tuple[str, ...]
+    factor: float = 0.1
+    least: float = 0.0
+
+
+# CVXPY has no common option for a tolerance. The factors are those of our own backends.
+_TOLERANCES = {
+    "CLARABEL": _Tolerances(("tol_feas", "tol_gap_abs", "tol_gap_rel")),
+    "ECOS": _Tolerances(("feastol", "abstol", "reltol")),
+    "HIGHS": _Tolerances(("primal_feasibility_tolerance", "dual_feasibility_tolerance"), 1, 1e-10),
+    "OSQP": _Tolerances(("eps_abs", "eps_rel"), 10),
+    "PIQP": _Tolerances(("eps_abs", "eps_rel", "eps_duality_gap_abs", "eps_duality_gap_rel")),
+    "QOCO": _Tolerances(("abstol", "reltol")),
+    "SCS": _Tolerances(("eps_abs", "eps_rel"), 10),
+}
+
+
 class CvxpyBackend:
-    """`options` are the keywords of `cvxpy.Problem.solve`, and the only way to set tolerances."""
+    """`options` are the keywords of `cvxpy.Problem.solve`.
+
+    They are the only way to set limits, and the tolerances of a solver that is not listed above.
+    """
 
     def __init__(self, solver: str) -> None:
         self._solver = solver.upper()
@@ -50,6 +72,10 @@ class CvxpyBackend:
         if "soc" in capabilities or self._solver in SOLVER_MAP_QP:
             capabilities.add("quadratic")
         self.capabilities = frozenset(capabilities)
+        self._tolerances = _TOLERANCES.get(self._solver, _Tolerances(()))
+
+    def nearest_tolerance(self, tolerance: float) -> float:
+        return max(tolerance, self._tolerances.least) if self._tolerances.names else np.nan
 
     def solve(self, program: Program, settings: Settings) -> Answer:
         answer = self._solve(program, settings)
@@ -85,6 +111,8 @@ class CvxpyBackend:
                 raise
             return Answer.of_error(error)
         claim = _CLAIMS.get(problem.status, Claim.FAILED)
+        if claim == Claim.SOLVED and not self._tolerances.names:
+            claim = Claim.STALLED  # asking for more would give the same answer
         answer = Answer(
             claim, iterations=problem.solver_stats.num_iters or 0, message=problem.status
         )
@@ -106,7 +134,8 @@ class CvxpyBackend:
 
     def _run(self, problem: cvxpy.Problem, settings: Settings) -> None:
         """The steps of `problem.solve`, which would report Ctrl-C as the solver's failure."""
-        options = dict(settings.options)
+        tolerance = self.nearest_tolerance(settings.tolerance(self._tolerances.factor))
+        options = {**dict.fromkeys(self._tolerances.names, tolerance), **settings.options}
         verbose = options.pop("verbose", settings.verbose)
         verbose_solver = options.pop("solver_verbose", verbose)
         warm_start = options.pop("warm_start", False)

@@ -58,7 +58,7 @@ class EcosBackend:
         equalities = sparse.block_diag([spare, rows[: cones.zero]], format="csc")
         inequalities = sparse.block_diag([spare, rows[cones.zero :]], format="csc")
         options = {
-            **dict.fromkeys(("feastol", "abstol", "reltol"), settings.accuracy / 10),
+            **dict.fromkeys(("feastol", "abstol", "reltol"), settings.tolerance(0.1)),
             "max_iters": settings.iterations(_DEFAULT_ITERATIONS),
             "verbose": settings.verbose,
             **settings.options,

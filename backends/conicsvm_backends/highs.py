@@ -42,6 +42,10 @@ class HighsBackend:
     name = "highs"
     capabilities = frozenset({"zero", "nonneg", "binary", "time_limit", "max_iter"})
 
+    @staticmethod
+    def nearest_tolerance(tolerance: float) -> float:
+        return max(tolerance, _TIGHTEST)
+
     def solve(self, program: Program, settings: Settings) -> Answer:
         started, answer = perf_counter(), _simplex(program, settings)
         if answer.claim in (Claim.SOLVED, Claim.LIMIT):
@@ -68,7 +72,8 @@ class HighsBackend:
 
 def _simplex(program: Program, settings: Settings) -> Answer:
     A, b, zero = program.A.tocsr(), program.b, program.cones.zero
-    tolerance = float(np.clip(settings.accuracy, _TIGHTEST, _LOOSEST))
+    wanted = settings.accuracy if settings.is_literal else min(settings.accuracy, _LOOSEST)
+    tolerance = HighsBackend.nearest_tolerance(wanted)
     options = {
         "primal_feasibility_tolerance": tolerance,
         "dual_feasibility_tolerance": tolerance,

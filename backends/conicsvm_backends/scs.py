@@ -51,7 +51,7 @@ class ScsBackend:
             data["P"] = sparse.csc_matrix(sparse.triu(program.P))
         options = {
             # Its tests are in the maximum norm, and so stricter than an interior-point solver's.
-            **dict.fromkeys(("eps_abs", "eps_rel"), 10 * settings.accuracy),
+            **dict.fromkeys(("eps_abs", "eps_rel"), settings.tolerance(10)),
             "eps_infeas": settings.accuracy,
             "max_iters": settings.iterations(_DEFAULT_ITERATIONS),
             "linear_solver": _linear_solver(program),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..comparison import PerformanceProfileDisplay, compare_solvers, summarize_comparison
-from ..comparison.measure import MODES, RESIDUALS
+from ..comparison.measure import MODES, NOT_APPLICABLE, RESIDUALS
 from .console import aligned, margin_headings, number, visible
 from .paper_models import MODELS, PaperModels, margin_columns
 
@@ -58,8 +58,8 @@ def summary_text(table: pd.DataFrame) -> str:
             f"{each.tol:g}",
             each.backend,
             each.problems,
-            f"{each.success_rate:.0%}",
-            f"{each.false_claim_rate:.0%}",
+            number(each.success_rate, ".0%"),
+            number(each.false_claim_rate, ".0%"),
             number(1e3 * each.mean_seconds, ".1f"),
             number(each.seconds_ratio, ".2f"),
         ]
@@ -132,12 +132,13 @@ def _notes(models: PaperModels) -> list[str]:
 
 def _verdict(table: pd.DataFrame) -> list[str]:
     others = table[~table["status"].isin(["optimal", *_CERTIFIED])]
-    share = f"{len(table) - len(others)} of" if len(others) else "All"
+    verified, solves = len(table) - len(others), (table["status"] != NOT_APPLICABLE).sum()
+    share = "All" if 0 < verified == solves else f"{verified} of"
     reasons = (
         f"{run.model} on {run.backend}: {run.status} ({run.mode}, {run.tol:g}). {run.reason}"
         for run in others.itertuples()
     )
     optimal = "" if table["status"].isin(_CERTIFIED).any() else " optimal"
     tolerances = ", ".join(f"{tol:g}" for tol in table["tol"].unique())
-    verdict = f"{share} {len(table)} solves are verified{optimal} at tolerance {tolerances}."
+    verdict = f"{share} {solves} solves are verified{optimal} at tolerance {tolerances}."
     return [verdict, *map(visible, dict.fromkeys(reasons))]

@@ -10,8 +10,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..conic import Backend, BackendError, Claim, KKTReport, Outcome, Status, solve
+from ..conic import Backend, BackendError, Claim, KKTReport, Outcome, Status, get_backend, solve
+from ..conic.backend import NotApplicableError, tolerance_taken
 from ..conic.solution import Attempt, Timings
+from ..conic.solver import one_call_tolerance
 from ..multiclass import AllTogether
 from .environment import environment
 from .problems import Problem
@@ -20,12 +22,14 @@ MODES = {
     "fast": "our fast path: working set, repeated calls, polishing",
     "equal": "equal input: the whole program, one call, no polishing",
 }
+NOT_APPLICABLE = "not applicable"  # the status of a backend that cannot take the problem
 KEY = ("model", "backend", "tol", "mode", "repeat")
 RESIDUALS = ("primal", "dual", "gap", "cone")
 SETUP = ("time_limit", "options", "n_jobs", "fingerprint", "cpu", "platform", "versions")
 COLUMNS: Mapping[str, type] = {
     **dict(zip(KEY, (str, str, float, str, int), strict=True)),
     "status": str,
+    "solver_tol": float,
     "objective": float,
     **dict.fromkeys(("compile_seconds", "solve_seconds", "check_seconds"), float),
     "iterations": int,
@@ -56,10 +60,21 @@ class Case:
     n_jobs: int
 
     @property
+    def solver_tol(self) -> float:
+        """What the solver's own tolerances are set to. The fast path has no one value for them."""
+        if self.mode != "equal":
+            return np.nan
+        asked = one_call_tolerance(self.tol)
+        return (
+            asked if self.backend == "auto" else tolerance_taken(get_backend(self.backend), asked)
+        )
+
+    @property
     def known(self) -> Row:
         """The cells that are known before the run."""
         key = self.problem.name, self.backend_name, self.tol, self.mode, self.repeat
         return dict(zip(KEY, key, strict=True)) | {
+            "solver_tol": self.solver_tol,
             "time_limit": self.time_limit,
             "options": json.dumps(dict(self.options), sort_keys=True, default=str),
             "n_jobs": self.n_jobs,
@@ -73,7 +88,7 @@ def key_of(row: Row) -> tuple[Any, ...]:
 
 
 def measure(case: Case, details: Details | None) -> Row:
-    """Run the case. Whatever error ends it, the row says "failed" and gives the reason."""
+    """Run the case. If an error ends it, the row gives that as the reason."""
     try:
         outcome = _solve(case)
     except TimeoutError:  # the caller's own alarm
@@ -84,7 +99,8 @@ def measure(case: Case, details: Details | None) -> Row:
         failure = Outcome(
             status=Status.FAILED, objective=np.nan, kkt=kkt, reason=reason, timings=untimed
         )
-        return _row(case, failure)
+        row = _row(case, failure)
+        return row | {"status": NOT_APPLICABLE} if isinstance(error, NotApplicableError) else row
     return _row(case, outcome) | dict(details(outcome) if details else {})
 
 

@@ -13,7 +13,7 @@ import joblib
 import numpy as np
 
 from ..cbf import read_cbf
-from ..conic import BackendError, Outcome, Program, Settings, solve
+from ..conic import BackendError, BinaryProgram, Outcome, Program, Settings, solve
 from ..conic.cones import KINDS
 
 
@@ -32,8 +32,9 @@ class Problem:
     def of(cls, name: str, source: Any) -> "Problem":
         """Builds the first program, so a model that refuses its input does so before any run."""
         witness = _Witness()
+        continuous = source.relaxation if isinstance(source, BinaryProgram) else source
         with suppress(BackendError):
-            cls(name, source).solve(backend=witness, one_call=True)
+            cls(name, continuous).solve(backend=witness, one_call=True)
         if (program := witness.program) is None:
             return cls(name, source)
         cones, probe = program.cones, np.cos(np.arange(program.c.size))

@@ -18,7 +18,8 @@ class PerformanceProfileDisplay(Display):
     """For each backend, the share of problems that it solves within τ times the fastest's time.
 
     `ratios` has a row for each problem and a column for each backend; a failure is infinite. A
-    curve starts at the share that its backend wins, and ends at the share that it solves.
+    curve starts at the share that its backend wins, and ends at the share that it solves. A
+    problem that is not applicable is NaN, and its backend's shares are of the others.
     """
 
     def __init__(self, *, ratios: pd.DataFrame, title: str = "") -> None:
@@ -46,6 +47,7 @@ class PerformanceProfileDisplay(Display):
             raise ValueError(f"The table has no such runs. It has {present or 'none'}.")
         seconds = solve_times(runs)
         ratios = seconds.div(seconds.min(axis=1), axis=0).fillna(np.inf)  # none may have solved it
+        ratios = ratios.where(seconds.notna())
         return cls(ratios=ratios, title=f"{MODES[mode]}\ntolerance {tol:g}").plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
@@ -54,10 +56,12 @@ class PerformanceProfileDisplay(Display):
         widest = 2 * ratios.max(where=np.isfinite(ratios), initial=1.0)
         looks = zip(colours(ratios.shape[1]), cycle(_LINE_STYLES), strict=False)
         self.lines_ = []
-        for name, own, (colour, style) in zip(self.ratios, ratios.T, looks, strict=True):
+        for name, column, (colour, style) in zip(self.ratios, ratios.T, looks, strict=True):
+            own = column[~np.isnan(column)]
+            label = as_text(name) + f" ({own.size} applicable)" * (own.size < column.size)
             steps = np.unique([1.0, *own[np.isfinite(own)], widest])
-            shares = np.searchsorted(np.sort(own), steps, side="right") / own.size
-            look = {"color": colour, "linestyle": style, "label": as_text(name)}
+            shares = np.searchsorted(np.sort(own), steps, side="right") / max(own.size, 1)
+            look = {"color": colour, "linestyle": style, "label": label}
             self.lines_ += ax.step(steps, shares, where="post", **look)
         ax.set_xscale("log", base=2)
         ax.xaxis.set_major_formatter("{x:g}")

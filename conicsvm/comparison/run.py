@@ -11,6 +11,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from tqdm import tqdm
 
 from ..conic import Backend, Solver, available_backends, get_backend
+from ..conic.backend import tolerance_taken
 from ..storage.files import PathLike
 from .journal import Journal
 from .measure import MODES, Case, Details, key_of, measure
@@ -34,7 +35,7 @@ def compare_solvers(
 ) -> pd.DataFrame:
     """Run each problem on each backend, at each tolerance and in each mode: one row a run.
 
-    A backend that lacks a cone, or that raises an error, gets a row with the status "failed".
+    A backend that lacks a cone gets the status "not applicable", and one that raises "failed".
 
     Parameters
     ----------
@@ -43,7 +44,7 @@ def compare_solvers(
     backends : names or backend objects; by default, those that are installed.
     modes : "fast" is what `solve` does: a working set of rows, as many calls as it takes, and
         polishing. "equal" gives every backend the same input: the problem's first program, whole,
-        in one call, with no polishing.
+        in one call, at the same tolerance, with no polishing.
     repeats : how often to make each run. The backends take turns.
     time_limit : seconds for each run. One that takes longer is no success.
     options : the solvers' own settings, by backend.
@@ -70,6 +71,8 @@ def compare_solvers(
     named = _by_name(_listed(backends))
     if strangers := options.keys() - named.keys():
         raise ValueError(f"options go by backend ({', '.join(named)}), not by {min(strangers)!r}.")
+    if len(tolerances) > 1:
+        _require_tolerances_taken(named, tolerances[0])
     limit, workers = float(time_limit or np.inf), effective_n_jobs(n_jobs)
     grid = product(loaded, range(repeats), modes, tolerances, named.items())
     cases = [
@@ -89,6 +92,15 @@ def compare_solvers(
         journal.add(row)
     journal.arrange(keys)
     return pd.DataFrame([journal.rows[key] for key in keys])
+
+
+def _require_tolerances_taken(named: Mapping[str, str | Backend], tol: float) -> None:
+    for name, backend in named.items():
+        if backend != "auto" and np.isnan(tolerance_taken(get_backend(backend), tol)):
+            raise ValueError(
+                f"conicsvm cannot pass a tolerance to {name}, so its runs would all be the same. "
+                "Compare at one tolerance at a time, and set the solver's own in its options."
+            )
 
 
 def _listed(given: Any) -> list[Any]:

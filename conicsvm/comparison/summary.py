@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from .measure import NOT_APPLICABLE
+
 
 def summarize_comparison(table: pd.DataFrame, shift: float = 0.01) -> pd.DataFrame:
     """A row for each mode, tolerance and backend in the table that `compare_solvers` gave.
@@ -13,28 +15,42 @@ def summarize_comparison(table: pd.DataFrame, shift: float = 0.01) -> pd.DataFra
     problems from deciding the mean. `seconds_ratio` divides the mean by the best backend's.
 
     Only the `problems` that every backend has run are counted, so an unfinished table is fair too.
+    A backend's figures leave out those that are not applicable to it, and its ratio is then to the
+    best mean over the same problems.
     """
     if not 0 <= shift < np.inf:
         raise ValueError(f"shift must be a number of seconds, at least 0, but it is {shift!r}.")
     parts = []
     for (mode, tol), runs in table.groupby(["mode", "tol"], sort=False):
         seconds = solve_times(runs)
-        limits = _by_problem(runs, runs["time_limit"], "max")
-        means = np.exp(np.log(np.minimum(seconds, limits) + shift).mean()) - shift
+        applies = seconds.notna()
+        charged = np.minimum(seconds, _by_problem(runs, runs["time_limit"], "max"))
+        # A column for each backend's problems, with the mean of every backend that takes them all.
+        means = pd.DataFrame(
+            {
+                name: np.exp(np.log(charged[own] + shift).mean(skipna=False)) - shift
+                for name, own in applies.items()
+            }
+        )
+        own_means = pd.Series(np.diag(means), means.index)
         figures = {
-            "problems": len(seconds),
-            "success_rate": _by_problem(runs, runs["success"], "mean").mean(),
-            "false_claim_rate": _by_problem(runs, runs["false_claim"], "mean").mean(),
-            "mean_seconds": means,
-            "seconds_ratio": means / means.min(),
+            "problems": applies.sum(),
+            "success_rate": _by_problem(runs, runs["success"], "mean")[applies].mean(),
+            "false_claim_rate": _by_problem(runs, runs["false_claim"], "mean")[applies].mean(),
+            "mean_seconds": own_means,
+            "seconds_ratio": own_means / means.min(),
         }
         parts.append(pd.DataFrame({"mode": mode, "tol": tol, "backend": means.index} | figures))
     return pd.concat(parts, ignore_index=True)
 
 
 def solve_times(runs: pd.DataFrame) -> pd.DataFrame:
-    """Problems × backends, for one mode and tolerance: median seconds, infinite for a failure."""
-    return _by_problem(runs, runs["solve_seconds"].where(runs["success"], np.inf), "median")
+    """Problems × backends, for one mode and tolerance.
+
+    Each is the median seconds, infinite for a failure, and NaN where it is not applicable.
+    """
+    seconds = _by_problem(runs, runs["solve_seconds"].where(runs["success"], np.inf), "median")
+    return seconds.mask(_by_problem(runs, runs["status"] == NOT_APPLICABLE, "max") > 0)
 
 
 def _by_problem(runs: pd.DataFrame, values: pd.Series, statistic: str) -> pd.DataFrame:

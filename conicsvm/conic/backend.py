@@ -63,7 +63,8 @@ class Settings:
     """What one call asks of a solver.
 
     `accuracy` is the relative accuracy to aim for. `options` are the solver's own settings, which
-    override the rest. `start` is a nearby answer, which a solver may ignore.
+    override the rest. `start` is a nearby answer, which a solver may ignore. With
+    `is_literal`, as in a comparison on equal input, the solver's tolerances are `accuracy` itself.
     """
 
     accuracy: float = 1e-8
@@ -72,6 +73,11 @@ class Settings:
     verbose: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)
     start: Answer | None = None
+    is_literal: bool = False
+
+    def tolerance(self, factor: float) -> float:
+        """The tolerance for a solver that reaches `accuracy` when asked for `factor` times that."""
+        return self.accuracy * (1.0 if self.is_literal else factor)
 
     def iterations(self, default: int) -> int:
         """`max_iter`, or else the default, as a number that a compiled solver can hold."""
@@ -84,7 +90,8 @@ class Backend(Protocol):
     `capabilities` holds the cones that it takes, named as the fields of `Cones`, "quadratic" if it
     takes P, "time_limit" and "max_iter" if it honours them, and "factored" if it works on sample
     rows without expanding them. A backend without "quadratic" is handed the objective as a
-    second-order cone.
+    second-order cone. One that cannot take every tolerance says what it makes of one, by a method
+    `nearest_tolerance(tolerance)`, which gives NaN if it takes none.
     """
 
     @property
@@ -138,6 +145,11 @@ class BranchingBackend(Backend, Protocol):
         The bound leaves out `objective_constant`. There is no y or s, and no certificate.
         """
         ...
+
+
+def tolerance_taken(backend: Backend, tolerance: float) -> float:
+    """The tolerance that the backend's solver gets when asked for this one, or NaN for none."""
+    return float(getattr(backend, "nearest_tolerance", float)(tolerance))
 
 
 class BackendError(ValueError):

@@ -34,6 +34,7 @@ Result = TypeVar("Result", bound=Outcome, covariant=True)
 AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
 
 _BEST_ACCURACY = 1e-13  # rounding error keeps any solver from more
+_ONE_CALL_SHARE = 1e-3  # of tol; solvers measure whole vectors, and there is no second try
 _LEAST_SECONDS = 1e-3  # solvers read a time limit of 0 as none
 _THREADED_SIDE = 3000  # core variables, from which BLAS gains by its threads
 
@@ -63,7 +64,7 @@ def solve(model: Any, backend: str | Backend = "auto", **settings: Any) -> Outco
     working_set : False hands the backend every sample row at once.
     polish : False keeps the solver's own answer, even where sharpening it would pass the check.
     one_call : True hands the backend the model's first program once, whole, with no guess and no
-        rescaling, and keeps its answer. That is equal input for every solver.
+        rescaling, and keeps its answer. Every solver gets that input, and the tolerance tol/1000.
     """
     if not (isinstance(model, Program) or hasattr(model, "solve_with")):
         raise TypeError(f"solve takes a model or a program, not a {type(model).__name__}.")
@@ -73,6 +74,11 @@ def solve(model: Any, backend: str | Backend = "auto", **settings: Any) -> Outco
     with working("Solving"):
         outcome: Outcome = model.solve_with(solver)
         return solver.with_record(outcome)
+
+
+def one_call_tolerance(tol: float) -> float:
+    """What `one_call` sets every solver's own tolerances to."""
+    return max(tol * _ONE_CALL_SHARE, _BEST_ACCURACY)
 
 
 class Solver:
@@ -289,7 +295,8 @@ class Solver:
         self._has_called, started = True, perf_counter()
         unaided = replace(program, guess=None) if isinstance(program, FactoredProgram) else program
         given = WorkingSet(unaided, enabled=False).program
-        answer = call(backend, given, self._settings_now(self.tol * ACCURACIES[0], None))
+        settings = self._settings_now(one_call_tolerance(self.tol), None)
+        answer = call(backend, given, replace(settings, is_literal=True))
         return self._judge_and_record(backend, program, answer, given, started)
 
     def _track(

@@ -76,9 +76,12 @@ def test_a_comparison_resumes_only_on_its_own_data(cli, refusal):
     assert len(pd.read_csv("runs.csv")) == 8
 
 
-def test_a_backend_that_cannot_take_the_models_fails_its_rows(cli):
+def test_a_backend_that_cannot_take_the_models_is_not_applicable(cli):
     results = cli("compare wine --backend highs --json").json["results"]
-    assert [(each["status"], each["margins"]) for each in results] == [("failed", [None] * 3)] * 4
+    assert [(each["status"], each["margins"]) for each in results] == [
+        ("not applicable", [None] * 3)
+    ] * 4
+    assert "nan" not in cli("compare wine --backend highs --backend native").out
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import pkgutil
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +15,7 @@ from conicsvm.comparison import (
     format_table,
     summarize_comparison,
 )
-from conicsvm.conic import get_backend
+from conicsvm.conic import BinaryProgram, get_backend
 
 DISC = ConeProgram([[0, 0], [-1, 0], [0, -1]], [1, 0, 0], [3, 4], Cones(soc=(3,)))
 MATRIX = ConeProgram([[-1.0]], [-2.0], [1.0], Cones(psd=(1,)))
@@ -81,12 +82,49 @@ def test_a_certificate_is_a_success_and_linear_programs_also_get_highs():
     assert "highs" not in set(compare_solvers([EMPTY, DISC], modes="equal")["backend"])
 
 
-def test_a_backend_that_lacks_a_cone_or_raises_fails_its_rows():
+def test_a_backend_that_raises_fails_and_one_that_lacks_a_cone_is_not_applicable():
     broken = stopping_after(0, RuntimeError("no licence"))
     table = compare_solvers({"disc": DISC, "matrix": MATRIX}, ["native", broken], modes="equal")
-    assert table["status"].tolist() == ["optimal", "failed", "failed", "failed"]
+    assert table["status"].tolist() == ["optimal", "failed", "not applicable", "not applicable"]
     assert "no licence" in table["reason"][1] and "no psd cone" in table["reason"][2]
     assert table["rows"].tolist() == [3, 3, 1, 1] and not table["false_claim"].any()
+
+
+def test_binaries_are_for_highs_alone():
+    table = compare_solvers(BinaryProgram(ENDLESS, [0]), modes="fast").set_index("backend")
+    assert table["status"]["highs"] == "optimal"
+    assert set(table["status"].drop("highs")) == {"not applicable"}
+
+
+@pytest.mark.parametrize(
+    ("backend", "entry", "asked"),
+    [
+        ("clarabel", "clarabel.DefaultSolver", lambda *args: args[-1].tol_gap_rel),
+        ("scs", "scs.SCS", lambda *_, eps_rel, **__: eps_rel),
+        ("ecos", "ecos.solve", lambda *_, reltol, **__: reltol),
+        (
+            "highs",
+            "conicsvm_backends.highs.linprog",
+            lambda *_, options: options["dual_feasibility_tolerance"],
+        ),
+        ("cvxpy:CLARABEL", "clarabel.DefaultSolver", lambda *args: args[-1].tol_gap_rel),
+        ("cvxpy:SCS", "scs.solve", lambda *_, eps_rel, **__: eps_rel),
+    ],
+)
+def test_every_solver_is_asked_for_the_recorded_tolerance(backend, entry, asked, monkeypatch):
+    pytest.importorskip(entry.partition(".")[0])
+    real, seen = pkgutil.resolve_name(entry), []
+    monkeypatch.setattr(entry, lambda *a, **k: seen.append(asked(*a, **k)) or real(*a, **k))
+    program = ConeProgram([[-1.0]], [-2.0], [1.0], Cones(nonneg=1))
+    table = compare_solvers(program, backend, tolerances=[1e-2, 1e-6, 1e-8], modes="equal")
+    expected = pytest.approx([1e-5, 1e-9, 1e-10 if backend == "highs" else 1e-11], rel=1e-9, abs=0)
+    assert seen[-3:] == expected and table["solver_tol"].tolist() == expected
+
+
+def test_a_solver_that_gets_no_tolerance_is_not_swept():
+    with pytest.raises(ValueError, match="cannot pass a tolerance to cvxpy:SCIPY"):
+        compare_solvers(EMPTY, "cvxpy:SCIPY", tolerances=[1e-3, 1e-6])
+    assert compare_solvers(EMPTY, "cvxpy:SCIPY")["solver_tol"].isna().all()
 
 
 def test_an_interrupted_run_keeps_its_rows_and_resumes(tmp_path):
@@ -149,7 +187,21 @@ def runs():
         for (model, backend), times in (seconds | {"sa": [1]}).items()
         for t in times
     ]
-    return pd.DataFrame(rows).assign(mode="equal", tol=1e-6, time_limit=15.0, false_claim=False)
+    table = pd.DataFrame(rows).assign(mode="equal", tol=1e-6, time_limit=15.0, false_claim=False)
+    return table.assign(status=np.where(table["success"], "optimal", "failed"))
+
+
+def test_a_problem_that_is_not_applicable_costs_no_time(runs):
+    runs.loc[(runs["backend"] == "a") & runs["model"].isin(["q", "r"]), "status"] = "not applicable"
+    summary = summarize_comparison(runs, shift=1.0)
+    assert summary["problems"].tolist() == [1, 3]
+    np.testing.assert_allclose(
+        summary[["success_rate", "mean_seconds", "seconds_ratio"]],
+        [[1, 1, 1], [2 / 3, np.cbrt(3 * 6 * 16) - 1, 1]],
+    )
+    matplotlib.use("agg")
+    a, b = PerformanceProfileDisplay.from_results(runs).lines_
+    assert (a.get_label(), a.get_ydata()[-1], b.get_ydata()[-1]) == ("a (1 applicable)", 1, 2 / 3)
 
 
 def test_failures_count_as_the_time_limit_in_the_mean(runs):
