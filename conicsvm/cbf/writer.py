@@ -42,7 +42,7 @@ def cbf_text(model_or_program: Any) -> bytes:
     if not isinstance(program, BinaryProgram):
         program = getattr(program, "program", program)
     if isinstance(program, BinaryProgram):
-        program, integers = program.relaxation, program.binaries.tolist()
+        integers, program = program.binaries.tolist(), program.relaxation
     if not isinstance(program, Program):
         raise TypeError(
             "write_cbf takes a program, or a model that is one program and has it as `program`. "

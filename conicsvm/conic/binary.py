@@ -149,7 +149,7 @@ class BinaryProgram:
             earlier = replace(answer, bound=float(answer.bound - resolution / factor))
             if factor >= most or answer.claim != Claim.SOLVED:
                 return earlier
-            factor = min(_power_of_two(_HEADROOM * needed), most)
+            factor = min(float(_power_of_two(_HEADROOM * needed)), most)
 
     def _fixed(self, chosen: Floats) -> ConeProgram:
         """The LP with the binaries' terms moved into the constants, and their columns empty."""
@@ -190,9 +190,9 @@ def _search_units(program: Program, binaries: Indices) -> tuple[Floats, Floats]:
     return _power_of_two(sizes.clip(*_ROW_SIZES) / sizes), columns
 
 
-def _power_of_two(factors: Floats) -> Floats:
+def _power_of_two(factors: Floats | float) -> Floats:
     """The next ones up, by which a product is exact."""
-    return np.exp2(np.ceil(np.log2(factors)))
+    return np.asarray(np.exp2(np.ceil(np.log2(factors))))
 
 
 def relative_gap(objective: float, bound: float) -> float:
