@@ -10,18 +10,24 @@ from ..storage.csv_text import as_csv, csv_lines, unguarded
 from ..storage.files import PathLike, write_atomically
 from .measure import COLUMNS, Row, key_of
 
-_START_AGAIN = "Resume another file, or start afresh."
+_START_AGAIN = "To start afresh, name another file or delete this one."
 
 
 class Journal:
     """The finished `rows` by their keys, kept in a file if there is a `path`.
 
-    With `resume`, they start as the file's. Otherwise the first row replaces the file.
+    With `resume`, they start as the file's. Without it, a file that has any is refused, and so
+    either way is a file that holds no comparison.
     """
 
     def __init__(self, path: PathLike | None, resume: bool) -> None:
         self._path = None if path is None else Path(path)
-        earlier = _read(self._path) if resume and self._path and self._path.is_file() else []
+        earlier = _read(self._path) if self._path and self._path.is_file() else []
+        if earlier and not resume:
+            raise ValueError(
+                f"{path} already holds finished runs ({len(earlier):,}). To keep them and make the "
+                f"others, add --resume, or resume=True in Python. {_START_AGAIN}"
+            )
         self.rows = {key_of(row): row for row in earlier}
         self._header: list[str] = []
 

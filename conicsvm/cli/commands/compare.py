@@ -12,7 +12,7 @@ from ...storage.files import write_atomically
 from ..comparison import compare_models, comparison_text, draw_profiles
 from ..console import as_json, margin_headings
 from ..data import describe, read_data, summary
-from ..outputs import check_outputs, picture_format, render
+from ..outputs import PICTURE, SUMMARY, check_outputs, picture_format, render
 from ..paper_models import PaperModels
 
 _STYLES: dict[str, Literal["markdown", "latex"]] = {".md": "markdown", ".tex": "latex"}
@@ -57,7 +57,7 @@ def run(args: Namespace) -> None:
 
 def _check_options(args: Namespace, inputs: list[str]) -> bool:
     """Refuse what cannot work before any solve, and say whether the inputs are CBF files."""
-    check_outputs([args.csv, args.summary, args.plot], inputs)
+    check_outputs([(args.csv, None), (args.summary, SUMMARY), (args.plot, PICTURE)], inputs)
     if args.plot:
         picture_format(args.plot)
     if args.summary and Path(args.summary).suffix.lower() not in _STYLES:

@@ -5,7 +5,7 @@ from argparse import Namespace
 from ...cbf.writer import cbf_text, write_cbf
 from ..console import as_json, visible
 from ..data import describe, read_data, summary
-from ..outputs import check_outputs
+from ..outputs import CBF, check_outputs
 from ..paper_models import PaperModels
 
 _OPTIMA = {
@@ -17,7 +17,7 @@ _OPTIMA = {
 
 def run(args: Namespace) -> None:
     """Write the program of one of the paper's models as a CBF file."""
-    check_outputs([args.out], [args.data])
+    check_outputs([(args.out, CBF)], [args.data])
     if args.pair and args.model != "eps-P2":
         raise ValueError("--pair is for --model eps-P2.")
     data = read_data(args)

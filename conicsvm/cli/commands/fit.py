@@ -13,7 +13,7 @@ from ...storage.files import write_atomically
 from ..console import as_json, tell, visible
 from ..data import class_values, describe, summary
 from ..fit_report import features_table, fitted_facts, heaviest_features, margins_table
-from ..outputs import check_outputs, picture_format, render
+from ..outputs import PICTURE, check_outputs, picture_format, render
 from ..tables import Dataset
 from ..training import predicted_labels, prepare, train_along
 from ..validation import cross_validate
@@ -21,7 +21,7 @@ from ..validation import cross_validate
 
 def run(args: Namespace) -> None:
     """Train one model on all the rows, report it, and store it if asked."""
-    check_outputs([args.out, args.plot], [args.data])
+    check_outputs([(args.out, None), (args.plot, PICTURE)], [args.data])
     if args.out:
         require_replaceable(args.out)
     if args.plot:

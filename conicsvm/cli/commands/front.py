@@ -11,12 +11,12 @@ from ...storage.files import write_atomically
 from ..baseline import start_from
 from ..console import aligned, as_json, counted, margin_headings, number, tell
 from ..data import describe, hint_at_scales, read_data, summary
-from ..outputs import check_outputs, picture_format, render
+from ..outputs import FRONT, PICTURE, check_outputs, picture_format, render
 
 
 def run(args: Namespace) -> None:
     """Find Pareto optimal classifiers, and show the range of each pair's margin over them."""
-    check_outputs([args.plot, args.csv], [args.data])
+    check_outputs([(args.plot, PICTURE), (args.csv, FRONT)], [args.data])
     if args.plot:
         picture_format(args.plot)
     data = read_data(args)

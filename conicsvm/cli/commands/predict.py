@@ -12,14 +12,14 @@ from ...storage.csv_text import as_csv
 from ...storage.files import write_atomically
 from ..console import as_json, counted, tell
 from ..model_file import model_and_rows
-from ..outputs import check_outputs
+from ..outputs import check_outputs, predictions_kind
 from ..tables.errors import listing, quoted
 from ..training import predicted_labels
 
 
 def run(args: Namespace) -> None:
     """Print one prediction for each row of the data, in order."""
-    check_outputs([args.out], [args.model_file, args.data])
+    check_outputs([(args.out, predictions_kind(len(args.id)))], [args.model_file, args.data])
     model, rows, X = model_and_rows(args)
     classes, chosen = model.classes_.astype(str).tolist(), rows.chosen.to_numpy()
     scored = (classes[1:] if len(classes) == 2 else classes) if args.scores else []
