@@ -14,8 +14,10 @@ def final_model(estimator: Any) -> Any:
 
 def final_input(estimator: Any, X: Any) -> Any:
     """X after the transformers that come before `final_model`."""
-    for transformer in _unwrapped(estimator)[1]:
-        X = transformer.transform(X)
+    for step in _unwrapped(estimator)[1]:
+        # A sampler, such as imbalanced-learn's SMOTE, acts only during a fit.
+        if step not in (None, "passthrough") and not hasattr(step, "fit_resample"):
+            X = step.transform(X)
     return X
 
 
@@ -26,7 +28,7 @@ def _unwrapped(estimator: Any) -> tuple[Any, list[Any]]:
         if isinstance(estimator, FrozenEstimator):
             estimator = estimator.estimator
         elif isinstance(estimator, Pipeline):
-            before += [estimator[:-1]] if len(estimator) > 1 else []
+            before += [step for _, step in estimator.steps[:-1]]
             estimator = estimator[-1]
         elif hasattr(estimator, "best_estimator_"):
             estimator = estimator.best_estimator_

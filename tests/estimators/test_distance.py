@@ -284,3 +284,16 @@ def test_as_a_scorer_it_measures_a_pipeline_after_its_transformers(model):
     assert search.best_score_ == pytest.approx(np.mean(expected))
     for wrapped in (search, FrozenEstimator(search.best_estimator_)):
         assert scorer(wrapped, table, labels) == search.score(table, labels)
+
+
+class Sampler:
+    def fit_resample(self, X, y):
+        return X, y
+
+
+def test_samplers_in_a_pipeline_are_passed_over():
+    X, y = clouds(3)
+    model = make_pipeline(StandardScaler(), "passthrough", GeometricMarginSVC()).fit(X, y)
+    expected = model[-1].boundary_distance(model[0].transform(X))
+    model.steps.insert(-1, ("sample", Sampler()))  # where imbalanced-learn's pipeline has one
+    np.testing.assert_array_equal(boundary_distance(model, X), expected)
