@@ -61,15 +61,20 @@ def _needs(step: Any, outputs: dict[int, _Need]) -> dict[int, _Need]:
             outputs = _needs(each, outputs)
         return outputs
     if isinstance(step, OneHotEncoder):
-        known = ([value for value in each.tolist() if pd.notna(value)] for each in step.categories_)
-        return {place: _Need(values, takes_gaps=True) for place, values in enumerate(known)}
+        # None and NaN are different categories, and either comes last.
+        return {
+            place: _Need(each[pd.notna(each)].tolist(), True, None if each[-1] is None else np.nan)
+            for place, each in enumerate(step.categories_)
+        }
     if isinstance(step, SimpleImputer):
         # It leaves out a column that had no values, but still has to be given it.
         kept = pd.notna(step.statistics_) | step.keep_empty_features
         after = {place: outputs.get(out) for out, place in enumerate(np.flatnonzero(kept).tolist())}
+        later = (after.get(place) or _Need() for place in range(len(kept)))
+        # A gap that was None in training went past the imputer, and became a category.
         return {
-            place: _Need((after.get(place) or _Need()).categories, True, step.missing_values)
-            for place in range(len(kept))
+            place: _Need(need.categories, True, None if need.gap is None else step.missing_values)
+            for place, need in enumerate(later)
         }
     if isinstance(step, ColumnTransformer):
         names = pd.Index(getattr(step, "feature_names_in_", range(step.n_features_in_)))

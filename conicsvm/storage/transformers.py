@@ -4,6 +4,7 @@ Their private state changes between releases. So a file holds what they have lea
 loading fits a new one on a few made-up rows from which it learns the same.
 """
 
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -53,8 +54,15 @@ def _rebuild_imputer(parameters: Values, state: Values) -> SimpleImputer:
     gap, statistics = step.missing_values, state["statistics"]
     values = [gap if pd.isna(value) else value for value in statistics.tolist()]
     columns = [[value, gap if place in flagged else value] for place, value in enumerate(values)]
-    step.fit(_table(columns, state))
-    step.statistics_ = statistics
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # on made-up rows
+        step.fit(_table(columns, state))
+    if (pd.isna(statistics) & pd.notna(step.statistics_)).any() and step.strategy == "constant":
+        # Before 1.8, this strategy alone keeps a column that had no values. Any other drops it,
+        # and fills the rest from the same statistics.
+        step.strategy, step.statistics_ = "most_frequent", statistics
+    else:
+        # Each release insists on its own type: a constant is an object in some, or else a number.
+        step.statistics_ = statistics.astype(step.statistics_.dtype)
     return step
 
 

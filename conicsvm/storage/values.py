@@ -123,7 +123,8 @@ def decode(node: Any, arrays: Arrays) -> Any:
         return node
     match kind := node["kind"]:
         case "float":
-            return float(node["value"])
+            # scikit-learn finds a gap among objects by its identity with np.nan.
+            return np.nan if math.isnan(value := float(node["value"])) else value
         case "tuple":
             return tuple(decode(node["items"], arrays))
         case "mapping":
