@@ -11,8 +11,11 @@ from numpy.typing import NDArray
 
 SPREADSHEET_ERRORS = ("#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!")
 CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺]"
+PERCENT = "%"
+TRUTH_VALUES = {"false": 0, "true": 1}  # by their outlines
 
 _MISSING_WORDS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
+_PERCENT_DECIMALS = 12  # rounding there makes 100 × 0.07 the 7 that was typed
 _INVISIBLE = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
 _QUANTITY = {
     decimal: re.compile(
@@ -105,6 +108,18 @@ def as_numbers(cells: pd.Series, unit: str, decimal: str, marks: Collection[str]
         cells = pd.Series(np.append(values, np.nan)[text.codes], cells.index, name=cells.name)
     marked = [quantity(mark, decimal)[0] for mark in marks if mark[-1:].isdecimal()]  # as -999
     return cells.mask(cells.isin(marked)) if marked else cells
+
+
+def bare_numbers(cells: pd.Series, decimal: str, marks: Collection[str]) -> pd.Series:
+    """The values of the cells that are numbers with no unit, and NaN for the others."""
+    values = as_numbers(cells, "", decimal, marks).astype(np.float64)
+    return values.where(np.isfinite(values))
+
+
+def as_percentages(cells: pd.Series, decimal: str, marks: Collection[str]) -> pd.Series:
+    """`as_numbers` for a column in which 0.17 is 17%, as a spreadsheet stores it."""
+    shown = (100 * bare_numbers(cells, decimal, marks)).round(_PERCENT_DECIMALS)
+    return shown.fillna(as_numbers(cells, PERCENT, decimal, marks).astype(np.float64))
 
 
 def strays(cells: pd.Series) -> NDArray[np.bool_]:

@@ -10,21 +10,65 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .cells import as_numbers, as_text, has_gaps, missing_marks, outline, quantity
+from .cells import (
+    PERCENT,
+    TRUTH_VALUES,
+    as_numbers,
+    as_percentages,
+    as_text,
+    bare_numbers,
+    has_gaps,
+    is_text,
+    missing_marks,
+    outline,
+    quantity,
+)
 from .schema import GAP, Feature, Schema
 
 # The median of this many evenly spaced cells is as good a fill, and spares sorting a long column.
 _MEDIAN_CELLS = 20_000
 # pandas reads the last three as NaN, and `conicsvm predict` the last two.
 _LIKE_A_GAP = (GAP, "None", "NA", "?")
+# Percentages and fractions differ 100-fold, so beyond this factor the other reading is the nearer.
+_OTHER_SCALE = 10
 
 
-def read_feature(cells: pd.Series, feature: Feature, schema: Schema, decimal: str) -> pd.Series:
-    """Raw cells as text or as numbers, whichever the feature holds."""
+def read_feature(
+    cells: pd.Series, feature: Feature, schema: Schema, decimal: str, shown_as_percent: bool = False
+) -> pd.Series:
+    """Raw cells as text or as numbers, whichever the feature holds.
+
+    Cells that a workbook has `shown_as_percent` are fractions of 1.
+    """
     marks = missing_marks(schema.missing)
-    if feature.categories is None:
-        return as_numbers(cells, feature.unit, decimal, marks)
-    return as_text(cells, marks - (set(feature.categories) - {GAP}))
+    if feature.categories is not None:
+        return as_text(cells, marks - (set(feature.categories) - {GAP}))
+    if feature.unit == PERCENT and shown_as_percent:
+        return as_percentages(cells, decimal, marks)
+    if feature.unit == PERCENT or shown_as_percent:
+        _require_training_scale(bare_numbers(cells, decimal, marks).dropna(), feature)
+    if feature.fractions:
+        return as_percentages(cells, decimal, marks)
+    if is_text(cells) and not feature.unit:
+        digits = as_text(cells, marks, lambda word: str(TRUTH_VALUES.get(outline(word), word)))
+        cells = digits if set(digits.cat.categories) <= {"0", "1"} else cells
+    return as_numbers(cells, feature.unit, decimal, marks)
+
+
+def _require_training_scale(bare: pd.Series, feature: Feature) -> None:
+    """Refuse percentages that look like fractions where training had 0 to 100, or the reverse."""
+    given, usual = bare.abs().median(), abs(feature.fill or 0.0)
+    if feature.fractions:
+        usual /= 100
+        is_other_scale = given > max(1, _OTHER_SCALE * usual) and usual > 0
+    else:
+        is_other_scale = given < min(1, usual / _OTHER_SCALE) and usual > 1 and (bare % 1).any()
+    if is_other_scale:
+        remedy = "Write them with a % sign, or rescale them" if feature.unit else "Rescale them"
+        raise ValueError(
+            f"The column {feature.name!r} has numbers near {given:.3g}, where training had "
+            f"{usual:.3g}. One looks like percentages and the other like fractions. {remedy}."
+        )
 
 
 def fitted(schema: Schema, table: pd.DataFrame) -> Schema:
@@ -49,12 +93,16 @@ def category_codes(text: pd.Series, categories: tuple[str, ...]) -> NDArray[np.i
     """Each cell's place among the categories, or -1.
 
     A cell that is spelled like none of them may still be one that pandas or a spreadsheet has
-    rewritten, as 1 for 01 and True for TRUE, or a slip of the keyboard.
+    rewritten, as 1 for 01, True or 1 for TRUE and 0.1 for 10%, or a slip of the keyboard.
     """
 
     def meaning(word: str) -> float | str:
         value, unit = quantity(word, ".")
-        return outline(word) if unit or math.isnan(value) else value
+        if unit == PERCENT:
+            return float(f"{value / 100:.15g}")
+        if unit or math.isnan(value):
+            return TRUTH_VALUES.get(outline(word), outline(word))
+        return value
 
     exact = {category: code for code, category in enumerate(categories)}
     similar = {meaning(category): code for category, code in exact.items()}

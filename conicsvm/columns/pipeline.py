@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -67,6 +68,9 @@ class TablePipeline(Pipeline):  # type: ignore[misc]
 
 
 def _as_frame(X: Any) -> pd.DataFrame:
+    table = X if isinstance(X, pd.DataFrame) else nw.from_native(X, pass_through=True)
+    if isinstance(table, nw.DataFrame):  # pandas would take it for an array, and lose its names
+        X = pd.DataFrame({column.name: column.to_numpy() for column in table.iter_columns()})
     if np.ndim(X) != 2:
         raise ValueError(f"X must be a table of rows and columns, not of shape {np.shape(X)}.")
     return pd.DataFrame(X.toarray() if sparse.issparse(X) else X, copy=False).infer_objects()
@@ -78,7 +82,7 @@ def _has_names(frame: pd.DataFrame) -> bool:
 
 def _features_of(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     chosen, columns = frame.iloc[:, _places(frame, schema)].reset_index(drop=True), {}
-    needs_reading = schema.missing or any(feature.categories for feature in schema.features)
+    needs_reading = schema.missing or any(each.categories or each.unit for each in schema.features)
     if not needs_reading and (chosen.dtypes == np.float64).all():
         return chosen
     for feature, (_, raw) in zip(schema.features, chosen.items(), strict=True):

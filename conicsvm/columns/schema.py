@@ -19,6 +19,7 @@ class Feature:
 
     With `categories` it gives one 0/1 feature for each. Otherwise it holds numbers, which may be
     written with `unit`, and `fill` stands in for a gap. `had_gaps` is about the training rows.
+    With `fractions`, the unit is % and a bare 0.17 is 17%, as the training workbook stored it.
     """
 
     name: str
@@ -27,6 +28,7 @@ class Feature:
     unit: str = ""
     fill: float | None = None
     had_gaps: bool = False
+    fractions: bool = False
 
     @property
     def encoded_names(self) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer, make_column_selector, make_column_transformer
@@ -15,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import conicsvm
+from conicsvm.storage.values import decode, encode
 
 pytestmark = pytest.mark.filterwarnings("error:X does not have valid", "error:X has feature names")
 
@@ -175,3 +177,41 @@ def test_a_lone_step_on_arrays(cli, shop, step):
     conicsvm.save(model, "m")
     np.savetxt("new.csv", X, delimiter=",")
     np.testing.assert_allclose(shell_scores(cli, "new.csv"), model.decision_function(X))
+
+
+@pytest.mark.parametrize("gap", [np.nan, None])
+@pytest.mark.parametrize("gaps", [1, 8], ids=["rare", "frequent"])
+def test_gaps_stay_a_category_of_an_encoder_that_groups_rare_ones(cli, gap, gaps):
+    sites = pd.Series([gap] * gaps + ["a"] * 6 + ["b"] * 6 + ["y", "z"], dtype=object)
+    X = pd.DataFrame({"site": sites, "floor": np.arange(len(sites)) % 2})
+    model = make_pipeline(OneHotEncoder(min_frequency=3), conicsvm.GeometricMarginSVC())
+    expected = model.fit(X, sites.isna() | (sites == "a")).decision_function(X)
+    conicsvm.save(model, "m")
+    np.testing.assert_array_equal(conicsvm.load("m").decision_function(X), expected)
+    X.to_csv("new.csv", index=False)
+    np.testing.assert_allclose(shell_scores(cli, "new.csv"), expected)
+
+
+@pytest.mark.filterwarnings("ignore:Skipping features")
+@pytest.mark.parametrize(
+    ("statistics", "filled"),
+    [
+        (np.array([-1.5, -1.5]), [-1.5, -1.5]),  # as scikit-learn 1.7 holds them
+        (np.array([-1.5, -1.5], object), [-1.5, -1.5]),
+        (np.array([-1.5, np.nan], object), [-1.5]),  # later releases drop an empty column
+    ],
+)
+def test_a_constant_imputer_opens_whichever_release_fitted_it(statistics, filled):
+    imputer = SimpleImputer(strategy="constant", fill_value=-1.5).fit([[0.0, 1.0]])
+    imputer.statistics_, arrays = statistics, {}
+    loaded = decode(encode(imputer, arrays), arrays)
+    assert loaded.transform([[np.nan, np.nan]]).tolist() == [filled]
+
+
+def test_a_polars_frame_is_matched_by_name(cli, shop):
+    cli("fit shop.csv --out m")
+    model, frame = conicsvm.load("m"), pl.read_csv("shop.csv")
+    scores = model.decision_function(frame.select(frame.columns[::-1]))
+    np.testing.assert_allclose(scores, shell_scores(cli, "shop.csv"))
+    with pytest.raises(ValueError, match="'size'"):
+        model.predict(frame.rename({"size": "other"}))

@@ -6,7 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ...columns.cells import SPREADSHEET_ERRORS, as_text, folded, is_number, is_text, outline
+from ...columns.cells import (
+    SPREADSHEET_ERRORS,
+    TRUTH_VALUES,
+    as_text,
+    folded,
+    is_number,
+    is_text,
+    outline,
+)
 from .errors import DataFileError, listing, quoted
 from .options import ReadOptions
 from .roles import FEW, are_whole, reason_to_set_aside, sample_of, usual_spellings
@@ -52,10 +60,14 @@ def _identity(label: str) -> int | str:
 
 def known_labels(written: pd.Series, classes: Sequence[str], options: ReadOptions) -> pd.Series:
     """The labels of a file to predict on, spelled as in the model wherever that is clear."""
-    keys = [_identity(outline(name)) for name in classes]
+
+    def meaning(word: str) -> int | str:
+        return TRUTH_VALUES.get(outline(word), _identity(outline(word)))
+
+    keys = list(map(meaning, classes))
     known = {key: name for key, name in zip(keys, classes, strict=True) if keys.count(key) == 1}
     marks = options.marks - set(classes)
-    return as_text(written, marks, lambda word: known.get(_identity(outline(word)), word))
+    return as_text(written, marks, lambda word: known.get(meaning(word), word))
 
 
 def training_labels(
@@ -87,9 +99,10 @@ def training_labels(
     if declared:
         return labels, []
     _refuse_non_classes(text, set(counts.index), options)
+    notes = _words_taken_for_gaps(text, options)
     usual = {} if options.similar_labels == "keep" else usual_spellings(counts)
     if options.similar_labels == "merge":
-        return as_text(labels, (), lambda word: usual.get(word, word)), []
+        return as_text(labels, (), lambda word: usual.get(word, word)), notes
     for rare, common in usual.items():
         # Letter case can be the very thing to tell apart, but then both forms are common.
         if 2 * counts[rare] < counts[common]:
@@ -98,7 +111,19 @@ def training_labels(
                 "Make them one class with --similar-labels merge, or two with keep."
             )
     alike = listing([f"{quoted(common)} and {quoted(rare)}" for rare, common in usual.items()])
-    return labels, [f"Different classes, without --similar-labels merge: {alike}."] if usual else []
+    notes += [f"Different classes, without --similar-labels merge: {alike}."] if usual else []
+    return labels, notes
+
+
+def _words_taken_for_gaps(text: pd.Series, options: ReadOptions) -> list[str]:
+    """A note on labels such as NA and null, which are gaps only by default, and may be classes."""
+    by_default = options.marks - {"?", *options.missing, options.unlabelled}
+    return [
+        f"The label {quoted(word)} was taken for a gap in {count:,} of the rows. "
+        "If it is a class, add --missing '?'."
+        for word, count in text.value_counts().items()
+        if count and word in by_default
+    ]
 
 
 def _refuse_non_classes(text: pd.Series, classes: set[str], options: ReadOptions) -> None:

@@ -61,7 +61,8 @@ def _from_table(table: Table, schema: Schema, options: ReadOptions) -> Predictio
     inputs, chosen, unseen = {}, pd.Series(True, table.frame.index), []
     for column, feature in zip(columns, schema.features, strict=True):
         raw = table.frame[column] if feature.categories is None else table.written(column)
-        inputs[column] = cells = read_feature(raw, feature, schema, table.decimal)
+        cells = read_feature(raw, feature, schema, table.decimal, column.shown_as_percent)
+        inputs[column] = cells
         if feature.categories is not None:
             if (new := (category_codes(cells, feature.categories) < 0) & cells.notna()).any():
                 unseen.append(f"{first_cell(cells, new)} ({new.sum():,} in that column)")

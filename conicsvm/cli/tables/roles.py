@@ -11,7 +11,9 @@ import pandas as pd
 
 from ...columns.cells import (
     CURRENCY,
+    PERCENT,
     as_numbers,
+    as_percentages,
     as_text,
     has_gaps,
     is_number,
@@ -49,6 +51,10 @@ _MOST_CATEGORIES = 1_000  # more are closer to names than to kinds
 
 def read_column(cells: pd.Series, decimal: str, marks: Collection[str]) -> tuple[pd.Series, str]:
     """The column as numbers and their unit, if its cells agree on that, or else as it is."""
+    if cells.name.shown_as_percent:
+        shown = as_percentages(cells, decimal, marks)
+        if 2 * strays(shown).sum() < shown.count():  # or else it is a column of words
+            return shown, PERCENT
     if not is_text(cells):
         return as_numbers(cells, "", decimal, marks), ""
     counts = cells.value_counts(sort=False)

@@ -14,11 +14,15 @@ from .errors import DataFileError, listing, quoted
 
 @dataclass(frozen=True)
 class Column:
-    """A column's position from 1, its name ("" for none), and the type that ARFF declares."""
+    """A column's position from 1, its name ("" for none), and the type that ARFF declares.
+
+    A workbook's column is `shown_as_percent` if it stores 0.17 and displays 17%.
+    """
 
     position: int
     name: str = ""
     declared: str = ""
+    shown_as_percent: bool = False
 
     def __str__(self) -> str:
         return f"column {self.position}" + (f" ({quoted(self.name)})" if self.name else "")

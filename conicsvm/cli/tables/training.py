@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...columns.cells import as_text, is_text
+from ...columns.cells import PERCENT, as_text, is_text
 from ...columns.encoding import encode, fitted
 from ...columns.schema import Feature, Schema
 from ...conic.arrays import Floats, Indices
@@ -95,10 +95,11 @@ def read_training(source: str, options: ReadOptions, allow_unlabelled: bool = Fa
         inputs, text = inputs[kept], labels[kept].cat
         counts = labels[kept].value_counts()
         if len(classes := tuple(sorted(counts.index[counts > 0]))) < 2:
-            raise DataFileError(
+            fault = (
                 f"the usable rows have {listing(classes) or 'nothing'} in {labels.name}, and "
                 "training needs two classes. Check --label."
             )
+            raise DataFileError(" ".join([fault, *notes]))
         schema = replace(schema, classes=classes, missing=tuple(options.missing))
         return Dataset(
             inputs,
@@ -157,10 +158,14 @@ def _features(
         else:
             cells, note = as_feature(cells, raw[column], table, options)
             notes += [note] if note else []
-        if is_text(cells) or is_text(raw[column]) or options.missing:
+        if is_text(cells) or is_text(raw[column]) or options.missing or unit:
             inputs[column] = cells  # the others stay in one block, which becomes X without a copy
         features[column] = Feature(
-            column.title, column.position, () if is_text(cells) else None, unit
+            column.title,
+            column.position,
+            () if is_text(cells) else None,
+            unit,
+            fractions=column.shown_as_percent and unit == PERCENT and not is_text(cells),
         )
     if not features:
         aside = listing([f"{column}: {reason}" for column, reason in reasons.items()])
