@@ -7,6 +7,7 @@ from typing import Any
 from ..columns.cells import has_gaps
 from ..columns.schema import Feature, Schema
 from .console import counted
+from .leaks import leaking_columns
 from .tables import Dataset, PredictionRows
 from .tables.errors import listing, quoted
 
@@ -15,7 +16,7 @@ _PASSED_OVER = "Passed over as titles, units or totals: row"
 
 
 def training_notes(data: Dataset) -> Iterator[str]:
-    """What was left out, encoded and filled."""
+    """What was left out, encoded and filled, and which columns are too good to trust."""
     features, counts, unlabelled = data.schema.features, data.class_counts, data.left_out.isna()
     yield from _listed(_PASSED_OVER, data.passed_over)
     for rows, fault in [(unlabelled, "no label"), (~unlabelled, "a gap or a bad cell")]:
@@ -36,6 +37,11 @@ def training_notes(data: Dataset) -> Iterator[str]:
         chosen = (text for each, text in gaps.items() if (each.categories is None) == are_numbers)
         yield from _listed(f"Filled gaps with {fill}:", chosen)
     yield from data.notes
+    if leaks := [quoted(name) for name in leaking_columns(data)]:
+        yield (
+            f"The label follows from one column alone: {listing(leaks, _NAMED)}. If that is the "
+            "label in another form, or is known only afterwards, leave it out with --drop COL."
+        )
 
 
 def prediction_notes(rows: PredictionRows, schema: Schema) -> Iterator[str]:
