@@ -17,6 +17,7 @@ from .conic import check as check
 from .conic import check_backend as check_backend
 from .conic import solve as solve
 from .estimators.geometric import GeometricMarginSVC as GeometricMarginSVC
+from .estimators.one_class import OneClassWarning as OneClassWarning
 from .estimators.plots import MarginHeatmapDisplay as MarginHeatmapDisplay
 from .estimators.plots import ParetoFrontDisplay as ParetoFrontDisplay
 from .estimators.plots import ProgressDisplay as ProgressDisplay

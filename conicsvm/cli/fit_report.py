@@ -79,6 +79,8 @@ def heaviest_features(model: Any, data: Dataset) -> list[dict[str, Any]] | None:
     if coef is None or not (hasattr(classifier, "pairs_") or hasattr(classifier, "margin_")):
         return None
     coef = np.vstack([np.zeros_like(coef), coef]) if len(coef) == 1 else coef
+    if np.all(getattr(classifier, "indistinct_", False)):  # so the weights are solver error
+        return []
     weights = np.ptp(coef, axis=0)
     if model is classifier:  # or else the features are standardized already
         weights = weights * np.sqrt(StandardScaler(with_mean=False).fit(data.X).var_)
@@ -101,7 +103,7 @@ def features_table(features: list[dict[str, Any]]) -> str:
 
 
 def margins_table(facts: dict[str, Any]) -> str:
-    """The margins of `fitted_facts` as a table."""
+    """The margins of `fitted_facts`, with `only_prediction` added, as a table."""
     if "surfaces" not in facts:
         return _pairs_table(facts)
     names = ["inside", "outside", "status", "optimum"]
@@ -140,8 +142,13 @@ def _pairs_table(facts: dict[str, Any]) -> str:
     table = aligned(["class", "against", "margin", "plain SVM (O)", "ratio"], rows, text_columns=2)
     if len(shown) < len(margins):
         table += f"\nThese are the narrowest {len(shown)} of {len(margins)}; --json gives all."
+    if facts["only_prediction"] is not None:
+        return table  # the estimator's warning has the advice
     if facts["indistinct"].any():
-        table += "\nAt this C the data do not tell an indistinct pair apart. Try a larger -C."
+        table += (
+            "\nThe fit does not tell an indistinct pair apart. If one of its classes is rare, try "
+            "--set class_weight=balanced, and otherwise a larger -C."
+        )
     if facts["accuracy_guarded"]:
         table += "\nWidening was held back so as to keep the accuracy of (O). Try a larger -C."
     return table

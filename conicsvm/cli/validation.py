@@ -11,6 +11,7 @@ from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import StratifiedKFold
 
 from ..conic.arrays import Floats, Indices
+from ..estimators.one_class import OneClassWarning
 from ..estimators.wrappers import final_model
 from .console import aligned, tell
 from .data import class_values, describe
@@ -87,9 +88,10 @@ class Search:
 def cross_validate(estimator: Any, data: Dataset, args: Namespace) -> Search:
     """Predict each labelled row from a model that was filled, scaled and fitted without it."""
     facts, prices = describe(data, args.data), sorted(set(args.C)) or [None]
+    # One fold says that a single class is predicted. A search expects it of its smallest C.
     cases = [
-        (estimator, data, rows, prices, facts["classes"], args)
-        for rows in _folds(data, facts, args)
+        (estimator, data, rows, prices, facts["classes"], args, fold == 0 and len(prices) == 1)
+        for fold, rows in enumerate(_folds(data, facts, args))
     ]
     by_fold, trials = run_jobs(_hold_out, cases, args.jobs, "Folds"), []
     for C, outcomes in zip(prices, zip(*by_fold, strict=True), strict=True):
@@ -118,16 +120,25 @@ def _folds(data: Dataset, facts: dict[str, Any], args: Namespace) -> list[Indice
 
 
 def _hold_out(
-    estimator: Any, data: Dataset, rows: Indices, prices: list[Any], classes: Any, args: Namespace
+    estimator: Any,
+    data: Dataset,
+    rows: Indices,
+    prices: list[Any],
+    classes: Any,
+    args: Namespace,
+    warns_of_one_class: bool,
 ) -> list[tuple[str, NDArray[np.int64]]]:
     """For each C, the status of a fit without the rows, and its confusion matrix on them."""
     training = data.subset(np.setdiff1d(np.arange(len(data.labels)), rows))
     test = data.subset(rows, training.schema)
     X = test.schema.named(test.X)
-    return [
-        (
-            final_model(model).status_,
-            confusion_matrix(test.labels, predicted_labels(model, X), labels=classes),
-        )
-        for model in train_along(estimator, training, prices, args)
-    ]
+    with warnings.catch_warnings():
+        if not warns_of_one_class:
+            warnings.simplefilter("ignore", OneClassWarning)
+        return [
+            (
+                final_model(model).status_,
+                confusion_matrix(test.labels, predicted_labels(model, X), labels=classes),
+            )
+            for model in train_along(estimator, training, prices, args)
+        ]

@@ -40,6 +40,7 @@ from .kernels.functions import (
     nystroem_rows,
     resolve_gamma,
 )
+from .one_class import is_constant, one_class_scores, warn_of_one_class
 
 _MERGED_ENTRIES = 1 << 14  # up to here, sorting the rows costs nothing beside a solve
 
@@ -201,6 +202,10 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             support = support.widened(data, result.point)
         self._keep(result, support.unmerged(given, weighted), expansion)
         warn_if_unverified(self, result)
+        if (scores := one_class_scores(self._scores, weighted)) is not None:
+            if self.fit_intercept and is_constant(scores, self.indistinct_):
+                self._keep_constant(scores.mean(axis=0))
+            warn_of_one_class(self, weighted, scores, self.C)
         return self
 
     @classmethod
@@ -349,6 +354,14 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.accuracy_guarded_ = result.accuracy_guarded
         self.objective_, self.n_iter_ = result.objective, result.iterations
         self.status_, self.kkt_ = str(result.status), result.kkt
+
+    def _keep_constant(self, scores: Floats) -> None:
+        """Set w to exactly 0, since its noise would put a boundary at some vast distance."""
+        if found := self.expansion_:
+            self.expansion_ = KernelExpansion(found.kernel, found.landmarks, 0 * found.coef)
+        else:
+            self.class_coef_ = np.zeros_like(self.class_coef_)
+        self.class_intercept_ = scores
 
     def _scores(self, X: Matrix) -> Floats:
         if self.expansion_ is not None:

@@ -15,6 +15,7 @@ from ..data import class_values, describe, summary
 from ..fit_report import features_table, fitted_facts, heaviest_features, margins_table
 from ..outputs import PICTURE, check_outputs, picture_format, render
 from ..tables import Dataset
+from ..tables.errors import quoted
 from ..training import predicted_labels, prepare, train_along
 from ..validation import cross_validate
 
@@ -46,9 +47,14 @@ def run(args: Namespace) -> None:
     if args.plot:
         write_atomically(args.plot, render(lambda: _draw(model, data), args.plot))
 
-    right = (predicted_labels(model, data.schema.named(data.X)) == data.labels).sum()
-    labelled = (~data.unlabelled).sum()
-    facts = fitted_facts(model) | {"heaviest_features": heaviest_features(model, data)}
+    predicted = predicted_labels(model, data.schema.named(data.X))
+    right, labelled = (predicted == data.labels).sum(), (~data.unlabelled).sum()
+    only = str(predicted[0]) if (predicted == predicted[0]).all() else None
+    features = heaviest_features(model, data)
+    if features and only is not None:  # none of them changes a prediction
+        features = []
+    facts = fitted_facts(model)
+    facts.update(only_prediction=only, heaviest_features=features)
     if args.json:
         settings = {"model": args.model, "standardized": args.standardize}
         settings |= search.facts() if search else {}
@@ -58,6 +64,8 @@ def run(args: Namespace) -> None:
     verdict = "verified" if facts["status"] == "optimal" else f"{facts['status']}, unverified"
     print(visible(f"{estimator}{' on standardized features' * args.standardize}"), end=": ")
     print(f"{verdict}\n\n{margins_table(facts)}\n")
+    if only is not None:
+        print(visible(f"The model predicts {quoted(only)} for every row."))
     if facts["heaviest_features"]:
         print(f"{features_table(facts['heaviest_features'])}\n")
     print(f"Training accuracy {right / labelled:.1%} ({right:,} of {labelled:,}).", end=" ")

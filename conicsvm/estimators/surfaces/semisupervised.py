@@ -1,6 +1,6 @@
 """Classifiers that also learn from samples labelled −1, which means "unlabelled"."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import column_or_1d
 
 from ... import surfaces
+from ...conic import Solver
 from ...conic.arrays import Floats, Mask, Matrix
 from ...surfaces import Polyhedra, Samples, Sphere, SurfaceModel
-from ...surfaces.model import Shape
+from ...surfaces.model import Shape, SurfaceResult
 from ..common import ClassWeight, training_input
 from .base import LocalSearchClassifier
 from .geometry import PolyhedronGeometry, SphereGeometry
@@ -71,6 +72,18 @@ class TransductiveSVC(_SemiSupervisedClassifier[Polyhedra]):
     def margin_(self) -> float:
         """1/‖w‖."""
         return float(self._surface.margins[0, 0])
+
+    def _fit_surface(
+        self, samples: Samples, classes: NDArray[Any], solver: Solver
+    ) -> SurfaceResult[Polyhedra]:
+        result = super()._fit_surface(samples, classes, solver)
+        if result.caveats:
+            levels = (plane := result.surface).level(samples.X)
+            # This is w = 0, whose noise would put a boundary at some vast distance.
+            if np.ptp(levels) <= self.tol * abs(levels).min():
+                constant = np.full_like(plane.offset, levels.mean())
+                self.surface_ = replace(plane, coef=np.zeros_like(plane.coef), offset=constant)
+        return result
 
     def _second_is_inside(self, classes: NDArray[Any], samples: Samples) -> bool:
         return True  # a half-space is the same model from either side
