@@ -193,6 +193,78 @@ def coupled_tiny_box(random):
     return _disguised(random, A, b, c, cones, P, status="infeasible")
 
 
+def _sparse_planted(random):
+    """A planted LP or QP like the public ones: few entries a row, and b and c mostly 0."""
+    size = random.integers(20, 60)
+    rows = size // 2
+    x = random.uniform(0.5, 2, size) * (random.random(size) < 0.3)
+    x[0] = 1.0
+    E = random.normal(size=(rows, size)) * (random.random((rows, size)) < 3 / size)
+    E[np.arange(size) % rows, np.arange(size)] = random.choice([-1.0, 1.0], size)
+    A = np.vstack([E, -np.eye(size)])
+    y = np.r_[
+        random.normal(size=rows) * (random.random(rows) < 0.2),
+        random.random(size) * (x == 0) * (random.random(size) < 0.5),
+    ]
+    curved = np.arange(size) < random.choice([0, 3, size // 2])
+    P = np.diag(random.uniform(0.5, 2, size) * curved)
+    parts = A, np.r_[E @ x, np.zeros(size)], -P @ x - A.T @ y, Cones(rows, size), P
+    return (parts, x) if abs(_optimum(parts, x)) > 0.1 else _sparse_planted(random)
+
+
+def _with_noise(random, parts, where):
+    """The parts, with rounding noise in place of some zeros of those named in `where`."""
+    A, b, c, cones, P = parts
+    level, share = 10.0 ** random.uniform(-18, -15), random.choice([0.1, 0.5, 1.0])
+
+    def noisy(name, values):
+        is_hit = (name in where) & (values == 0) & (random.random(values.shape) < share)
+        return values + level * random.normal(size=values.shape) * is_hit
+
+    # A row of nothing but noise would be a real constraint in other units.
+    is_filled = A.any(axis=1)
+    A, b = noisy("A", A) * is_filled[:, None], np.where(is_filled, noisy("b", b), b)
+    root = noisy("P", np.zeros(P.shape))
+    return A, b, noisy("c", c), cones, P + root.T @ root / (level * len(c))
+
+
+def noisy_optimum(random, where):
+    """A planted optimum, with noise in those of A, b, c and P that `where` names."""
+    if random.random() < 0.7:
+        parts, x = _sparse_planted(random)
+    else:
+        parts, (x, _, _) = _any_planted(random)
+    return _disguised(random, *_with_noise(random, parts, where), optimum=_optimum(parts, x))
+
+
+def noise_in_A(random):
+    return noisy_optimum(random, "A")
+
+
+def noise_in_b(random):
+    return noisy_optimum(random, "b")
+
+
+def noise_in_c(random):
+    return noisy_optimum(random, "c")
+
+
+def noise_in_P(random):
+    return noisy_optimum(random, "P")
+
+
+def noise_everywhere(random):
+    return noisy_optimum(random, "AbcP")
+
+
+def noisy_infeasible(random):
+    """Noise must not hide a real contradiction: some variables, all at least 0, sum to −1."""
+    (A, b, c, cones, P), _ = _sparse_planted(random)
+    A, b = np.vstack([A, np.arange(len(c)) < 3]), np.append(b, -1.0)
+    parts = A, b, c, replace(cones, nonneg=cones.nonneg + 1), P
+    return _disguised(random, *_with_noise(random, parts, "bcP"), status="infeasible")
+
+
 # How often each kind is drawn.
 KINDS = {
     **dict.fromkeys([rescaled_lp, rescaled_qp, rescaled_socp], 6),
@@ -200,4 +272,6 @@ KINDS = {
     coupled_tiny_box: 2,
     **dict.fromkeys([triples_optimal, steep_exponential], 6),
     **dict.fromkeys([triples_infeasible, triples_unbounded, softmax], 3),
+    **dict.fromkeys([noise_in_A, noise_in_b, noise_in_c, noise_in_P, noise_everywhere], 3),
+    noisy_infeasible: 2,
 }

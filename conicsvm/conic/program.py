@@ -34,7 +34,8 @@ class Program(ABC):
 
     `A` and `P` are CSC matrices without duplicates; `P` holds both triangles, or is None.
     `objective_unit` is the size below which the objective counts as zero; None leaves it to the
-    checker.
+    checker. Entries of b, c and P below `noise_level` are rounding noise, which only the natural
+    units can show.
     """
 
     A: Matrix
@@ -44,6 +45,7 @@ class Program(ABC):
     cones: Cones
     objective_unit: float | None = None
     objective_constant: float = 0.0
+    noise_level: float = 0.0
 
     @abstractmethod
     def times(self, x: Floats) -> Floats:
@@ -115,6 +117,7 @@ class Program(ABC):
         P = None if self.P is None else _rescaled(self.P, sigma * columns, columns)
         program = ConeProgram.unchecked(A, rows * self.b, sigma * columns * self.c, self.cones, P)
         program.objective_constant = sigma * self.objective_constant
+        program.noise_level = units.noise_level
         if self.objective_unit is not None:
             program.objective_unit = sigma * self.objective_unit
         return program
@@ -196,6 +199,14 @@ class ConeProgram(Program):
     def _magnitudes(self) -> Matrix:
         return abs(self.fast_A)
 
+    @cached_property
+    def _transposed_magnitudes(self) -> Matrix:
+        return self._magnitudes.T
+
+    @cached_property
+    def _quadratic_magnitudes(self) -> Matrix:
+        return abs(self._fast_P)
+
     def times(self, x: Floats) -> Floats:
         return np.asarray(self.fast_A @ x)
 
@@ -209,10 +220,12 @@ class ConeProgram(Program):
         return np.asarray(self._magnitudes @ np.abs(x))
 
     def column_terms(self, y: Floats) -> Floats:
-        return np.asarray(np.abs(y) @ self._magnitudes)
+        return np.asarray(self._transposed_magnitudes @ np.abs(y))
 
     def quadratic_terms(self, x: Floats) -> Floats:
-        return np.zeros(x.size) if self.P is None else np.asarray(abs(self._fast_P) @ np.abs(x))
+        if self.P is None:
+            return np.zeros(x.size)
+        return np.asarray(self._quadratic_magnitudes @ np.abs(x))
 
     def column_sizes(self) -> Floats:
         return column_maxima(self.fast_A)

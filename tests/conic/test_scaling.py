@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from scipy import sparse
+import stress_programs
+from scipy import optimize, sparse
 
 from conicsvm import AllTogether, ConeProgram, Cones, solve
 from conicsvm.conic import Assembler, Features, check_infeasibility, check_ray, check_solution
@@ -20,6 +21,8 @@ PROGRAMS = {
     "tiny empty box": ([[-1, 0], [1, 0], [0, -1]], [-2e-8, 1e-8, -1], [0, 1], np.inf),
     "tiny empty wedge": ([[-1, 2e-8], [1, -1e-8], [0, -1]], [0, 0, -1], [0, 1], np.inf),
     "idle huge bounds": ([[-1, -1], [1, 0], [0, 1], [0, -1]], [-1, 1e15, 1e15, 0], [1, 2], 1.0),
+    "empty box of 1e-16": ([[-1, 0], [1, 0], [0, -1]], [-2e-16, 1e-16, -1], [1, 1], np.inf),
+    "free cost of 1e-16": ([[-1, 0], [0, 1]], [-1, 1], [1, 1e-16], -np.inf),
     "empty row": ([[-1], [0]], [-1, 0], [1], 1.0),
     "optimum of 0": ([[-1, 0], [0, -1], [1, 1]], [0, 0, 1], [1, 1], 0.0),
 }
@@ -64,6 +67,60 @@ def test_a_small_row_or_column_counts_beside_sample_rows(name, backend):
     model.minimize((x * c).sum() + model.weights.sum())
     if (result := solve(model.build(), backend, max_iter=2000)).status.verified:
         assert_right(result, float(optimum) + 1)
+
+
+def network(free_share, size=60):
+    """A shortest path as an LP. All but two entries of b are 0, and so are some of the costs."""
+    random = np.random.default_rng(0)
+    tails = np.tile(np.arange(size), 3)
+    heads = (tails + np.repeat([1, 3, 7], size)) % size
+    E, identity = np.eye(size)[:, tails] - np.eye(size)[:, heads], np.eye(3 * size)
+    b = np.zeros(4 * size + 1)
+    b[0], b[size // 2] = 1, -1
+    c = random.uniform(1, 2, 3 * size) * (random.random(3 * size) > free_share)
+    optimum = optimize.linprog(c, A_eq=E, b_eq=b[:size]).fun
+    A = np.vstack([E, np.zeros(3 * size), -identity])
+    return {"A": A, "b": b, "c": c, "P": 0 * identity}, Cones(size + 1, 3 * size), optimum
+
+
+@pytest.mark.parametrize("free_share", [0.1, 0.8], ids=["costly", "optimum of 0"])
+@pytest.mark.parametrize("level", [1e-30, 1e-15])
+@pytest.mark.parametrize("where", ["A", "b", "c", "P", "AbcP"])
+def test_rounding_noise_changes_neither_the_units_nor_the_answer(where, level, free_share):
+    parts, cones, optimum = network(free_share)
+    clean, random = ConeProgram(cones=cones, **parts).equilibration, np.random.default_rng(1)
+    for name in where:
+        noise = level * random.normal(size=parts[name].shape) * (parts[name] == 0)
+        if name == "A":
+            noise *= parts["A"].any(axis=1, keepdims=True) & (random.random(noise.shape) < 0.05)
+        parts[name] = parts[name] + (np.diag(np.abs(noise[0])) if name == "P" else noise)
+    program = ConeProgram(cones=cones, **parts)
+    assert_right(result := solve(program), optimum)
+    assert len(result.attempts) == 1
+    assert np.ptp(np.log2(program.equilibration.columns / clean.columns)) <= 2
+    assert program.equilibration.is_mild
+
+
+@pytest.mark.parametrize("where", ["A", "b", "c", "P", "AbcP"])
+@pytest.mark.parametrize("seed", range(4))
+def test_rounding_noise_in_other_units_leaves_a_planted_optimum(where, seed):
+    case = stress_programs.noisy_optimum(np.random.default_rng(seed), where)
+    assert_right(case.run(), case.expected)
+
+
+def test_noise_neither_proves_infeasibility_nor_hides_it():
+    def program(gap):  # x₀ = x₁ twice over, and x₀ + x₁ ≥ 1
+        return ConeProgram([[1, -1], [-1, 1], [-1, -1]], [1e-17, -gap, -1], [1, 1], Cones(2, 1))
+
+    assert_right(solve(program(3e-17)), 1.0)
+    assert not check_infeasibility(program(3e-17), np.array([1.0, 1.0, 0.0]), 1e-6).passed
+    assert_right(solve(program(1e-5)), np.inf)
+
+
+def test_a_tiny_bound_on_an_exponential_is_not_noise():
+    # The largest x with exp(x) ≤ z ≤ e⁻⁴⁰ and x ≤ −39.
+    A, b = [[1, 0], [0, 1], [-1, 0], [0, 0], [0, -1]], [-39, np.exp(-40), 0, 1, 0]
+    assert_right(solve(ConeProgram(A, b, [-1, 0], Cones(nonneg=2, exp=1))), 40.0)
 
 
 def test_near_answers_are_rejected():

@@ -25,7 +25,7 @@ def check_infeasibility(program: Program, y: Floats, tol: float) -> KKTReport:
     if program.is_plain:
         program, y = program.equilibrated, y / program.equilibration.rows
     y = cones.project(y, dual=True)
-    if not (contradiction := _negativity(program.b, y)):
+    if not (contradiction := _negativity(program, program.b, y)):
         return KKTReport.rejected(tol)
     residual = program.transposed_times(y)
     normwise = _worst_ratio(residual, program.column_sizes())
@@ -36,7 +36,9 @@ def check_infeasibility(program: Program, y: Floats, tol: float) -> KKTReport:
         if (componentwise := min(componentwise, largest(columns))) <= tol:
             break
         y = cones.cleared(y, program.row_terms((columns > tol).astype(float)) > 0)
-        if _negativity(program.b, y) < contradiction / 2:  # the certificate needed those entries
+        if (
+            _negativity(program, program.b, y) < contradiction / 2
+        ):  # the certificate needed those entries
             break
         residual = program.transposed_times(y)
     return KKTReport(0.0, max(normwise, componentwise), 0.0, 0.0, tol)
@@ -50,7 +52,7 @@ def check_ray(program: Program, x: Floats, tol: float) -> KKTReport:
         return KKTReport.rejected(tol)
     if program.is_plain:
         program, x = program.equilibrated, x / program.equilibration.columns
-    if not (descent := _negativity(program.c, x)):
+    if not (descent := _negativity(program, program.c, x)):
         return KKTReport.rejected(tol)
     # Rows are compared in columns of equal size, so that a small column cannot hide a violation.
     columns = program.column_sizes()
@@ -68,17 +70,18 @@ def check_ray(program: Program, x: Floats, tol: float) -> KKTReport:
             break
         in_rows, in_columns = (rows > tol).astype(float), (columns > tol).astype(float)
         x = np.where(program.column_terms(in_rows) + program.quadratic_terms(in_columns), 0.0, x)
-        if _negativity(program.c, x) < descent / 2:  # the certificate needed those entries
+        if _negativity(program, program.c, x) < descent / 2:  # the certificate needed those entries
             break
         slack, s, Px = _ray_images(program, x)
     row_error, column_error = min(componentwise, key=max)
     return KKTReport(max(primal, row_error), max(dual, column_error), 0.0, 0.0, tol)
 
 
-def _negativity(constants: Floats, vector: Floats) -> float:
-    """How far the inner product is below 0; 0 if that could be rounding error."""
-    amount = -float(constants @ vector)
-    return amount if amount > ROUNDING * (np.abs(constants) @ np.abs(vector)) else 0.0
+def _negativity(program: Program, constants: Floats, vector: Floats) -> float:
+    """How far the inner product is below 0; 0 if rounding, here or in the data, could do that."""
+    amount, sizes = -float(constants @ vector), np.abs(constants)
+    doubts = sizes * (ROUNDING + (sizes < program.noise_level))
+    return amount if amount > doubts @ np.abs(vector) else 0.0
 
 
 def _ray_images(program: Program, x: Floats) -> tuple[Floats, Floats, Floats]:

@@ -46,17 +46,17 @@ def _measure_normwise(program: Program, x: Floats, y: Floats, s: Floats, tol: fl
     b, c, cones = program.b, program.c, program.cones
     side_rows, side_columns = program.side_part
     row_sizes = program.row_terms(np.ones(x.size))
-    x_unit = max(largest(x), _least_ratio(b, row_sizes))
+    x_unit = max(largest(x), _least_ratio(program, row_sizes))
 
     # The arrays over all rows are reused in place: there may be many millions of rows.
     scale = np.minimum(np.multiply(row_sizes, x_unit, out=row_sizes), 1.0, out=row_sizes)
     terms = program.row_terms(x)
     if not program.is_plain and _CANCELLATION * terms.max() > 1:  # they are about to excuse a row
         terms = program.with_exact_terms.row_terms(x)
-    side_terms = terms[side_rows] + _floors(b[side_rows], x)
+    side_terms = terms[side_rows] + _floors(program, b[side_rows], x)
     np.maximum(scale, np.multiply(terms, _CANCELLATION, out=terms), out=scale)
     del terms
-    cones.pooled(np.maximum(scale, np.abs(b), out=scale))
+    cones.pooled(np.maximum(scale, np.abs(_without_noise(program, b)), out=scale))
     scale[scale == 0] = 1.0
     cones.pooled(np.maximum(scale, np.abs(s), out=scale))
     s, s_distance = _project(cones, s, scale, dual=False)
@@ -94,7 +94,7 @@ def _measure_normwise(program: Program, x: Floats, y: Floats, s: Floats, tol: fl
     gap, bound = float(gap + dual_error) / size, bound - dual_error
     cone = max(s_distance, y_distance)
 
-    side_terms = (terms + np.abs(Px))[side_columns] + _floors(c[side_columns], y)
+    side_terms = (terms + np.abs(Px))[side_columns] + _floors(program, c[side_columns], y)
     side_error = max(side_error, largest(ratios(residual[side_columns], side_terms)))
     # With a large dual residual it has failed already, both as a solution and as a bound.
     if dual <= tol and (program.is_plain or cones.triple_rows or side_error > tol):
@@ -109,8 +109,8 @@ def _measure_componentwise(program: Program, x: Floats, y: Floats, tol: float) -
     b, c, cones = program.b, program.c, program.cones
     side_rows, side_columns = _held_to_own_terms(program)
     x_noise, y_noise = (np.abs(vector) <= _NOISE * max(largest(vector), 1.0) for vector in (x, y))
-    least_x = _least_ratio(b, program.row_terms(np.ones(x.size)))
-    row_floor, column_floor = _floors(b, x), _floors(c, y)
+    least_x = _least_ratio(program, program.row_terms(np.ones(x.size)))
+    row_floor, column_floor = _floors(program, b, x), _floors(program, c, y)
     reports = []
     for _ in range(MOST_CLEARINGS):
         slack, Px = b - program.times(x), program.quadratic_times(x)
@@ -148,9 +148,10 @@ def _held_to_own_terms(program: Program) -> tuple[Indices | slice, Indices | sli
     return np.r_[rows, end - program.cones.triple_rows : end], columns
 
 
-def _floors(constants: Floats, vector: Floats) -> Floats:
-    """What a row's or column's constant adds to its terms in `vector`."""
-    return np.where(constants != 0, np.abs(constants), _LEAST_TERMS * min(largest(vector), 1.0))
+def _floors(program: Program, constants: Floats, vector: Floats) -> Floats:
+    """What a row's or column's constant adds to its terms in `vector`. Noise counts as a 0 does."""
+    sizes, least = np.abs(constants), _LEAST_TERMS * min(largest(vector), 1.0)
+    return np.where(sizes > program.noise_level, sizes, np.maximum(sizes, least))
 
 
 def _project(
@@ -164,8 +165,14 @@ def _project(
     return nearest, largest(np.divide(moved, scale, out=moved))
 
 
-def _least_ratio(b: Floats, row_sizes: Floats) -> float:
+def _without_noise(program: Program, entries: Floats) -> Floats:
+    level = program.noise_level
+    return np.where(np.abs(entries) < level, 0.0, entries) if level else entries
+
+
+def _least_ratio(program: Program, row_sizes: Floats) -> float:
     """The size of x at which the first right side starts to matter; 1 if there is none."""
+    b = _without_noise(program, program.b)
     sizes = np.divide(b, row_sizes, out=np.zeros(b.size), where=row_sizes > 0)
     least = float(np.abs(sizes, out=sizes).min(where=sizes > 0, initial=np.inf))
     return least if least < np.inf else 1.0
@@ -175,5 +182,6 @@ def _objective_unit(program: Program, x_unit: float) -> float:
     """A size well below the objective's smallest term, for programs whose optimum is 0."""
     if program.objective_unit is not None:
         return max(program.objective_unit, np.finfo(float).tiny)
-    terms = np.concatenate([np.abs(program.c), program.quadratic_diagonal() * x_unit]) * x_unit
+    c, diagonal = (_without_noise(program, v) for v in (program.c, program.quadratic_diagonal()))
+    terms = np.concatenate([np.abs(c), diagonal * x_unit]) * x_unit
     return _NEGLIGIBLE * float(terms.min(where=terms > 0, initial=1.0)) if terms.any() else 1.0
