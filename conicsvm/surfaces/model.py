@@ -17,6 +17,8 @@ from .shapes import Surface
 
 Shape = TypeVar("Shape", bound=Surface, covariant=True)
 
+_RARE = 0.4  # with a larger share of the weight, balancing the classes changes little
+
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class SurfaceResult(ModelResult[Shape]):
@@ -104,10 +106,20 @@ class SurfaceModel(ABC, Generic[Shape]):
         if result.caveats or not result.status.verified:
             return result
         enclosed = result.surface.level(samples.X) <= 0
-        if enclosed.all() or not enclosed.any():
-            return result.with_caveat(
-                f"The optimum is trivial: every sample lies "
-                f"{'inside' if enclosed.any() else 'outside'} the surface. Try a larger C, the "
-                "other class inside, balanced sample weights or another kind of surface."
-            )
-        return result
+        if enclosed.any() and not enclosed.all():
+            return result
+        side, missed = (
+            ("inside", samples.outside) if enclosed.any() else ("outside", samples.inside)
+        )
+        share = samples.count(missed) / samples.count(~samples.unlabelled)
+        # Where a constant is a convex model's optimum, it is so at every C.
+        advice = (
+            f"The class that is given up has {share:.0%} of the weight, and if it lies among the "
+            "other no C can help. Try balanced class or sample weights, a larger C, the other class"
+            if share < _RARE
+            else "Try a larger C, the other class"
+        )
+        return result.with_caveat(
+            f"The optimum is trivial: every sample lies {side} the surface. {advice} inside or "
+            "another kind of surface."
+        )
