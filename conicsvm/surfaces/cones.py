@@ -1,6 +1,7 @@
 """Separation by a revolution cone, f(x) = s‖x − x0‖ − vᵀ(x − x0)."""
 
 from abc import abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, ClassVar
@@ -8,11 +9,13 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..conic import Affine, Solution, Solver
+from ..conic import Affine, Solution, Solver, Status
 from ..conic.arrays import Floats
+from ..conic.solver import OUT_OF_BUDGET
 from ..models.coordinates import Coordinates
 from .clusters import unit_rows
-from .descent import ONE_START, Move, Search, Start, descend
+from .descent import ONE_START, Move, Search, Start, best_of, descend
+from .errors import NoSurfaceError
 from .hinges import SMALL_OBJECTIVE, HingeProgram, objective_factor, run
 from .model import SurfaceModel, SurfaceResult
 from .polyhedra import best_hyperplane
@@ -22,7 +25,7 @@ from .shapes import Cone
 
 # A cone with this share of a constant classifier's errors has failed, so other apexes are tried.
 _NEARLY_CONSTANT = 0.9
-_FAR_FEWER = 0.25  # a bisector with this share of the cone's errors calls for a flat cone
+_FARTHEST_APEX = 1e4  # in radii of the data; from there a cone can be constant to four digits
 _MOST_ON_SURFACE = 0.25  # with a larger share of the samples on it, a cone classifies by rounding
 
 
@@ -119,11 +122,10 @@ class ConeModel(SurfaceModel[Cone]):
 class MarginCone(ConeModel):
     """Minimise ½(‖v‖² + s²) + C Σ (1 + y_i f(x_i))₊ over s ≥ 0: one QP for a fixed apex.
 
-    The aperture coefficient is s/‖v‖. C = None is 1/σ²; see `Samples.spread`. Where X−
-    surrounds X+, an apex at its centroid does hardly better than a constant; "auto" then also tries
-    the two ends of the data's longest axis. Where wild cells or wide columns decide ‖x − x0‖, or
-    where a plain bisector does far better, it also tries a point of the best hyperplane. It keeps
-    the cone with the fewest errors.
+    The aperture coefficient is s/‖v‖. C = None is 1/σ²; see `Samples.spread`. "auto" tries the
+    centroid of X− and a point of the best hyperplane, which is a cone with its apex there. Where X−
+    surrounds X+ the first does hardly better than a constant, and it also tries the two ends of the
+    data's longest axis. It keeps the cone with the least objective.
     """
 
     C: float | None = None
@@ -133,47 +135,37 @@ class MarginCone(ConeModel):
     def _solve(self, solver: Solver) -> SurfaceResult[Cone]:
         if self.region is not None:
             return self._descend(solver, self._first_apex())
-        samples = self.samples
-        first = self._at_apex(solver, self._first_apex())
-        errors = self._errors(first)
-        if not self._automatic or solver.exhausted or not errors:
+        samples, first = self.samples, self._at_apex(solver, self._first_apex())
+        if not self._automatic:
             return first
-        apexes: list[Floats] = []
-        if errors >= _NEARLY_CONSTANT * min(
-            samples.count(samples.inside), samples.count(samples.outside)
-        ):
-            apexes += list(self._outlying_apexes())
-        if samples.uneven or self._bisector_errors() < _FAR_FEWER * errors:
-            apexes += self._flat_apexes(solver)
-        if not apexes:
-            return first
-        others = [self._at_apex(solver, apex) for apex in apexes]
-        return replace(min(first, *others, key=self._errors), optimum="local")
+        errors = samples.count((first.surface.level(samples.X) <= 0) != samples.inside)
+        constant_errors = min(samples.count(samples.inside), samples.count(samples.outside))
+        cones = [first]
+        with suppress(NoSurfaceError):  # the budget ran out, or the solver failed
+            cones.append(self._best_cone(solver, self._flat_cone(solver)))
+            if errors >= _NEARLY_CONSTANT * constant_errors:
+                cones.extend(self._at_apex(solver, apex) for apex in self._outlying_apexes())
+        best = replace(best_of(cones, solver.tol), optimum="local")
+        if solver.exhausted:
+            return replace(best, status=Status.LIMIT, reason=OUT_OF_BUDGET)
+        return best
 
     def _at_apex(self, solver: Solver, apex: Floats) -> SurfaceResult[Cone]:
         return self._best_cone(solver, self._first_cones(apex)[0])
 
-    def _errors(self, result: SurfaceResult[Cone]) -> float:
-        samples = self.samples
-        return samples.count((result.surface.level(samples.X) <= 0) != samples.inside)
+    def _flat_cone(self, solver: Solver) -> Cone:
+        """The best hyperplane, as a cone with s = 0.
 
-    def _bisector_errors(self) -> float:
-        """The errors of the plane halfway between the two centroids, which takes no program."""
-        samples = self.samples
-        inner, outer = samples.point("inside", "apex"), samples.point("outside", "apex")
-        nearer_inner = (samples.X - (inner + outer) / 2) @ (inner - outer) >= 0
-        return samples.count(nearer_inner != samples.inside)
-
-    def _flat_apexes(self, solver: Solver) -> list[Floats]:
-        """A point of the best hyperplane, which is then the cone with s = 0.
-
-        A trivial hyperplane has none to offer: it lies as far away as rounding puts it.
+        A constant has no point for an apex, but is the limit of cones whose apex recedes.
         """
-        if (best := best_hyperplane(self.samples, solver, self.C)).caveats:
-            return []
-        plane = best.surface
+        samples, plane = self.samples, best_hyperplane(self.samples, solver, self.C).surface
         start, normal = self._first_apex(), plane.coef[0, 0]
-        return [start - plane.level(start[None]) * normal / (normal @ normal or 1.0)]
+        level = plane.level(start[None])
+        reach = _FARTHEST_APEX * np.linalg.norm(samples.tame.X - start, axis=1).max()
+        if abs(level) < reach * np.linalg.norm(normal):
+            return Cone(start - level * normal / (normal @ normal), -normal, 0.0)
+        one_end, other_end = self._outlying_apexes()
+        return Cone(start + reach * unit_rows(other_end - one_end), np.zeros(start.size), 0.0)
 
     def _first_cones(self, apex: Floats) -> list[Cone]:
         return [

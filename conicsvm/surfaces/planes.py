@@ -38,6 +38,13 @@ class Assignment:
         walls = levels[samples.outside].argmax(axis=2)
         return cls(homes, walls, levels[samples.unlabelled, 0] > 0, surface)
 
+    @classmethod
+    def one_plane(cls, samples: Samples, shape: tuple[int, int]) -> Assignment:
+        """The choices that leave all the labelled samples to the first plane."""
+        homes = np.zeros(np.count_nonzero(samples.inside), dtype=int)
+        walls = np.zeros((np.count_nonzero(samples.outside), shape[0]), dtype=int)
+        return cls(homes, walls, np.zeros((0, shape[1]), dtype=bool))
+
     @cached_property
     def key(self) -> bytes:
         """Equal for equal choices."""

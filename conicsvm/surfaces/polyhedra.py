@@ -96,6 +96,8 @@ def _search(
     ]
     if start:
         drawn[0] = Assignment.best_for(start, step.samples, start.plane_levels(step.samples.X))
+    # The last start is the best single plane, so that no search ends above it.
+    drawn.append(Assignment.one_plane(step.samples, step.shape))
     distinct: dict[bytes, Start[Polyhedra]] = {}
     for assignment in drawn:
         distinct.setdefault(assignment.key, Start(assignment, step))

@@ -17,7 +17,7 @@ from . import sphere_prices as prices
 from .descent import ONE_START, DescentStep, Move, Search, Start, descend
 from .model import Shape, SurfaceModel, SurfaceResult
 from .planes import Assignment, PlaneStep
-from .polyhedra import MarginPolyhedra, require_planes
+from .polyhedra import MarginPolyhedra, best_hyperplane, require_planes
 from .samples import Samples
 from .shapes import Polyhedra, Sphere
 from .spheres import SphereProgram, s3_objective
@@ -50,10 +50,12 @@ class _SemiSupervisedModel(SurfaceModel[Shape]):
         step_for: Callable[[float], DescentStep[Shape]],
         state_for: Callable[[Mask], object],
         state_at: Callable[[Shape], object],
+        plane: Shape | None = None,
     ) -> SurfaceResult[Shape]:
         """Descend from the sides that the supervised `levels` give, and from other cuts of them.
 
-        A user's start takes the place of the first.
+        A user's start takes the place of the first. The last start is `plane`, so that the search
+        does not end above it.
         """
         samples, unlabelled = self.samples, self.samples.unlabelled
         if not unlabelled.any():
@@ -65,6 +67,7 @@ class _SemiSupervisedModel(SurfaceModel[Shape]):
             starts = [Start(state_at(self._start), step)]
         # A warm-up would lead every other start back to the supervised sides.
         starts += [Start(state_for(beyond), step) for beyond in self._cuts(levels[unlabelled])]
+        starts += [Start(state_at(plane), step)] if plane else []
         result = descend(starts, solver, self.search)
         return replace(result, parameters={"C": C, "C_unlabelled": price})
 
@@ -119,7 +122,18 @@ class SemiSupervisedPolyhedron(_SemiSupervisedModel[Polyhedra]):
             lambda price: PlaneStep(samples, coordinates, (1, self.n_planes), C, price, balance),
             lambda beyond: replace(first, beyond=beyond),
             lambda start: Assignment.best_for(start, samples, start.plane_levels(samples.X)),
+            self._supervised_plane(solver, C),
         )
+
+    def _supervised_plane(self, solver: Solver, C: float) -> Polyhedra | None:
+        """The linear SVM, as a polyhedron whose other planes hold everything."""
+        if self.n_planes == 1 or not self.samples.unlabelled.any():  # it is a start already
+            return None
+        if not (plane := best_hyperplane(self._labelled, solver, C).point):
+            return None
+        others = (0, 0), (0, self.n_planes - 1)
+        offset = np.pad(plane.offset, others, constant_values=-1.0)
+        return replace(plane, coef=np.pad(plane.coef, (*others, (0, 0))), offset=offset)
 
     def _balance(self, supervised: Polyhedra) -> tuple[Floats, float, float]:
         """The unlabelled samples' centroid, and the range of g there.

@@ -4,17 +4,24 @@ import numpy as np
 import pytest
 from pytest import approx
 from sklearn.base import clone
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_iris, load_wine
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 from stress_surfaces import default_margin_surface
 from surface_kinds import ESTIMATORS
 
 from conicsvm import (
+    ConicalClassifier,
+    EllipsoidalClassifier,
+    MaxMinClassifier,
+    PolyhedralClassifier,
+    PolyhedralConicClassifier,
+    SemiSupervisedPolyhedralClassifier,
     SphericalClassifier,
     TransductiveSVC,
     solve,
 )
-from conicsvm.surfaces import LiftedQuadric, Samples
+from conicsvm.surfaces import DegenerateSurfaceWarning, LiftedQuadric, Samples
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -55,6 +62,57 @@ def test_a_default_fit_is_accurate_and_verified(estimator, name):
     fitted = clone(estimator).fit(X, np.where(hidden, -1, y))
     assert fitted.status_ == "optimal"
     assert fitted.score(X, y) >= 0.95
+
+
+IRIS, SPECIES = load_iris(return_X_y=True)
+
+
+def libsvm_plane(X, y, C):
+    """The linear SVM, and its objective."""
+    plane = SVC(kernel="linear", C=C, tol=1e-6).fit(X, y)
+    loss = np.maximum(1 - (2 * y - 1) * plane.decision_function(X), 0).sum()
+    return plane, np.sum(plane.coef_**2) / 2 + C * loss
+
+
+@pytest.mark.parametrize("inside", [0, 1])
+@pytest.mark.parametrize("species", [0, 2])
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        ConicalClassifier(),
+        PolyhedralClassifier(),
+        MaxMinClassifier(),
+        MaxMinClassifier(init="conic"),
+        PolyhedralConicClassifier(1),
+        SphericalClassifier(),
+        EllipsoidalClassifier(),
+        EllipsoidalClassifier(2, diagonal=True),
+    ],
+    ids=repr,
+)
+def test_no_surface_is_worse_than_the_plane_that_it_contains(estimator, species, inside):
+    y = np.equal(SPECIES, species).astype(int)
+    fitted = clone(estimator).set_params(inside=inside).fit(IRIS, y)
+    assert fitted.objective_ <= libsvm_plane(IRIS, y, fitted.C_)[1] * (1 + 1e-5)
+    assert fitted.score(IRIS, y) >= 0.96
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_unlabelled_samples_do_not_lead_a_polyhedron_above_the_supervised_plane(seed):
+    y, is_shown = np.equal(SPECIES, 2).astype(int), np.random.default_rng(seed).random(150) < 0.2
+    fitted = SemiSupervisedPolyhedralClassifier(inside=1).fit(IRIS, np.where(is_shown, y, -1))
+    plane, objective = libsvm_plane(IRIS[is_shown], y[is_shown], fitted.C_)
+    doubt = np.maximum(1 - np.abs(plane.decision_function(IRIS[~is_shown])), 0).sum()
+    assert fitted.objective_ <= (objective + fitted.C_unlabelled_ * doubt) * (1 + 1e-4)
+
+
+@pytest.mark.parametrize("estimator", [SphericalClassifier(), ConicalClassifier()], ids=repr)
+def test_a_rare_class_among_the_other_is_given_up_at_a_constants_cost(estimator):
+    y = (np.arange(120) < 12).astype(int)
+    with pytest.warns(DegenerateSurfaceWarning, match="10% of the weight.*balanced"):
+        fitted = clone(estimator).set_params(inside=1).fit(NOISE, y)
+    assert fitted.status_ == "optimal"
+    assert fitted.objective_ == approx(2 * 12 * fitted.C_, rel=1e-4)
 
 
 def test_standardised_data_have_unit_spread():

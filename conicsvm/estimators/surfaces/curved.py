@@ -130,10 +130,10 @@ class ConicalClassifier(LocalSearchClassifier[Cone]):
       IllPosedError if it finds no such cone.
 
     `apex` is x0: a point, or "outside" or "inside" for that class's centroid. "auto" is "outside",
-    but where that does hardly better than a constant, "margin" also tries the two ends of the
-    data's longest axis, and a point of the best hyperplane where that promises better. "hard" takes
-    the first apex that it finds to have a cone; see `HardCone`. The apex is fixed, or moves within
-    `apex_region`: "box" for the data's bounding box, (lower, upper), or (A, b) for Ax ≤ b.
+    but "margin" also tries a point of the best hyperplane and keeps the least objective; see
+    `MarginCone`. "hard" takes the first apex that it finds to have a cone; see `HardCone`. The apex
+    is fixed, or moves within `apex_region`: "box" for the data's bounding box, (lower, upper), or
+    (A, b) for Ax ≤ b.
     """
 
     _formulations: ClassVar = {"margin": ("C",), "C": ("gamma", "n_init"), "hard": ("n_init",)}
