@@ -126,36 +126,44 @@ class _Entries(NamedTuple):
 
     def fit(self, steep: Indices) -> tuple[Floats, Mask]:
         """The exponents, and which entries are noise. Those with a `steep` column never are."""
-        suspect = self.suspects()
-        suspect[suspect] = ~np.isin(self.column[suspect], steep)
-        while True:  # each round clears some suspects, or is the last
+        may_be_noise = ~np.isin(self.column, steep)
+        suspect = self.suspects() & may_be_noise
+        unseen = may_be_noise & ~suspect & self.in_A & (self.logarithms < -_MILD_EXPONENT)
+        while True:  # an entry is suspected at most once, and cleared at most once
             exponents = self.least_squares(suspect)
             scaled = self.scaled(exponents)
-            if (highest := scaled.max(where=suspect, initial=-np.inf)) > _SUSPECT_EXPONENT:
+            # Those that are still tiny are judged together. Clearing one that is noise would bend
+            # the units towards it, and so clear the next.
+            noise = suspect & (scaled < _LARGEST_NOISE_EXPONENT)
+            is_noisy = noise.any() and np.median(scaled[noise]) < _TYPICAL_NOISE_EXPONENT
+            highest = scaled.max(where=suspect, initial=-np.inf)
+            if is_noisy and unseen.any() and (hidden := unseen & self.is_faint(scaled)).any():
+                # As written, the units of their columns made these look real.
+                suspect, unseen = suspect | hidden, unseen & ~hidden
+            elif highest > _SUSPECT_EXPONENT:
                 # The highest are cleared first, since they may then show the others to be noise.
                 suspect &= scaled <= max(highest, 0.0) + _SUSPECT_EXPONENT
-                continue
-            # The rest are judged together. Clearing one that is noise would bend the units towards
-            # it, and so clear the next.
-            noise = suspect & (scaled < _LARGEST_NOISE_EXPONENT)
-            is_rounding = noise.any() and np.median(scaled[noise]) < _TYPICAL_NOISE_EXPONENT
-            if is_rounding or not suspect.any():
+            elif suspect.any() and not is_noisy:
+                suspect[:] = False
+            else:
                 return exponents, noise
-            suspect[:] = False
+
+    def is_faint(self, logarithms: Floats) -> Mask:
+        """Whether each entry is tiny beside its row, or if that is empty beside the rest of b."""
+        highest = np.full(self.objective + 1, -np.inf)
+        np.maximum.at(highest, self.row, logarithms)
+        largest_side = logarithms.max(where=self.power == 0, initial=-np.inf)
+        beside = np.where(self.is_alone, largest_side, highest[self.row])
+        return np.asarray(logarithms < beside + _SUSPECT_EXPONENT)
 
     def suspects(self) -> Mask:
         """The entries that are tiny as written, both in themselves and beside their row."""
         suspect = self.logarithms < _SUSPECT_EXPONENT
         if not suspect.any():
             return suspect
-        count = self.objective + 1
-        highest = np.full(count, -np.inf)
-        np.maximum.at(highest, self.row, self.logarithms)
+        suspect &= self.is_faint(self.logarithms)
         in_A, is_cost, is_side = self.in_A, self.row == self.objective, self.power == 0
-        # An empty row has only the other right sides to be compared with.
-        alone, largest_side = self.is_alone, self.logarithms.max(where=is_side, initial=-np.inf)
-        beside = np.where(alone, largest_side, highest[self.row])
-        suspect &= self.logarithms < beside + _SUSPECT_EXPONENT
+        count, alone = self.objective + 1, self.is_alone
         # Rounding comes from larger numbers. In a part of the program that shares no variable with
         # the rest, right sides or costs that are all tiny are only in other units, unless other
         # parts have noise of that size.

@@ -108,6 +108,11 @@ def test_rounding_noise_in_other_units_leaves_a_planted_optimum(where, seed):
     assert_right(case.run(), case.expected)
 
 
+def test_noise_that_wide_columns_make_look_real_is_found():
+    case = stress_programs.noise_everywhere(np.random.default_rng([251, *b"noise_everywhere"]))
+    assert_right(case.run(), case.expected)
+
+
 def test_noise_neither_proves_infeasibility_nor_hides_it():
     def program(gap):  # x₀ = x₁ twice over, and x₀ + x₁ ≥ 1
         return ConeProgram([[1, -1], [-1, 1], [-1, -1]], [1e-17, -gap, -1], [1, 1], Cones(2, 1))
