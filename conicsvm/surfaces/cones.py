@@ -136,7 +136,8 @@ class MarginCone(ConeModel):
         if self.region is not None:
             return self._descend(solver, self._first_apex())
         samples, first = self.samples, self._at_apex(solver, self._first_apex())
-        if not self._automatic:
+        is_only_call = solver.exhausted and solver.seconds_left > 0
+        if not self._automatic or is_only_call:
             return first
         errors = samples.count((first.surface.level(samples.X) <= 0) != samples.inside)
         constant_errors = min(samples.count(samples.inside), samples.count(samples.outside))

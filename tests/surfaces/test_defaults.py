@@ -21,7 +21,7 @@ from conicsvm import (
     TransductiveSVC,
     solve,
 )
-from conicsvm.surfaces import DegenerateSurfaceWarning, LiftedQuadric, Samples
+from conicsvm.surfaces import DegenerateSurfaceWarning, LiftedQuadric, MarginCone, Samples
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -113,6 +113,13 @@ def test_a_rare_class_among_the_other_is_given_up_at_a_constants_cost(estimator)
         fitted = clone(estimator).set_params(inside=1).fit(NOISE, y)
     assert fitted.status_ == "optimal"
     assert fitted.objective_ == approx(2 * 12 * fitted.C_, rel=1e-4)
+
+
+def test_one_call_gives_the_cone_at_the_first_apex():
+    samples = Samples.of(BLOBS, SIGNS)
+    once = solve(MarginCone(samples), "clarabel", one_call=True)
+    fixed = solve(MarginCone(samples, apex="outside"))
+    assert (once.status, once.objective) == ("optimal", approx(fixed.objective, rel=1e-5))
 
 
 def test_standardised_data_have_unit_spread():
