@@ -1,7 +1,7 @@
 """The units in which a plain program's entries are all as near to 1 as they can be."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -84,7 +84,8 @@ def _exponential_sizes(A: Matrix, cones: Cones, cone: Indices) -> Indices:
     return np.concatenate([variables, cone[rows], cone[A[:, variables].indices]])
 
 
-class _Entries(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Entries:
     """The non-zeros of A, b, c and the diagonal of P, as those of one matrix.
 
     An entry is scaled by the exponent of its `row`, and by `power` times that of its `column`. The
@@ -110,12 +111,12 @@ class _Entries(NamedTuple):
         logarithms = np.log2(np.abs(values[used]))
         return cls(logarithms, rows[used], columns[used], powers[used], objective)
 
-    @property
+    @cached_property
     def in_A(self) -> Mask:
         """The entries of A."""
         return np.asarray((self.row != self.objective) & (self.power > 0))
 
-    @property
+    @cached_property
     def is_alone(self) -> Mask:
         """The entries of b whose row is empty."""
         return np.asarray((self.power == 0) & (np.bincount(self.row)[self.row] == 1))
@@ -126,7 +127,7 @@ class _Entries(NamedTuple):
 
     def fit(self, steep: Indices) -> tuple[Floats, Mask]:
         """The exponents, and which entries are noise. Those with a `steep` column never are."""
-        may_be_noise = ~np.isin(self.column, steep)
+        may_be_noise = np.bincount(steep, minlength=self.objective)[self.column] == 0
         suspect = self.suspects() & may_be_noise
         unseen = may_be_noise & ~suspect & self.in_A & (self.logarithms < -_MILD_EXPONENT)
         while True:  # an entry is suspected at most once, and cleared at most once
@@ -135,7 +136,7 @@ class _Entries(NamedTuple):
             # Those that are still tiny are judged together. Clearing one that is noise would bend
             # the units towards it, and so clear the next.
             noise = suspect & (scaled < _LARGEST_NOISE_EXPONENT)
-            is_noisy = noise.any() and np.median(scaled[noise]) < _TYPICAL_NOISE_EXPONENT
+            is_noisy = 2 * np.sum(scaled[noise] < _TYPICAL_NOISE_EXPONENT) > noise.sum()
             highest = scaled.max(where=suspect, initial=-np.inf)
             if is_noisy and unseen.any() and (hidden := unseen & self.is_faint(scaled)).any():
                 # As written, the units of their columns made these look real.
