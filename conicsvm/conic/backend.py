@@ -122,6 +122,19 @@ class Stepper(Protocol):
         ...
 
 
+class LogStepper(Stepper, Protocol):
+    """The stepper of a backend that declares the capability "logarithms"."""
+
+    def step(self, c: Floats, held_gap: float, logs: Floats | None = None) -> Claim:
+        """As `Stepper.step`, for the objective cᵀx − Σ logs · log s.
+
+        `logs` has an entry for each row, and is positive only on some of the core's inequalities.
+        On those, s·y tends to the entry and is no part of the gap, and a start may have y = 0.
+        `held_gap` is then positive.
+        """
+        ...
+
+
 @runtime_checkable
 class StepwiseBackend(Backend, Protocol):
     """A backend that can also be driven one iteration at a time."""

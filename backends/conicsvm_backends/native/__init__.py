@@ -11,7 +11,7 @@ class NativeBackend:
 
     name = "native"
     capabilities = frozenset(
-        {"zero", "nonneg", "soc", "quadratic", "factored", "time_limit", "max_iter"}
+        {"zero", "nonneg", "soc", "quadratic", "factored", "logarithms", "time_limit", "max_iter"}
     )
 
     def solve(self, program: Program, settings: Settings) -> Answer:

@@ -10,7 +10,11 @@ So the core's constraints together weigh about as much as the sample rows.
 Long steps. When a hinge moves, some sample row always blocks the step. A few rows are therefore
 allowed to cross their bound, and each is then put back on the central path at the same difference
 βs − y, with β = y/s from before the step. That leaves a small residual for the next step to remove.
+
+A term −κ log sᵢ of the objective is a barrier that stays: its row's path is sᵢyᵢ = κ + wᵢμ.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -57,6 +61,7 @@ class LongSteps:
         self._weights[self._sample_rows] = 1.0
         self._degree = float(self._weights @ self._cone.identity)
         self._error, self._idle_steps, mu = np.inf, 0, gap_unit / self._degree
+        self._c = program.c
         self._x, self._y, self._s = completed(program, self._cone, settings.start, mu, heavy)
 
     @property
@@ -65,17 +70,25 @@ class LongSteps:
         return Answer(Claim.LIMIT, self._x, self._y, self._s)
 
     @np.errstate(all="ignore")
-    def step(self, c: Floats, held_gap: float) -> Claim:
+    def step(self, c: Floats, held_gap: float, logs: Floats | None = None) -> Claim:
         """Step towards the optimum for the costs c, or towards the central point of `held_gap`.
 
-        Returns SOLVED in place of a step if the iterate is there already, STALLED if no step can be
-        taken, and otherwise LIMIT.
+        `LogStepper` describes `logs`. Returns SOLVED in place of a step if the iterate is there
+        already, STALLED if no step can be taken, and otherwise LIMIT.
         """
+        logged = np.zeros(0, dtype=int) if logs is None else np.flatnonzero(logs)
+        kappa = np.zeros(0) if logs is None else logs[logged]
+        if not self._y[logged].all():
+            self._y = self._y.copy()
+            self._y[logged] = kappa / self._s[logged]
         at = self._evaluator.evaluate(self._x, self._y, self._s, 0.0, c)
+        if logged.size:
+            at = replace(at, gap=at.gap - float(at.s[logged] @ at.y[logged]))
         holding = at.gap < _HELD * held_gap
         error = at.residual if holding else at.errors[Claim.SOLVED]
-        self._idle_steps = self._idle_steps + 1 if 0.5 < error / self._error < 2 else 0
-        self._error = error
+        # With logarithms the error stays while the costs move, and the caller decides how long.
+        is_idle = 0.5 < error / self._error < 2 and (logs is None or np.array_equal(c, self._c))
+        self._idle_steps, self._error, self._c = (self._idle_steps + 1) * is_idle, error, c
         if error <= self._accuracy * (_STAGNANT_ACCURACY if self._idle_steps else 1.0):
             return Claim.SOLVED
         if holding and self._idle_steps > _MOST_IDLE_STEPS and largest(at.r_y) < self._accuracy:
@@ -88,9 +101,10 @@ class LongSteps:
         directions = NewtonDirections(self._program, self._newton, scaling, at, embedded=False)
         crossing = self._crossing if at.gap > _CROSSING_GAP * self._gap_unit else 0
 
-        shift, gap = at.s, held_gap
+        shift, gap = at.s.copy(), held_gap
+        shift[logged] -= kappa / at.y[logged]
         if not holding:
-            affine = directions.towards(1.0, at.s)
+            affine = directions.towards(1.0, shift)
             reach = min(self._lengths(scaling, at, affine.s, affine.y, crossing, 1.0))
             gap = max((1 - reach) ** 3 * at.gap, min(_RESIDUAL_SHARE * at.worth, at.gap), held_gap)
             # A predictor that gets nowhere near its end overstates the second-order term.

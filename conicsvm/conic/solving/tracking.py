@@ -7,12 +7,13 @@ on from where it is. A model whose objective depends on the solution updates it 
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
 from ..arrays import Floats
-from ..backend import Answer, Claim, Settings, StepwiseBackend
+from ..backend import Answer, Claim, LogStepper, Settings, StepwiseBackend
+from ..constraint import Constraint
 from ..factored.program import FactoredProgram
 from ..working_set.rounds import WorkingSet
 
@@ -32,10 +33,14 @@ _CLEAN_SCANS = 2  # after each so many scans in a row that add nothing, wait one
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """The core variables' costs for the next step, and the gap at which to hold the iterate."""
+    """The core variables' costs for the next step, and the gap at which to hold the iterate.
+
+    `logs` names a core constraint s ≥ 0 and weights κ, which add −Σ κ log s to the objective.
+    """
 
     c: Floats
     held_gap: float = 0.0
+    logs: tuple[Constraint, Floats] | None = None
 
 
 # Gives the objective, from the core variables and the gap of the iterate. The run ends only after
@@ -50,12 +55,16 @@ def track(
     settings: Settings,
     exhausted: Callable[[], bool],
 ) -> tuple[FactoredProgram, Answer]:
-    """The whole program with its last objective, and the last iterate on `rows.program`."""
+    """The whole program with its last objective, and the last iterate on `rows.program`.
+
+    Logarithms are replaced by their tangents there, so that the checker sees a cone program.
+    """
     whole, objective = rows.whole, Objective(rows.whole.core.c)
     first_gap = _FIRST_GAP if whole.core.cones.soc else _FIRST_GAP_WITHOUT_CONES
     first_gap *= whole.objective_unit or _objective_size(rows)
     start: Answer | None = rows.unknown_point()
     earlier: Answer | None = None
+    logs: Floats | None = None
     unscanned: list[Answer] = []
     claim, steps, clean_scans, shrink_gap = Claim.LIMIT, 0, 0, np.inf
     while claim == Claim.LIMIT:
@@ -64,15 +73,22 @@ def track(
             start, unscanned = None, []
         if steps == settings.max_iter or exhausted():
             break
-        point = stepper.point
+        point = _without_logs(stepper.point, logs)
         if steering and point.x is not None:
             objective = steering(point.x[: whole.core_size], point.gap)
-        claim = stepper.step(np.append(objective.c, rows.factored.slacks.cost), objective.held_gap)
+        c, logs = np.append(objective.c, rows.factored.slacks.cost), _log_weights(whole, objective)
+        if logs is None:
+            claim = stepper.step(c, objective.held_gap)
+        elif "logarithms" in backend.capabilities:
+            on_rows = _at_end(logs, rows.factored.b.size)
+            claim = cast(LogStepper, stepper).step(c, objective.held_gap, on_rows)
+        else:
+            return whole, Answer(Claim.FAILED, message="the stepper takes no logarithms")
         steps += claim == Claim.LIMIT
         if claim == Claim.STALLED or steps >= _MOST_STEPS:
             claim = Claim.STALLED
             break
-        unscanned.append(point := stepper.point)
+        unscanned.append(point := _without_logs(stepper.point, logs))
         if settings.verbose:
             print(f"{steps:3d}  gap {point.gap:.1e} on {len(rows.factored.rows)} rows")
         work = len(unscanned) * (_STEP_AS_ROWS + _ROW_AS_ROWS * len(rows.factored.rows))
@@ -87,8 +103,35 @@ def track(
                 shrink_gap = point.gap / _SHRINK_PROGRESS
             earlier = point
     message = "limit reached" if claim == Claim.LIMIT else claim.value
-    answer = replace(stepper.point, claim=claim, iterations=steps, message=message)
-    return whole.with_costs(objective.c) if steering else whole, answer
+    point, costs = stepper.point, objective.c
+    if logs is not None and point.y is not None:
+        slopes = np.where(logs > 0, point.y[-logs.size :], 0.0)
+        costs = costs + whole.core.transposed_times(_at_end(slopes, whole.core.b.size))
+    answer = replace(_without_logs(point, logs), claim=claim, iterations=steps, message=message)
+    return whole.with_costs(costs) if steering else whole, answer
+
+
+def _log_weights(whole: FactoredProgram, objective: Objective) -> Floats | None:
+    """κ on the rows from its constraint to the last, which are the same in every relaxation."""
+    if objective.logs is None:
+        return None
+    constraint, weights = objective.logs
+    logs = np.zeros(whole.b.size - whole.first_rows[constraint])
+    logs[: weights.size] = weights
+    return logs
+
+
+def _at_end(values: Floats, size: int) -> Floats:
+    return np.concatenate([np.zeros(size - values.size), values])
+
+
+def _without_logs(point: Answer, logs: Floats | None) -> Answer:
+    """The point with y = 0 on the logarithms' rows, whose s·y is no part of the gap."""
+    if logs is None or point.y is None:
+        return point
+    y = point.y.copy()
+    y[-logs.size :][logs > 0] = 0.0
+    return replace(point, y=y)
 
 
 def _objective_size(rows: WorkingSet) -> float:
