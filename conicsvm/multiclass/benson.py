@@ -1,13 +1,13 @@
 """One step of Benson's method, (SOCP1)."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..conic import Affine, Solver, Status
+from ..conic import Affine, Constraint, Solution, Solver, Status
 from ..conic.arrays import Floats
 from .classifier import Classifier
 from .compliance import require_compliant
@@ -22,10 +22,21 @@ from .training_set import TrainingSet
 # A margin's loss costs this many times what an equal gain earns. A higher penalty holds the margins
 # more firmly but makes the program harder to solve, so it rises by the same factor only as needed.
 _FIRST_PENALTY, _LAST_PENALTY = 30.0, 30.0**4
+SOLVER_NOISE = 1e-6  # a smaller relative gain is no progress
 _AT_BOUND = 0.9999  # the share of c at which a ratio of two σ counts as having reached it
 
 # Adds constraints to a step's program, given its formulation and its σ.
 Restriction: TypeAlias = Callable[[Formulation, Affine], None]
+
+
+@dataclass(frozen=True, eq=False)
+class StepProgram:
+    """A step's formulation, with its σ and the `cones` that hold its `margins`."""
+
+    formulation: Formulation
+    sigma: Affine
+    cones: Constraint
+    margins: Floats
 
 
 class Benson(MulticlassModel):
@@ -63,7 +74,7 @@ class Benson(MulticlassModel):
         self._settings = data, first.margins, omega, checked_bound(sigma_bound)
 
     def _formulate(self) -> Formulation:
-        return BensonSteps(*self._settings).formulate(self._start)[0]
+        return BensonSteps(*self._settings).formulate(self._start).formulation
 
     @property
     def objective_scale(self) -> float:
@@ -74,7 +85,7 @@ class Benson(MulticlassModel):
         """Solve the model; see `solve`."""
         require_compliant(solver, self.data, self._start.classifier)
         steps = BensonSteps(*self._settings)
-        step = steps.take(solver, self._start)
+        step = steps.take(solver, self._start)[0]
         if step.status == Status.OPTIMAL and not (step.point and steps.holds(step.point)):
             reason = "A margin fell below the start's. Try another backend, or a smaller tol."
             return replace(step, status=Status.INACCURATE, reason=reason)
@@ -103,10 +114,8 @@ class BensonSteps:
         """Whether no recomputed margin is below its floor."""
         return point.meets(self._floors)
 
-    def formulate(
-        self, start: MeasuredClassifier, magnified: Floats | float = 1.0
-    ) -> tuple[Formulation, Affine]:
-        """The program of a step, and its σ in units of the start's σ times `magnified`."""
+    def formulate(self, start: MeasuredClassifier, magnified: Floats | float = 1.0) -> StepProgram:
+        """The program of a step, whose σ is in units of the start's σ times `magnified`."""
         formulation = Formulation.around(self._data, replace(start, sigma=start.sigma * magnified))
         assembler, count = formulation.assembler, len(self.weights)
         gain = assembler.variable(count)
@@ -127,10 +136,10 @@ class BensonSteps:
             self._restriction(formulation, sigma)
         # An indistinct pair stays at its floor, which later steps need not keep widening.
         margins = np.where(start.indistinct, self._floors, start.margins)
-        formulation.require_margins(margins, room, np.ones(count, dtype=bool))
+        cones = formulation.require_margins(margins, room, np.ones(count, dtype=bool))
         assembler.require_nonneg(room[np.isinf(margins)])
         assembler.minimize(cost, unit=heaviest * count)
-        return formulation, sigma
+        return StepProgram(formulation, sigma, cones, margins)
 
     def take(
         self,
@@ -138,10 +147,11 @@ class BensonSteps:
         start: MeasuredClassifier,
         stop_at_bound: float = np.inf,
         magnified: Floats | float = 1.0,
-    ) -> Result:
+    ) -> tuple[Result, StepProgram, Solution]:
         """Solve a step, raising the penalty on losses until the margins hold."""
         while True:
-            formulation, sigma = self.formulate(start, magnified)
+            program = self.formulate(start, magnified)
+            formulation = program.formulation
             solution = solver.run(formulation.program, stop_at_bound=stop_at_bound)
             point = formulation.measure(solution, start.budgets)
             may_raise = not self._bound and self._penalty < _LAST_PENALTY and not solver.exhausted
@@ -150,8 +160,9 @@ class BensonSteps:
                 break
             self._penalty *= _FIRST_PENALTY
         # The largest σ always rises to c, so the box limits the step if another sits at 1.
-        leads = solution.value(sigma) * formulation.sigma_units
+        leads = solution.value(program.sigma) * formulation.sigma_units
         binding = bool(self._bound and leads.max() / leads.min() > _AT_BOUND * self._bound)
-        return Result.on(
+        result = Result.on(
             self._data, solution, point, objective=-solution.objective, bound_binding=binding
         )
+        return result, program, solution

@@ -3,10 +3,11 @@
 A backend that can be steered does that in one run of `widen`. Any other would need several steps of
 IMB, so it gets (ε-P2) with ε at the start's margins θ: minimise t ≥ θ_r‖w^r‖ at σ_r = 1, with a
 small reward for the other pairs' room l_p = σ_p − θ_p‖w^p‖, where w^p stands for a pair's
-difference. Let λ_p be the multipliers of those pairs' cones, and b the checked dual bound. For the
-solution's margins, every classifier then has t·l_r + Σ λ_p·l_p ≤ (t − b)·σ_r. If no multiplier is
-small, that bounds the gain of a Benson step, which is IMB's own test, without solving one.
+difference. The reward keeps every pair's multiplier away from 0, so that the multipliers usually
+certify the solution without a Benson step.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,8 +17,8 @@ from ..formulation import Formulation
 from ..margins import MeasuredClassifier
 from ..result import Result
 from ..training_set import TrainingSet
+from ..widening.certificate import Certificate, is_certified
 from ..widening.imb import widen
-from ..widening.pareto_test import GAIN_TOLERANCE, trusted_ratio
 
 # The other pairs' weight. With ten times as much, points drift away from the gaps they are to fill.
 _REWARD = 1e-3
@@ -40,35 +41,30 @@ def _by_one_program(
     formulation, held = Formulation.around(data, start), start.held_margins(baseline)
     assembler, count = formulation.assembler, len(data.pairs)
     counted, finite = ~start.indistinct, np.isfinite(held)
-    free, norm, room = (
-        assembler.variable(count - 1),
+    others = np.arange(count) != pair
+    sigma, norm, room = (
+        assembler.variable(count),
         assembler.variable(),
         assembler.variable(count - 1),
     )
-    assembler.suggest(free, 1.0)
+    assembler.suggest(sigma, 1.0)
+    assembler.require_zero(sigma[pair] - 1)
     assembler.require_nonneg(room)
     assembler.require_nonneg(1 - room)  # a far class could otherwise earn an endless reward
-    assembler.require_nonneg((free - room)[~np.delete(finite, pair)])
-
-    def with_pair(others: Affine, own: Affine | float) -> Affine:
-        return Affine.concatenate([others[:pair], own, others[pair:]])
-
-    sigma = with_pair(free, 1.0)
+    bounds = sigma[others] - room
+    assembler.require_nonneg(bounds[~finite[others]])
     formulation.separate(sigma, budgets=start.budgets)
-    asked = held * (1 - _RELAXATION)
-    cones = formulation.require_margins(asked, with_pair(free - room, norm), np.full(count, True))
-    assembler.minimize(norm - (room * (_REWARD * np.delete(counted, pair))).sum(), unit=1.0)
+    asked, bounds = (
+        held * (1 - _RELAXATION),
+        Affine.concatenate([bounds[:pair], norm, bounds[pair:]]),
+    )
+    cones = formulation.require_margins(asked, bounds, np.full(count, True))
+    assembler.minimize(norm - (room * (_REWARD * counted[others])).sum(), unit=1.0)
     solution = solver.run(formulation.program)
     point = formulation.measure(solution, start.budgets)
     if point is None or not point.meets(held):
         return widen(solver, data, start, baseline=baseline)
-
-    if solution.status == Status.OPTIMAL:
-        multipliers = solution.dual(cones)[counted[finite], 0]
-        # Benson's program would measure each pair against its new σ.
-        weakest = (multipliers * solution.value(with_pair(free, norm))[counted]).min()
-        doubt = max(float(solution.value(norm)) - solution.kkt.bound, solution.kkt.worst)
-        tolerance, norms = weakest * GAIN_TOLERANCE, point.norms[counted]
-        if doubt <= tolerance / 2 and norms.max() <= norms.min() * trusted_ratio(doubt, tolerance):
-            return Result.on(data, solution, point)
+    certificate = Certificate.of_cones(formulation, solution, sigma, cones, asked)
+    if is_certified(point, held, counted, [certificate]):
+        return Result.on(data, replace(solution, status=Status.OPTIMAL, reason=""), point)
     return widen(solver, data, point, baseline=baseline)

@@ -16,7 +16,8 @@ from ..formulation import Formulation
 from ..margins import MeasuredClassifier, class_scores
 from ..result import Result
 from ..training_set import TrainingSet
-from .imb import widen
+from .bargain import Bargain, BargainProblem
+from .default_point import reach_bargain
 
 # A loss of this share of the samples, plus this many, is as likely to be chance as harm.
 _ALLOWED_SHARE, _ALLOWED_ROWS = 0.02, 2.0
@@ -32,14 +33,15 @@ def widen_keeping_accuracy(
     sample_weight: Floats | None,
     guess: MeasuredClassifier | None = None,
 ) -> Result:
-    """(O)'s classifier `base`, widened at no more than a chance loss of accuracy."""
-    widened = widen(solver, data, base, weights, guess=guess)
+    """The bargaining point from (O)'s `base`, at no more than a chance loss of accuracy."""
+    problem = BargainProblem(data, base, Bargain.of(base, weights))
+    widened = reach_bargain(solver, problem, guess)
     if not base.budgets.any():
         return widened
     guard = AccuracyGuard(data, base, [sample_weight, data.weights])
     if guard.accepts(widened.point or base):
         return widened
-    result = widen(solver, data, base, weights, restriction=guard.keep_correct)
+    result = reach_bargain(solver, replace(problem, restriction=guard.keep_correct))
     if not guard.accepts(result.point or base):
         # Some samples are so near a boundary that the solver's error decides their class.
         reason = "Widening would cost accuracy, so this is the classifier of (O). Raise C."

@@ -57,8 +57,9 @@ def even_ratios(norms: Floats, counted: Mask) -> Floats:
     """The ρ of a rival with even norms, or 1 where there are too many pairs to test for those."""
     if counted.size > _MOST_SUMMED_PAIRS or not counted.any():
         return np.ones(counted.size)
-    # Only counted pairs are resized, since an indistinct pair's norm may be 0.
-    return np.divide(norms[counted].min(), norms, out=np.ones(norms.size), where=counted)
+    # An indistinct pair's norm may be 0, so no pair grows by more than the least counted one.
+    least = norms[counted].min()
+    return np.asarray(least / np.fmax(norms, least))
 
 
 @np.errstate(invalid="ignore")
@@ -118,10 +119,10 @@ class Certificate:
         w = program.core.transposed_times(prices)[sigma.variable]
         w -= offsets[sigma.variable - (program.core_size - offsets.size)]
         # The checker's bound is the dual objective less what the residual is worth.
-        dual_objective = -x @ program.quadratic_times(x) / 2 - program.b @ y
+        dual_objective = float(-x @ program.quadratic_times(x) / 2 - program.b @ y)
         leftover = max(dual_objective + program.objective_constant - solution.kkt.bound, 0.0)
         size = float(w @ solution.value(sigma))
-        share = float(leftover) / size if size > 0 else np.inf
+        share = leftover / size if size > 0 else np.inf
         return cls(w / units, u * formulation.unit / units, share)
 
     @classmethod

@@ -22,7 +22,7 @@ from ..margins import MeasuredClassifier
 from ..result import Result
 from ..training_set import TrainingSet
 from .accuracy_guard import AccuracyGuard
-from .pareto_test import gain_tolerance, trusted_ratio
+from .certificate import EVEN_ALLOWANCE, gain_tolerance
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,5 +106,5 @@ def _proof(
 
     gain = (np.maximum(costs - weights, 0.0).sum() - solution.kkt.bound) / weights.min()
     tolerance, uneven = gain_tolerance(count), point.norms.max() / point.norms.min()
-    proved = gain <= tolerance and trusted_ratio(gain, tolerance) >= uneven
+    proved = gain <= tolerance and gain * uneven <= EVEN_ALLOWANCE * tolerance
     return solution if proved and solution.kkt.proves_at_least(-np.inf) else None

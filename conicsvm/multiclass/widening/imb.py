@@ -11,7 +11,7 @@ from ...conic import Backend, Solver, Status
 from ...conic.arrays import Floats
 from ...models.sequence import Round, iterate
 from ..all_together import AllTogether
-from ..benson import BensonSteps, Restriction
+from ..benson import SOLVER_NOISE, BensonSteps, Restriction
 from ..classifier import Classifier
 from ..compliance import require_compliant
 from ..extension import Extend
@@ -20,8 +20,8 @@ from ..pairs import PerPair
 from ..result import Result
 from ..starts import as_classifier, measure_start, unless_widenable
 from ..training_set import TrainingSet
+from .certificate import EVEN_ALLOWANCE, Certificate, gain_tolerance, is_certified
 from .one_run import run_to_front
-from .pareto_test import SOLVER_NOISE, gain_tolerance, trusted_ratio
 
 MOST_STEPS = 50
 # A step's own classifier is taken if the margins gain this much, however little its objective does.
@@ -94,7 +94,6 @@ def widen(
     *,
     baseline: Floats | None = None,
     restriction: Restriction | None = None,
-    guess: MeasuredClassifier | None = None,
     step_by_step: bool = False,
     sigma_bound: float | None = None,
     max_steps: int = MOST_STEPS,
@@ -102,8 +101,7 @@ def widen(
     """A Pareto optimal classifier from a measured start, on a solver that may have run others.
 
     Unless it is to go `step_by_step`, it tries one run first, and IMB finishes what that leaves.
-    An indistinct pair need keep only its margin in `baseline`, if that is given. `guess`, the
-    result for a nearby problem, only saves time.
+    An indistinct pair need keep only its margin in `baseline`, if that is given.
     """
     floors = first.margins if baseline is None else first.held_margins(baseline)
     omega = np.where(first.indistinct, 0.0, 1.0 if weights is None else weights)
@@ -113,7 +111,7 @@ def widen(
     stages = [omega] if np.unique(omega[counted]).size > 1 else []
     stages.append(counted.astype(float))
     if counted.any() and not step_by_step and solver.can_steer:
-        path = run_to_front(solver, data, first, floors, omega, restriction, guess)
+        path = run_to_front(solver, data, first, floors, omega, restriction)
         outcome, points = path.outcome, path.states
         if outcome.status == Status.OPTIMAL or solver.exhausted:
             stages = []
@@ -122,10 +120,10 @@ def widen(
     advice = "Raise max_steps." if step_by_step else "`imb(..., start=)` can go on from here."
     for stage in stages:
         steps = BensonSteps(data, floors, stage, sigma_bound, restriction)
-        magnify = sigma_bound is None and stage is not omega
+        certify = sigma_bound is None and stage is not omega
         # The round after the last step that is allowed may only confirm it.
         rounds = max_steps + 2 - len(points)
-        path = iterate(partial(_round, steps, magnify), points[-1], solver, rounds, advice)
+        path = iterate(partial(_round, steps, certify), points[-1], solver, rounds, advice)
         outcome, points = path.outcome, (points + path.states[1:])[: max_steps + 1]
     return Result.on(
         data,
@@ -138,20 +136,22 @@ def widen(
 
 
 def _round(
-    steps: BensonSteps, magnify: bool, solver: Solver, current: MeasuredClassifier
+    steps: BensonSteps, certify: bool, solver: Solver, current: MeasuredClassifier
 ) -> Round[MeasuredClassifier]:
-    """A step that gains, or the proof that there is none; see `pareto_test`.
+    """A step that gains, or a dual bound which shows that the step's program has no gain.
 
-    The program minimises −gain, so a dual bound of at least −t proves that the gain is at most t.
-    With `magnify` the test is repeated in larger and larger units for the pairs of smallest norm.
+    The program minimises −gain, so a bound of at least −t shows that the gain is at most t. To
+    `certify` the classifier, the step is repeated in larger and larger units for the pairs of
+    smallest norm, until its multipliers also rule out the rivals with even norms.
     """
     counted, heaviest = steps.weights > 0, steps.weights.max() or 1.0
     tolerance, norms = gain_tolerance(counted.size) * heaviest, current.norms[counted]
     magnified, least_norm = np.ones(counted.size), norms.min(initial=np.inf)
+    certificates: list[Certificate] = []
     while True:
         magnified[counted] = np.maximum(least_norm / norms, 1.0)
         # Aiming below the tolerance brings the margins themselves nearer to their limit.
-        step = steps.take(solver, current, -tolerance / 2, magnified)
+        step, program, solution = steps.take(solver, current, -tolerance / 2, magnified)
         if step.point and steps.holds(step.point):
             gains = step.point.margins[counted] / current.margins[counted] - 1
             least_gain = _CLEAR_GAIN if step.kkt.proves_at_least(-tolerance / 2) else SOLVER_NOISE
@@ -159,6 +159,13 @@ def _round(
                 return Round(step, step.point)
         if not step.kkt.proves_at_least(-tolerance):
             return Round(step)
-        least_norm *= trusted_ratio(-step.kkt.bound, tolerance)
-        if not magnify or least_norm >= norms.max(initial=0.0):
+        formulation, held = program.formulation, program.margins
+        certificates.append(
+            Certificate.of_cones(formulation, solution, program.sigma, program.cones, held)
+        )
+        if not (certify and counted.any()) or is_certified(current, held, counted, certificates):
             return Round(replace(step, status=Status.OPTIMAL, reason=""), last=True)
+        if least_norm >= norms.max():
+            return Round(step)
+        # A bound with digits to spare also covers rivals that are more even by that factor.
+        least_norm *= EVEN_ALLOWANCE / max(-step.kkt.bound / tolerance, SOLVER_NOISE)
