@@ -6,7 +6,7 @@ from itertools import combinations, product
 
 import cvxpy as cp
 import numpy as np
-from scipy.optimize import linprog
+from scipy.optimize import linprog, minimize
 
 _HELD = 1e-7  # the relative loss that still counts as holding a margin
 
@@ -110,6 +110,49 @@ def best_gain(classifier, X, y, budgets=None, pairs=None):
             if ratios.min() >= 1 - _HELD:
                 best = max(best, ratios[pair])
     return float(best)
+
+
+def bargaining_margins(base, X, y, budgets, weights=1.0):
+    """The margins that maximise Σ weights · log(log(margin / base's margin) + 1e-4), by SLSQP.
+
+    The variables are each class's coefficients and intercept, each pair's σ and log gain, and a
+    slack for each sample and other class, so it suits only a few dozen samples.
+    """
+    X, (coef, intercept) = np.asarray(X, dtype=float), (base.coef, base.intercept)
+    floors, codes = margins_of(coef, intercept, X, y, budgets), np.unique(y, return_inverse=True)[1]
+    pairs, weights = list(combinations(range(len(coef)), 2)), np.broadcast_to(weights, floors.shape)
+    first, second = np.transpose(pairs)
+
+    def leads(coef, intercept):
+        return [_leads(coef, intercept, X, codes, p, q) for p, q in pairs]
+
+    pair = np.repeat(np.arange(len(pairs)), [each.size for each in leads(coef, intercept)])
+    soft = np.flatnonzero(budgets[pair])
+    ends = np.cumsum([coef.size, intercept.size, len(pairs), len(pairs)])
+
+    def surplus(z):
+        W, b, sigma, gains, slacks = np.split(z, ends)
+        W = W.reshape(coef.shape)
+        rows = np.concatenate(leads(W, b)) - sigma[pair]
+        rows[soft] += slacks
+        unspent = budgets * sigma - np.bincount(pair[soft], slacks, len(pairs))
+        room = sigma - floors * np.exp(gains) * np.linalg.norm(W[first] - W[second], axis=1)
+        return np.concatenate([rows, unspent[budgets > 0], room])
+
+    slacks = np.maximum(1 - np.concatenate(leads(coef, intercept)), 0)[soft]
+    start = np.r_[coef.ravel(), intercept, np.ones(len(pairs)), np.full(len(pairs), 0.05), slacks]
+    found = minimize(
+        lambda z: -weights @ np.log(z[ends[2] : ends[3]] + 1e-4) / (10 * weights.sum()),
+        start,
+        method="SLSQP",
+        bounds=[(None, None)] * ends[1] + [(0, 20)] * (start.size - ends[1]),
+        constraints=[
+            {"type": "ineq", "fun": surplus},
+            {"type": "eq", "fun": lambda z: z[ends[1] : ends[2]].mean() - 1},
+        ],
+        options={"maxiter": 500, "ftol": 1e-12},
+    )
+    return floors * np.exp(found.x[ends[2] : ends[3]])
 
 
 def in_hull(point, X):

@@ -68,10 +68,10 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     C : the price of slack; `np.inf` is the hard margin, which may raise NotSeparableError.
     method : what to do with (O)'s solution, and what `objective_` is.
         "functional": nothing; (O)'s objective.
-        "pareto": widen margins until none can gain without another losing (IMB); Σ ω_pq · d_pq.
+        "pareto": maximise Σ ω_pq · log(log(d_pq / (O)'s) + 1e-4), narrowing none; Σ ω_pq · d_pq.
         "epsilon": maximise the margin of `pair` with the others at least `epsilon` (ε-P2); its d.
-        "hybrid": "epsilon", then "pareto" from there; Σ ω_pq · d_pq.
-        "maximin": maximise the narrowest margin, then "pareto" from there; that margin.
+        "hybrid": "epsilon", then widen until no margin can gain for free; Σ ω_pq · d_pq.
+        "maximin": maximise the narrowest margin, then widen the others likewise; that margin.
     kernel : "linear", "rbf", "poly", or a function of two matrices that returns their Gram matrix.
     backend : as in `solve`.
     pair : two class labels; by default the pair that (O) leaves narrowest.

@@ -21,7 +21,7 @@ def test_a_warm_sweep_takes_fewer_iterations_to_the_same_margins():
         cold = GeometricMarginSVC(C=C).fit(X, y)
         assert warm.set_params(C=C).fit(X, y).status_ == "optimal"
         assert warm.baseline_margins_ == pytest.approx(cold.baseline_margins_, rel=1e-3)
-        assert warm.margins_ == pytest.approx(cold.margins_, rel=2e-2)
+        assert warm.margins_ == pytest.approx(cold.margins_, rel=2e-3)
         saved += cold.n_iter_ - warm.n_iter_
     assert saved > 0
 

@@ -37,6 +37,7 @@ _FIRST_GAIN = 0.05
 # A round that can be steered stops at this share of Σ ω as its gap. That is well within what counts
 # as settled, and the last digits would take most of its steps.
 _HELD_GAP = SETTLED / 20
+_UNIT_GAIN = 0.01  # the gap is judged against what this gain in every margin is worth
 _STEP_LENGTHS = 1.0, 0.5, 0.25, 0.1, 0.03
 _MOST_POLISHES = 2  # after these, only a round's own multipliers can give the proof
 _POLISH_GAIN = 3e-3  # in ω·γ; a polish that gains more shows that the bargain had not settled
@@ -105,8 +106,11 @@ class _Rounds:
         assembler.suggest(program.t, np.exp(-gains))
         assembler.suggest(e, 1.0)
         moves = (program.sigma[counted] - 1) * np.sqrt(self._damping / 2)
-        assembler.require_rotated(Affine.stack([np.sqrt(2), moves]), e, 1 + z / 2)
-        assembler.minimize(2 * bargain.weights[counted] * e, unit=counted.size)
+        # At a floor z is 10,000 times σ − t. A cone's rows and its multipliers share that factor.
+        sizes, weights = np.sqrt(np.minimum(x, 1.0)), bargain.weights[counted]
+        tails = Affine.stack([np.sqrt(2), moves]) * sizes[:, None]
+        assembler.require_rotated(tails, e * sizes, (1 + z / 2) * sizes)
+        assembler.minimize(2 * weights * e, unit=counted.size + _UNIT_GAIN * (weights / x).sum())
         return program
 
     def _run(self, solver: Solver, program: FactoredProgram) -> Solution:
