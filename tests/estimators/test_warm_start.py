@@ -15,6 +15,10 @@ IRIS = load_iris(return_X_y=True)
 
 
 def test_a_warm_sweep_takes_fewer_iterations_to_the_same_margins():
+    # Where margins gain little, a cold widening already takes as few steps as the gap allows.
+    X, y = make_classification(
+        1500, 8, n_informative=6, n_classes=4, n_clusters_per_class=1, class_sep=3.0, random_state=3
+    )
     warm = GeometricMarginSVC(warm_start=True).fit(X, y)
     saved = 0
     for C in (1.3, 1.7, 2.2):

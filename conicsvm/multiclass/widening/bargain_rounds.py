@@ -19,7 +19,6 @@ from dataclasses import replace
 import numpy as np
 
 from ...conic import Affine, FactoredProgram, Objective, Solution, Solver, Status
-from ...conic.arrays import Floats
 from ...models.sequence import Round, iterate
 from ..benson import SOLVER_NOISE
 from ..margins import MeasuredClassifier
@@ -27,9 +26,10 @@ from .bargain import GAIN_OFFSET, SETTLED, BargainProblem
 from .floor_program import FloorProgram
 from .imb import MOST_STEPS, widen
 
-# The damping falls by this factor after a full step, and rises by it after any other. Below the
-# least, a solver's error would decide the scales; at the most, no scale moves any more.
-_FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING, _DAMPING_FACTOR = 0.1, 1e-3, 30.0, 4.0
+# The damping falls by this factor after a full or negligible step, and rises by it after any other.
+# Below the least, a solver's error would decide the scales.
+_FIRST_DAMPING, _LEAST_DAMPING, _DAMPING_FACTOR = 0.1, 1e-3, 4.0
+_MOST_TRIES = 5  # programs that find nothing better, after which the solver's error is to blame
 _LIGHT_DAMPING = 0.025  # a larger one shortens the step, which then understates the distance
 _LEAST_SIGMA = 0.1  # of a pair's current σ; the linearisation means nothing further out
 # At (O) every γ is 0, from where Newton's method only doubles it. So this γ is assumed at first.
@@ -37,6 +37,7 @@ _FIRST_GAIN = 0.05
 # A round that can be steered stops at this share of Σ ω as its gap. That is well within what counts
 # as settled, and the last digits would take most of its steps.
 _HELD_GAP = SETTLED / 20
+_GAP_FACTOR = 10.0  # by which it falls when a round finds nothing better, as it may hide the gain
 _UNIT_GAIN = 0.01  # the gap is judged against what this gain in every margin is worth
 _STEP_LENGTHS = 1.0, 0.5, 0.25, 0.1, 0.03
 _MOST_POLISHES = 2  # after these, only a round's own multipliers can give the proof
@@ -60,6 +61,7 @@ class _Rounds:
         self._problem, self._bargain = problem, problem.bargain.with_room()
         self._damping, self._may_steer = _FIRST_DAMPING, True
         self._polishes_left = _MOST_POLISHES
+        self._held_gap = _HELD_GAP * float(problem.bargain.weights.sum())
         # A guess need not meet the constraints, so it never becomes the current classifier.
         self._guess = None if problem.incumbent else problem.adopted(guess)
         near = problem.incumbent or self._guess
@@ -67,8 +69,8 @@ class _Rounds:
 
     def take(self, solver: Solver, current: MeasuredClassifier) -> Round[MeasuredClassifier]:
         """A better classifier, or the proof that this one is the bargaining point."""
-        problem = self._problem
-        while True:
+        problem, bargain = self._problem, self._bargain
+        for _ in range(_MOST_TRIES):
             near, self._guess = self._guess or current, None
             program = self._formulate(near)
             solution = self._run(solver, program.formulation.program)
@@ -81,19 +83,17 @@ class _Rounds:
             better, length = self._search(current, target)
             # A solution shows how far there is to go only if it is at least that accurate.
             is_accurate = solution.kkt.worst <= SETTLED
-            is_settled = is_accurate and self._is_short(near, program.margins(solution))
-            factor = 1 / _DAMPING_FACTOR if length == 1 else _DAMPING_FACTOR
+            error = bargain.error(near.margins, bargain.slopes(program.margins(solution)))
+            is_settled = is_accurate and error * max(self._damping / _LIGHT_DAMPING, 1.0) <= 1
+            factor = 1 / _DAMPING_FACTOR if length == 1 or error <= 1 else _DAMPING_FACTOR
             self._damping = max(self._damping * factor, _LEAST_DAMPING)
             self._may_steer &= is_accurate
             if is_settled and self._polishes_left and (near is current or length == 1):
                 return self._polish(solver, better or current)
-            if better or solver.exhausted or self._damping > _MOST_DAMPING:
-                return Round(solution, better)
-
-    def _is_short(self, near: MeasuredClassifier, reached: Floats) -> bool:
-        """Whether the full step changes the margins so little that the bargain has settled."""
-        error = self._bargain.error(near.margins, self._bargain.slopes(reached))
-        return error * max(self._damping / _LIGHT_DAMPING, 1.0) <= 1
+            if better or solver.exhausted:
+                break
+            self._held_gap /= _GAP_FACTOR
+        return Round(solution, better)
 
     def _formulate(self, near: MeasuredClassifier) -> FloorProgram:
         problem, bargain, counted = self._problem, self._bargain, self._bargain.counted
@@ -115,7 +115,7 @@ class _Rounds:
 
     def _run(self, solver: Solver, program: FactoredProgram) -> Solution:
         if self._may_steer and solver.can_steer:
-            objective = Objective(program.core.c, _HELD_GAP * self._bargain.weights.sum())
+            objective = Objective(program.core.c, self._held_gap)
             solution = solver.steer(program, lambda u, gap: objective)
             if solution.status != Status.FAILED:
                 return solution
