@@ -149,15 +149,17 @@ class _Rounds:
         """Take what any pair can still gain for free, with the proof that nothing is left."""
         problem, bargain = self._problem, self._bargain
         self._polishes_left -= 1
+        # A pair at its floor has spent its room already, and more would be worth much to others.
+        start = replace(point, margins=np.fmax(point.margins, problem.bargain.floors))
         result = widen(
             solver,
             problem.data,
-            point,
+            start,
             bargain.counted.astype(float),
             baseline=problem.bargain.floors,
             restriction=problem.restriction,
         )
-        polished = result.point or point
+        polished = result.point if result.point and result.point is not start else point
         gains = bargain.log_gains(polished.margins) - bargain.log_gains(point.margins)
         if not polished.meets(problem.bargain.floors):
             return Round(result, point)
