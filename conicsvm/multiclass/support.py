@@ -14,6 +14,7 @@ from .result import Result
 from .training_set import TrainingSet
 
 _TOLERANCE = 1e-4  # of the pair's σ
+_WEIGHT_ERROR = 1e-5  # the share of the weights that the multipliers left out may account for
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ class Support:
         where a_ip is Σ_q α_iq for a sample of class p, and −α_ip for any other.
         """
         assert base.point and base.multipliers is not None
-        rows = _rows_of(data, base.point)
+        rows = _with_weighty_rows(_rows_of(data, base.point), data, base.multipliers, base.point)
         signed = -base.multipliers[rows].T
         signed[data.codes()[rows], np.arange(rows.size)] = -signed.sum(axis=0)
         return cls(rows, rows, signed / (2 * len(signed)))
@@ -58,6 +59,24 @@ class Support:
         shares = weights / np.bincount(columns, weights)[columns]
         own_rows = used[np.isin(merged_into, self.rows, kind="table")]
         return Support(own_rows, rows, self.dual_coef[:, columns] * shares)
+
+
+def _with_weighty_rows(
+    rows: Indices, data: TrainingSet, multipliers: Floats, point: MeasuredClassifier
+) -> Indices:
+    """The rows, and any others whose multipliers the weights need.
+
+    An interior-point solver leaves a little on rows just off the margin. Where C or the features
+    are large, the weights are a small difference of huge terms, and that little counts.
+    """
+    totals, centred = multipliers.sum(axis=1), data.centred
+    totals[rows] = 0.0
+    if not (others := np.flatnonzero(totals)).size:
+        return rows
+    terms = totals[others] * (centred.features.lengths[others] + np.linalg.norm(centred.origin))
+    order = np.argsort(terms)
+    allowed = _WEIGHT_ERROR * 2 * data.classes.size * point.norms.max()
+    return np.union1d(rows, others[order[terms[order].cumsum() > allowed]])
 
 
 def _rows_of(data: TrainingSet, point: MeasuredClassifier) -> Indices:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.datasets import make_blobs
+from sklearn.datasets import make_blobs, make_classification
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
@@ -90,6 +90,15 @@ def test_dual_coefficients_are_on_the_users_rows(standardised_iris, method, cont
     assert model.baseline_support_.tolist() == plain.support_.tolist()
     limits = (weights * np.where(y == 1, 2, 1))[model.baseline_support_] / 2
     assert (-model.dual_coef_ <= limits * (1 + 1e-5)).all()
+
+
+@pytest.mark.parametrize("backend", ["auto", "clarabel"])
+def test_dual_coefficients_rebuild_the_weights_of_raw_data_at_a_large_C(backend):
+    X, y = make_classification(600, 12, n_informative=8, n_classes=4, random_state=1)
+    X = X * np.logspace(0, 2, 12) + 100
+    model = GeometricMarginSVC(C=1e4, method="functional", backend=backend).fit(X, y)
+    rebuilt = model.dual_coef_ @ X[model.baseline_support_]
+    assert rebuilt == pytest.approx(model.coef_, abs=1e-3 * np.abs(model.coef_).max())
 
 
 def test_dual_coefficients_give_the_kernel_scores_of_the_baseline():
