@@ -1,6 +1,7 @@
 """Answers from CVXPY, SciPy and plain NumPy, which share no code with conicsvm."""
 
 import warnings
+from contextlib import suppress
 from functools import cache
 from itertools import combinations, product
 
@@ -40,6 +41,26 @@ def margins_of(coef, intercept, X, y, budgets=None):
             for (p, q), budget in zip(pairs, budgets, strict=True)
         ]
     )
+
+
+def all_together_objective(X, y, C, sample_weight=None, fit_intercept=True):
+    """The optimum of (O); infinite if a hard margin is impossible, or None if CVXPY cannot tell."""
+    classes, codes = np.unique(y, return_inverse=True)
+    count, own = classes.size, np.eye(classes.size)[codes]
+    coef, intercept = cp.Variable((count, X.shape[1])), cp.Variable((1, count))
+    scores = X @ coef.T + np.ones((len(X), 1)) @ intercept * float(fit_intercept)
+    leads = cp.sum(cp.multiply(own, scores), axis=1, keepdims=True) @ np.ones((1, count)) - scores
+    objective = sum(cp.sum_squares(coef[p] - coef[q]) for p, q in combinations(range(count), 2))
+    constraints = [cp.sum(coef, axis=0) == 0, cp.sum(intercept) == 0]
+    if np.isinf(C):
+        constraints.append(leads[own == 0] >= 1)
+    else:
+        weights = np.ones(len(X)) if sample_weight is None else sample_weight
+        objective += count * C * cp.sum(weights @ cp.pos(1 - own - leads))
+    problem = cp.Problem(cp.Minimize(objective), constraints)
+    with warnings.catch_warnings(action="ignore"), suppress(cp.SolverError):
+        problem.solve(cp.CLARABEL, tol_gap_abs=1e-12)
+    return problem.value if problem.status in (cp.OPTIMAL, cp.INFEASIBLE) else None
 
 
 def _rival(X, y, floors, budgets, pair=None):
@@ -140,19 +161,22 @@ def bargaining_margins(base, X, y, budgets, weights=1.0):
         return np.concatenate([rows, unspent[budgets > 0], room])
 
     slacks = np.maximum(1 - np.concatenate(leads(coef, intercept)), 0)[soft]
-    start = np.r_[coef.ravel(), intercept, np.ones(len(pairs)), np.full(len(pairs), 0.05), slacks]
-    found = minimize(
-        lambda z: -weights @ np.log(z[ends[2] : ends[3]] + 1e-4) / (10 * weights.sum()),
-        start,
-        method="SLSQP",
-        bounds=[(None, None)] * ends[1] + [(0, 20)] * (start.size - ends[1]),
-        constraints=[
-            {"type": "ineq", "fun": surplus},
-            {"type": "eq", "fun": lambda z: z[ends[1] : ends[2]].mean() - 1},
-        ],
-        options={"maxiter": 500, "ftol": 1e-12},
-    )
-    return floors * np.exp(found.x[ends[2] : ends[3]])
+    point = np.r_[coef.ravel(), intercept, np.ones(len(pairs)), np.zeros(len(pairs)), slacks]
+    # At σ = 0 a pair's classes would merge, and any gain would seem to hold.
+    least = np.r_[np.full(ends[1], -np.inf), np.full(len(pairs), 0.01), 0 * point[ends[2] :]]
+    for reach in [0.1, 0.3, 0.3, 1.0, 1.0]:  # a long first step can leave SLSQP stranded
+        point = minimize(
+            lambda z: -weights @ np.log(z[ends[2] : ends[3]] + 1e-4) / (10 * weights.sum()),
+            point,
+            method="SLSQP",
+            bounds=np.column_stack([np.maximum(point - reach, least), point + reach]),
+            constraints=[
+                {"type": "ineq", "fun": surplus},
+                {"type": "eq", "fun": lambda z: z[ends[1] : ends[2]].mean() - 1},
+            ],
+            options={"maxiter": 500, "ftol": 1e-12},
+        ).x
+    return floors * np.exp(point[ends[2] : ends[3]])
 
 
 def in_hull(point, X):
