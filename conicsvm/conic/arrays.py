@@ -67,10 +67,14 @@ def scale_rows(matrix: Matrix, factors: Floats) -> Matrix:
 
 
 def packed_nonzeros(array: Floats) -> tuple[Indices, Floats]:
-    """The places and values of the non-zeros along the last axis, padded with zeros."""
-    width = int(np.max(np.count_nonzero(array, axis=-1), initial=0))
-    places = np.argsort(array == 0, axis=-1, kind="stable")[..., :width]
-    return places, np.take_along_axis(array, places, axis=-1)
+    """The places and values of the non-zeros in each row of a matrix, padded with zeros."""
+    found = np.flatnonzero(array != 0)
+    row, column = np.divmod(found, max(array.shape[1], 1))
+    rank = np.arange(found.size) - np.searchsorted(row, row)
+    shape = len(array), rank.max(initial=-1) + 1
+    places, values = np.zeros(shape, dtype=int), np.zeros(shape)
+    places[row, rank], values[row, rank] = column, array.take(found)
+    return places, values
 
 
 def largest(values: Floats) -> float:

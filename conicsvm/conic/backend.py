@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, Protocol, runtime_checkable
 
 from .arrays import Floats, Indices
+from .factored.metric import Quadratic
 from .factored.program import FactoredProgram
 from .program import Program
 
@@ -59,12 +60,36 @@ class Answer:
 
 
 @dataclass(frozen=True, eq=False)
+class Aim:
+    """An `objective`, and the duality `gap` to which to solve it before asking for the next.
+
+    `error` is its distance from the final objective over the tolerance, so up to 1 it is that one.
+    """
+
+    objective: Quadratic
+    gap: float
+    error: float
+
+
+class Reweighting(Protocol):
+    """A quadratic objective that follows the iterate of a `SweepingBackend`."""
+
+    aim: Aim
+
+    def update(self, gram: Floats, others: Floats) -> None:
+        """Set `aim` for an iterate, from the inner products of W's rows and the other variables."""
+        ...
+
+
+@dataclass(frozen=True, eq=False)
 class Settings:
     """What one call asks of a solver.
 
     `accuracy` is the relative accuracy to aim for. `options` are the solver's own settings, which
     override the rest. `start` is a nearby answer, which a solver may ignore. With
     `is_literal`, as in a comparison on equal input, the solver's tolerances are `accuracy` itself.
+    `patience` gives another backend's `cost` if so many sample rows bind, so a solver may give up.
+    `steering` replaces the objective of the core variables.
     """
 
     accuracy: float = 1e-8
@@ -74,6 +99,8 @@ class Settings:
     options: Mapping[str, Any] = field(default_factory=dict)
     start: Answer | None = None
     is_literal: bool = False
+    patience: Callable[[int], float] | None = None
+    steering: Reweighting | None = None
 
     def tolerance(self, factor: float) -> float:
         """The tolerance for a solver that reaches `accuracy` when asked for `factor` times that."""
@@ -92,6 +119,9 @@ class Backend(Protocol):
     rows without expanding them. A backend without "quadratic" is handed the objective as a
     second-order cone. One that cannot take every tolerance says what it makes of one, by a method
     `nearest_tolerance(tolerance)`, which gives NaN if it takes none.
+
+    "auto" chooses between two backends by their `cost(program)`, in nominal seconds: an estimate
+    that counts operations at the speed of a typical processor core.
     """
 
     @property
@@ -144,6 +174,18 @@ class StepwiseBackend(Backend, Protocol):
 
         They are put on the central path: at the other entries' gap, or else at `gap`.
         """
+        ...
+
+
+@runtime_checkable
+class SweepingBackend(Backend, Protocol):
+    """A first-order backend for hinge losses, which chooses its own sample rows.
+
+    It measures its residuals as the checker does, and heeds `start`, `patience` and `steering`.
+    """
+
+    def refusal(self, program: Program) -> str | None:
+        """What the program has that the backend does not take, if anything."""
         ...
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import block_diag
 
-from .backend import Backend
+from .backend import Backend, SweepingBackend
 from .binary import BinaryProgram
 from .cones import Cones
 from .modelling.assembler import Assembler
@@ -49,7 +49,8 @@ def check_backend(backend: str | Backend) -> list[str]:
             faults.append(f"{case.name}: the backend changed its input.")
     if "max_iter" in backend.capabilities:
         ran.append("iteration limit")
-        result = solve(ConeProgram(*_TEXTBOOK_LP), backend, max_iter=1, tol=1e-10)
+        program = _svm(1.0) if isinstance(backend, SweepingBackend) else ConeProgram(*_TEXTBOOK_LP)
+        result = solve(program, backend, max_iter=1, tol=1e-10)
         if result.iterations > 1:
             faults.append(f"iteration limit: ran {result.iterations} iterations, not 1.")
     if "binary" in backend.capabilities:
@@ -125,6 +126,8 @@ def cases() -> list[Case]:
 
 
 def _suits(backend: Backend, program: Program) -> bool:
+    if isinstance(backend, SweepingBackend):
+        return backend.refusal(program) is None
     takes_objective = program.P is None or bool({"quadratic", "soc"} & backend.capabilities)
     return takes_objective and program.cones.kinds <= backend.capabilities
 

@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 from importlib.util import find_spec
 from typing import Any
 
-from .backend import Backend, BackendError, BranchingBackend, NotApplicableError
+from .backend import Backend, BackendError, BranchingBackend, NotApplicableError, SweepingBackend
 from .factored.locality import Locality
 from .factored.program import FactoredProgram
 from .program import Program
@@ -19,6 +19,7 @@ _BUILT_IN = {
     "clarabel": ("ClarabelBackend", "clarabel"),
     "ecos": ("EcosBackend", "ecos"),
     "scs": ("ScsBackend", "scs"),
+    "coordinate": ("CoordinateBackend", "numba"),
     "highs": ("HighsBackend", "scipy"),
     "cvxpy": ("CvxpyBackend", "cvxpy"),
 }
@@ -33,13 +34,14 @@ _FEW_VARIABLES, _OTHERS_PER_WEIGHT, _OTHERS_PER_GROUP = 200, 4, 4
 _MANY_WEIGHTS, _WEIGHTS_PER_ROW = 800, 4
 
 
-def available_backends(*, linear: bool = False) -> list[str]:
+def available_backends(*, linear: bool = False, hinge: bool = False) -> list[str]:
     """The names of the installed backends, apart from "auto" and the "cvxpy:SOLVER" bridge.
 
-    "highs" takes only linear and binary programs, so it is listed only with `linear`.
+    "highs" takes only linear and binary programs, so it is listed only with `linear`. Likewise
+    "coordinate" takes only hinge losses under a sum of squares, and is listed only with `hinge`.
     """
-    hidden = {"cvxpy"} if linear else {"cvxpy", "highs"}
-    own = [name for name in _BUILT_IN if name not in hidden and _is_installed(name)]
+    is_listed = {"highs": linear, "coordinate": hinge, "cvxpy": False}
+    own = [name for name in _BUILT_IN if is_listed.get(name, True) and _is_installed(name)]
     return [*own, *sorted(entry_points(group=ENTRY_POINT_GROUP).names - set(_BUILT_IN))]
 
 
@@ -82,20 +84,22 @@ def _load(name: str) -> Backend:
         return get_backend(factory(solver) if solver else factory())
     for entry in entry_points(group=ENTRY_POINT_GROUP, name=name):
         return get_backend(entry.load()())
-    known = ", ".join(["auto", *available_backends(linear=True)])
+    known = ", ".join(["auto", *available_backends(linear=True, hinge=True)])
     raise BackendError(f"Unknown backend {name!r}. Choose from {known}, or cvxpy:SOLVER.")
 
 
 def require_cones(backend: Backend, program: Program) -> None:
     """Raise BackendError, naming the backends that would do, if `backend` lacks a cone."""
     if missing := _lacks(backend, program):
-        able = [
-            name for name in available_backends(linear=True) if not _lacks(_load(name), program)
-        ]
-        raise NotApplicableError(
-            f"The {backend.name} backend has no {' or '.join(missing)}, which this program needs. "
-            f"Use backend={' or '.join(map(repr, able))}."
-        )
+        fault = f"has no {' or '.join(missing)}, which this program needs"
+    elif isinstance(backend, SweepingBackend) and (refusal := backend.refusal(program)):
+        fault = f"does not take {refusal}"
+    else:
+        return
+    able = [name for name in available_backends(linear=True) if not _lacks(_load(name), program)]
+    raise NotApplicableError(
+        f"The {backend.name} backend {fault}. Use backend={' or '.join(map(repr, able))}."
+    )
 
 
 def _lacks(backend: Backend, program: Program) -> list[str]:
@@ -105,8 +109,28 @@ def _lacks(backend: Backend, program: Program) -> list[str]:
     return missing
 
 
+def sweeping_backend() -> Backend | None:
+    """The backend with which "auto" sweeps, if it is installed."""
+    return _load("coordinate") if _is_installed("coordinate") else None
+
+
+def sweeping_choice(program: Program) -> SweepingBackend | None:
+    """The `sweeping_backend`, if it takes the program and is likely to be the fastest."""
+    if not isinstance(program, FactoredProgram) or program.is_plain or not program.is_quadratic:
+        return None
+    backend: Any = sweeping_backend()
+    is_faster = backend and backend.cost(program) < factoring_cost(program)
+    return backend if is_faster and not backend.refusal(program) else None
+
+
+def factoring_cost(program: FactoredProgram, binding: int | None = None) -> float:
+    """What the backends of `automatic_choices` are likely to cost, if so many rows bind."""
+    native: Any = _load("native")
+    return float(native.cost(program, binding))
+
+
 def automatic_choices(program: Program) -> list[Backend]:
-    """The backends that "auto" tries, the likely fastest first."""
+    """The backends that "auto" tries after any sweeps, the likely fastest first."""
     if program.cones.psd or program.cones.triple_rows:
         is_large = max(program.cones.psd, default=0) > _LARGE_SIDE
         names = ["scs", "clarabel"] if is_large else ["clarabel", "scs"]

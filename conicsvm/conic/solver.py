@@ -1,42 +1,55 @@
-"""`solve`, and the budget and record that all the programs of one model share."""
+"""`solve`, and the solver that runs all the programs of one model."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
-from copy import copy
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from numbers import Integral
+from functools import partial
 from time import perf_counter
 from typing import Any, Protocol, TypeVar, overload
 
 import numpy as np
 
 from .arrays import Indices
-from .backend import Answer, Backend, BackendError, Claim, Settings, StepwiseBackend
-from .checking.residuals import require_tolerance
+from .backend import (
+    Answer,
+    Backend,
+    BackendError,
+    Claim,
+    Reweighting,
+    Settings,
+    StepwiseBackend,
+    SweepingBackend,
+)
 from .checking.verdict import judge
 from .factored.program import FactoredProgram
 from .program import Program
-from .registry import automatic_choices, branching_backend, get_backend, require_cones
+from .registry import (
+    automatic_choices,
+    branching_backend,
+    factoring_cost,
+    get_backend,
+    require_cones,
+    sweeping_backend,
+    sweeping_choice,
+)
 from .runtime.memory import TooLargeError
 from .runtime.progress import working
-from .runtime.threads import one_blas_thread
-from .solution import Attempt, KKTReport, Outcome, Solution, Status, Timings
+from .solution import Outcome, Solution, Status
 from .solving.calls import call
-from .solving.strategy import ACCURACIES, Strategy
+from .solving.ledger import BEST_ACCURACY, Ledger
+from .solving.strategy import ACCURACIES, SWEEP_ACCURACIES, Call, Strategy, better_of
 from .solving.strategy import OUT_OF_BUDGET as OUT_OF_BUDGET
 from .solving.tracking import Steering, track
 from .working_set.rounds import WorkingSet
 
 Result = TypeVar("Result", bound=Outcome, covariant=True)
-AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
 
-_BEST_ACCURACY = 1e-13  # rounding error keeps any solver from more
 _ONE_CALL_SHARE = 1e-3  # of tol; solvers measure whole vectors, and there is no second try
-_LEAST_SECONDS = 1e-3  # solvers read a time limit of 0 as none
-_THREADED_SIDE = 3000  # core variables, from which BLAS gains by its threads
+_STEERED_COST = 5.0  # widening by cones takes from 2 to 100 times a plain solve
+_LONGEST_FALLBACK = 300.0  # nominal seconds; a user would take a longer wait for a hang
 
 
 class Model(Protocol[Result]):
@@ -54,8 +67,8 @@ def solve(model: Any, backend: str | Backend = "auto", **settings: Any) -> Outco
 
     Parameters
     ----------
-    backend : "auto", "native", "ecos", "scs", "clarabel", "cvxpy:SOLVER", or a backend object.
-        A named backend is never swapped for another; "auto" may try a second one.
+    backend : "auto", "native", "coordinate", "ecos", "scs", "clarabel", "cvxpy:SOLVER", or a
+        backend object. A named backend is never swapped for another; "auto" may try a second one.
     tol : the largest relative KKT residual that counts as optimal; 1e-6 by default.
     time_limit, max_iter : seconds and solver iterations, in total over all the model's programs.
         At a limit the result holds the last point.
@@ -78,10 +91,10 @@ def solve(model: Any, backend: str | Backend = "auto", **settings: Any) -> Outco
 
 def one_call_tolerance(tol: float) -> float:
     """What `one_call` sets every solver's own tolerances to."""
-    return max(tol * _ONE_CALL_SHARE, _BEST_ACCURACY)
+    return max(tol * _ONE_CALL_SHARE, BEST_ACCURACY)
 
 
-class Solver:
+class Solver(Ledger):
     """A backend with one budget of time and iterations, shared by all the programs that it runs.
 
     The arguments are those of `solve`. The clock starts when the solver is made.
@@ -100,91 +113,48 @@ class Solver:
         polish: bool = True,
         one_call: bool = False,
     ) -> None:
-        require_tolerance(tol)
-        if time_limit is not None and not time_limit > 0:
-            raise ValueError(
-                f"time_limit must be a positive number of seconds, not {time_limit!r}."
-            )
-        if max_iter is not None and not (isinstance(max_iter, Integral) and max_iter > 0):
-            raise ValueError(f"max_iter must be a positive integer, not {max_iter!r}.")
+        settings = Settings(verbose=bool(verbose), options=dict(options or {}))
+        super().__init__(tol, time_limit, max_iter, settings)
         self._backend = None if backend == "auto" else get_backend(backend)
+        self._has_alternative = self._backend is None
         if options and self._backend is None:
             raise BackendError("options are one solver's own settings, so name the backend.")
         for limit, value in {"time_limit": time_limit, "max_iter": max_iter}.items():
             if value and self._backend and limit not in self._backend.capabilities:
                 message = f"{self._backend.name} cannot stop at {limit}; it holds between calls."
                 warnings.warn(message, stacklevel=3)
-        self.tol, self._working_set, self._polish = tol, working_set, polish
-        self._settings = Settings(verbose=bool(verbose), options=dict(options or {}))
-        self._started = perf_counter()
-        self._deadline = self._started + (time_limit or np.inf)
-        self._max_iter = self._iterations_left = max_iter or np.inf
-        self._one_call, self._has_called = one_call, False
-        self._attempts: list[Attempt] = []
-        self._whole_size = 0, 0  # the rows and variables of the program that is running
-        self._running = self._checking = 0.0
-
-    @property
-    def exhausted(self) -> bool:
-        """Whether the time, the iterations or the one call are used up."""
-        return self._has_called or self._iterations_left <= 0 or perf_counter() >= self._deadline
-
-    @property
-    def seconds_left(self) -> float:
-        """The time until the limit; infinite if there is none."""
-        return max(self._deadline - perf_counter(), 0.0)
+        self._working_set, self._polish, self._one_call = working_set, polish, one_call
 
     def automatic(self) -> Solver:
         """A `branch` on "auto", for a start that the named backend need not be able to compute."""
         branch = self.branch()
         branch._backend, branch._settings = None, replace(self._settings, options={})
         branch._one_call = branch._has_called = False
+        branch._has_alternative = True
         return branch
 
-    def branch(self, *, time_share: float = 1.0, own_iterations: bool = False) -> Solver:
-        """A solver for a separate job, with a share of the time left and an empty record.
+    @property
+    def may_sweep(self) -> bool:
+        """Whether the backend is one that sweeps, or is "auto" and has one."""
+        return self.only_sweeps if self._backend else sweeping_backend() is not None
 
-        It has the iterations that are left, or with `own_iterations` the whole of `max_iter`.
-        """
-        branch, now = copy(self), perf_counter()
-        branch._started, branch._deadline = now, now + (self._deadline - now) * time_share
-        branch._iterations_left = self._max_iter if own_iterations else self._iterations_left
-        branch._attempts, branch._running, branch._checking = [], 0.0, 0.0
+    def sweeping(self) -> Solver:
+        """A `branch` that only sweeps. From "auto", it gives up where others would be faster."""
+        branch = self.branch()
+        branch._backend = self._backend or sweeping_backend()
         return branch
 
-    def merge(self, branch: Solver) -> None:
-        """Add a finished branch's attempts, iterations and timings to this solver's."""
-        self._attempts += branch._attempts
-        self._has_called |= branch._has_called
-        self._iterations_left -= sum(attempt.iterations for attempt in branch._attempts)
-        self._running += branch._running
-        self._checking += branch._checking
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Times go to a worker as seconds from now, since its clock has another origin."""
-        return vars(self) | self._times_moved(-perf_counter())
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        vars(self).update(self._times_moved(perf_counter()))
-
-    def _times_moved(self, seconds: float) -> dict[str, float]:
-        return {"_started": self._started + seconds, "_deadline": self._deadline + seconds}
-
-    def with_record(self, outcome: AnyOutcome) -> AnyOutcome:
-        """The outcome with this solver's attempts and timings so far."""
-        elsewhere = max(perf_counter() - self._started - self._running, 0.0)
-        timings = Timings(elsewhere, self._running - self._checking, self._checking)
-        return replace(outcome, attempts=tuple(self._attempts), timings=timings)
-
-    def run(self, program: Program, *, stop_at_bound: float = np.inf) -> Solution:
+    def run(
+        self, program: Program, *, stop_at_bound: float = np.inf, start: Answer | None = None
+    ) -> Solution:
         """Solve one program and check the answer.
 
         It stops early, with the status that the point then deserves, once a checked dual bound
-        shows that the optimum is at least `stop_at_bound`.
+        shows that the optimum is at least `stop_at_bound`. A backend that sweeps begins at `start`,
+        which needs only the core variables and the multipliers of the sample rows and the core.
         """
         with self._running_on(program):
-            solution = self._run(program, stop_at_bound)
+            solution = self._run(program, stop_at_bound, start)
             if solution.status == Status.UNBOUNDED:
                 # A ray proves nothing until some point is known to be feasible.
                 run = self.automatic()._run if self._one_call else self._run
@@ -212,6 +182,36 @@ class Solver:
         require_cones(backend, program)
         with self._running_on(program):
             solution = self._track(backend, self._rows_of(program, backend), steering)
+        return self._finished(program, solution)
+
+    @property
+    def only_sweeps(self) -> bool:
+        """Whether the named backend sweeps, and so takes no cones."""
+        return isinstance(self._backend, SweepingBackend)
+
+    def sweeps(self, program: Program) -> bool:
+        """Whether the program would first go to a backend that sweeps."""
+        return self._sweeper(program) is not None
+
+    def can_fall_back(self, program: Program) -> bool:
+        """Whether another backend may take the program if sweeps fail, and would end in time."""
+        factored = FactoredProgram.of(program)
+        cost = factoring_cost(factored) * (_STEERED_COST if factored.slacks.has_budgets else 1.0)
+        return not self.only_sweeps and cost <= _LONGEST_FALLBACK
+
+    def follow(self, program: FactoredProgram, steering: Reweighting, start: Answer) -> Solution:
+        """Solve a program for which `sweeps` holds, while `steering` changes its objective.
+
+        The answer is checked for the last objective.
+        """
+        backend, started = self._backend or sweeping_backend(), perf_counter()
+        assert backend is not None
+        settings = self._settings_now(self.tol * SWEEP_ACCURACIES[0], start)
+        patience = self._patience(program, _STEERED_COST)
+        with self._running_on(program):
+            answer = call(backend, program, replace(settings, steering=steering, patience=patience))
+            last = program.with_objective(steering.aim.objective)
+            solution = self._judge_and_record(backend, last, answer, program, started)
         return self._finished(program, solution)
 
     def require_search(self) -> None:
@@ -243,14 +243,6 @@ class Solver:
         self._record(backend, program, answer, perf_counter() - started)
         return answer
 
-    @contextmanager
-    def _running_on(self, program: Program) -> Iterator[None]:
-        started, self._whole_size = perf_counter(), (program.b.size, program.c.size)
-        side = program.core_size if isinstance(program, FactoredProgram) else program.c.size
-        with one_blas_thread() if side < _THREADED_SIDE else nullcontext():
-            yield
-        self._running += perf_counter() - started
-
     def _finished(self, program: Program, solution: Solution) -> Solution:
         if isinstance(program, FactoredProgram):
             solution = replace(solution, first_rows=program.first_rows)
@@ -262,9 +254,43 @@ class Solver:
             program, enabled=self._working_set, cheap_rows=cheap_rows, deadline=self._deadline
         )
 
-    def _run(self, program: Program, stop_at_bound: float) -> Solution:
-        if self._backend:
-            require_cones(self._backend, program)
+    def _sweeper(self, program: Program) -> Backend | None:
+        """The backend that sweeps, if the program is to go to one first."""
+        if self._backend is None:
+            if (choice := sweeping_choice(program)) is None:
+                return None
+            # Sweeps that were slow on one of a model's programs are slow on the next.
+            stalled = {each.backend for each in self._attempts if each.claim == Claim.STALLED}
+            return None if choice.name in stalled and self.can_fall_back(program) else choice
+        require_cones(self._backend, program)
+        return self._backend if self.only_sweeps else None
+
+    def _patience(self, program: Program, factor: float = 1.0) -> Callable[[int], float] | None:
+        """What "auto" would pay for the program without sweeps, if so many rows bind."""
+        if not (self._has_alternative and (self.only_sweeps or self.can_fall_back(program))):
+            return None
+        return lambda binding: factor * factoring_cost(FactoredProgram.of(program), binding)
+
+    def _run(self, program: Program, stop_at_bound: float, start: Answer | None = None) -> Solution:
+        if (sweeper := self._sweeper(program)) is None:
+            return self._run_factoring(program, stop_at_bound)
+        if self._one_call:
+            return self._run_once(sweeper, program)
+        patience = self._patience(program)
+        rows = WorkingSet.left_to_backend(program, start)
+        call = partial(self._call, patience=patience)
+        swept = self._by_strategy([sweeper], program, rows, stop_at_bound, call, polish=False)
+        settled = swept.status.verified or swept.kkt.proves_at_least(stop_at_bound)
+        if settled or self.exhausted or not self.can_fall_back(program):
+            return swept
+        program = FactoredProgram.of(program)
+        if np.isfinite(swept.objective):
+            program = replace(program, guess=swept.x[: program.core_size])
+        with suppress(TooLargeError):
+            return better_of(program, swept, self._run_factoring(program, stop_at_bound))
+        return swept
+
+    def _run_factoring(self, program: Program, stop_at_bound: float) -> Solution:
         backends = [self._backend] if self._backend else automatic_choices(program)
         if self._one_call:
             return self._run_once(backends[0], program)
@@ -275,13 +301,24 @@ class Solver:
             settled = solution.status.verified or solution.kkt.proves_at_least(stop_at_bound)
             if settled or solution.status == Status.LIMIT:
                 return solution
+        return self._by_strategy(backends, program, rows, stop_at_bound, self._call, self._polish)
+
+    def _by_strategy(
+        self,
+        backends: list[Backend],
+        program: Program,
+        rows: WorkingSet,
+        stop_at_bound: float,
+        call: Call,
+        polish: bool,
+    ) -> Solution:
         strategy = Strategy(
             program,
             rows,
             self.tol,
             stop_at_bound,
-            self._polish,
-            self._call,
+            polish,
+            call,
             lambda: self.exhausted,
             self._attempts,
         )
@@ -294,7 +331,11 @@ class Solver:
             return judge(program, Answer(Claim.LIMIT, message="no call left"), self.tol)
         self._has_called, started = True, perf_counter()
         unaided = replace(program, guess=None) if isinstance(program, FactoredProgram) else program
-        given = WorkingSet(unaided, enabled=False).program
+        given = (
+            unaided
+            if isinstance(backend, SweepingBackend)
+            else WorkingSet(unaided, enabled=False).program
+        )
         settings = self._settings_now(one_call_tolerance(self.tol), None)
         answer = call(backend, given, replace(settings, is_literal=True))
         return self._judge_and_record(backend, program, answer, given, started)
@@ -309,56 +350,3 @@ class Solver:
         except TooLargeError as error:  # another backend may yet take it
             program, answer = rows.whole, Answer(Claim.FAILED, message=f"too large: {error}")
         return self._judge_and_record(backend, program, rows.lift(answer), rows.program, started)
-
-    def _judge_and_record(
-        self, backend: Backend, whole: Program, answer: Answer, given: Program, started: float
-    ) -> Solution:
-        ended = perf_counter()
-        solution = judge(whole, answer, self.tol)
-        self._checking += perf_counter() - ended
-        self._record(backend, given, answer, ended - started, solution.kkt)
-        return solution
-
-    def _call(self, backend: Backend, given: Program, start: Answer | None, aim: float) -> Answer:
-        """One call for the accuracy `aim`, charged to the budget and added to the record."""
-        started = perf_counter()
-        if self._iterations_left <= 0:
-            return Answer(Claim.LIMIT, message="no iterations left")
-        if self._attempts and self.exhausted and "time_limit" not in backend.capabilities:
-            return Answer(Claim.LIMIT, message="no time left")
-        answer = call(backend, given, self._settings_now(aim, start))
-        self._record(backend, given, answer, perf_counter() - started)
-        return answer
-
-    def _settings_now(self, aim: float, start: Answer | None, seconds: float = np.inf) -> Settings:
-        seconds_left = max(min(self.seconds_left, seconds), _LEAST_SECONDS)
-        return replace(
-            self._settings,
-            accuracy=max(aim, _BEST_ACCURACY),
-            time_limit=seconds_left if seconds_left < np.inf else None,
-            max_iter=int(self._iterations_left) if self._iterations_left < np.inf else None,
-            start=start,
-        )
-
-    def _record(
-        self,
-        backend: Backend,
-        given: Program,
-        answer: Answer,
-        seconds: float,
-        kkt: KKTReport | None = None,
-    ) -> None:
-        self._iterations_left -= answer.iterations
-        attempt = Attempt(
-            backend=backend.name,
-            message=answer.message,
-            claim=answer.claim,
-            rows=given.b.size,
-            variables=given.c.size,
-            whole_rows=self._whole_size[0],
-            whole_variables=self._whole_size[1],
-            iterations=answer.iterations,
-            seconds=seconds,
-            kkt=kkt or KKTReport.rejected(self.tol),
-        )
-        self._attempts.append(attempt)

@@ -40,6 +40,7 @@ from .kernels.functions import (
     nystroem_rows,
     resolve_gamma,
 )
+from .kernels.precomputed import PRECOMPUTED, PrecomputedExpansion, looked_up
 from .one_class import is_constant, one_class_scores, warn_of_one_class
 
 _MERGED_ENTRIES = 1 << 14  # up to here, sorting the rows costs nothing beside a solve
@@ -49,7 +50,7 @@ _KERNEL_SETTINGS = {
     "gamma": ("scale", ("rbf", "poly")),
     "degree": (3, ("poly",)),
     "coef0": (0.0, ("poly",)),
-    "n_components": (None, ("rbf", "poly", "function")),
+    "n_components": (None, ("rbf", "poly", "function", PRECOMPUTED)),
 }
 
 
@@ -73,6 +74,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         "hybrid": "epsilon", then widen until no margin can gain for free; Σ ω_pq · d_pq.
         "maximin": maximise the narrowest margin, then widen the others likewise; that margin.
     kernel : "linear", "rbf", "poly", or a function of two matrices that returns their Gram matrix.
+        With "precomputed", X is the kernel's values against the training rows, as in `SVC`.
     backend : as in `solve`.
     pair : two class labels; by default the pair that (O) leaves narrowest.
     epsilon : as in `EpsilonConstraint`; by default (O)'s margins.
@@ -96,7 +98,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     pairs_ : the two labels of each pair, in the order of all per-pair arrays.
     coef_, intercept_ : w^p and b^p; with two classes, one row holding their difference.
     expansion_ : with a kernel, the landmarks and coefficients that stand in for `coef_`.
-    support_ : the rows that lie on or inside the margin of some pair.
+    support_ : the rows that lie on or inside the margin of some pair, or that (O)'s weights need.
     dual_coef_, baseline_support_ : the multipliers of (O), signed as in `SVC`, and their rows.
         `dual_coef_ @ X[baseline_support_]` is (O)'s `coef_`. With "functional", or two classes,
         those rows are `support_`.
@@ -178,7 +180,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         solver = Solver(**self._solver_settings())
         given = LabelledData.of(*training_input(self, X, y), sample_weight)
         # NotSeparableError cites rows by their numbers, and so may an extension.
-        keeps_rows = np.isinf(self.C) or self.extend is not None
+        keeps_rows = np.isinf(self.C) or self.extend is not None or self.kernel == PRECOMPUTED
         merged = not keeps_rows and math.prod(given.X.shape) <= _MERGED_ENTRIES
         samples = given.distinct() if merged else given
         weighted = class_weighted(samples, self.class_weight)
@@ -188,12 +190,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             data, expansion = self._training_set(weighted), None
             result = method.run(solver, data, self.C, self._start_for(data))
         else:
-            kernel, landmarks = self._kernel(given, samples)
-            problem = KernelProblem(kernel, weighted, landmarks, self.C, self.fit_intercept)
-            fit = problem.fit(
-                method, solver, own_steps=self.backend == "auto" and not self.max_iter
-            )
-            data, result, expansion = fit.data, fit.result, fit.expansion
+            data, result, expansion = self._fit_kernel(method, solver, given, samples, weighted)
         result = solver.with_record(result)
         if result.point is None or result.baseline is None:
             raise result.missing_classifier
@@ -258,9 +255,12 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def ideal_margins(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Floats:
         """Each pair's widest margin if no other pair counted, given the training data again."""
         features, labels = prediction_input(self, X), np.ravel(y)
-        if self.expansion_ is not None:
+        if (expansion := self.expansion_) is not None:
+            if isinstance(expansion, PrecomputedExpansion):
+                kernel, features = looked_up(features)
+                expansion = KernelExpansion(kernel, features[expansion.landmarks], expansion.coef)
             exact = self.n_components is None or self.n_components >= features.shape[0]
-            features = fitted_features(self.expansion_, features, exact, centred=self.fit_intercept)
+            features = fitted_features(expansion, features, exact, centred=self.fit_intercept)
         weighted = class_weighted(
             LabelledData.of(features, labels, sample_weight), self.class_weight
         )
@@ -289,6 +289,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.pairwise = self.kernel == PRECOMPUTED
         return tags
 
     def _training_set(self, samples: LabelledData) -> TrainingSet:
@@ -326,15 +327,32 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return last
         return None
 
-    def _kernel(self, given: LabelledData, samples: LabelledData) -> tuple[Kernel, Matrix | None]:
-        """The kernel for the samples, and any Nyström landmarks from among the given rows."""
-        X, count = samples.X, samples.X.shape[0]
-        gamma = 1.0 if callable(self.kernel) else resolve_gamma(self.gamma, X, samples.weights)
-        kernel = Kernel(self.kernel, gamma, self.degree, self.coef0)
-        if self.n_components is None or self.n_components >= count:
-            return kernel, None
-        candidates = np.flatnonzero(given.codes >= 0)
-        return kernel, given.X[nystroem_rows(candidates, self.n_components, self.random_state)]
+    def _fit_kernel(
+        self,
+        method: Method,
+        solver: Solver,
+        given: LabelledData,
+        samples: LabelledData,
+        weighted: LabelledData,
+    ) -> tuple[TrainingSet, Result, KernelExpansion]:
+        """The fit to the `weighted` samples. Any Nyström landmarks are among the `given` rows."""
+        if self.kernel == PRECOMPUTED:
+            kernel, rows = looked_up(given.X)
+            given, weighted = replace(given, X=rows), replace(weighted, X=rows)
+        elif callable(self.kernel):
+            kernel = Kernel(self.kernel)
+        else:
+            gamma = resolve_gamma(self.gamma, samples.X, samples.weights)
+            kernel = Kernel(self.kernel, gamma, self.degree, self.coef0)
+        landmarks = None
+        if self.n_components is not None and self.n_components < samples.X.shape[0]:
+            candidates = np.flatnonzero(given.codes >= 0)
+            landmarks = given.X[nystroem_rows(candidates, self.n_components, self.random_state)]
+        problem = KernelProblem(kernel, weighted, landmarks, self.C, self.fit_intercept)
+        fit = problem.fit(method, solver)
+        if self.kernel == PRECOMPUTED:
+            return fit.data, fit.result, PrecomputedExpansion.of(fit.expansion)
+        return fit.data, fit.result, fit.expansion
 
     def _keep(self, result: Result, support: Support, expansion: KernelExpansion | None) -> None:
         classifier = result.classifier
@@ -357,8 +375,8 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _keep_constant(self, scores: Floats) -> None:
         """Set w to exactly 0, since its noise would put a boundary at some vast distance."""
-        if found := self.expansion_:
-            self.expansion_ = KernelExpansion(found.kernel, found.landmarks, 0 * found.coef)
+        if self.expansion_:
+            self.expansion_ = self.expansion_.zeroed()
         else:
             self.class_coef_ = np.zeros_like(self.class_coef_)
         self.class_intercept_ = scores

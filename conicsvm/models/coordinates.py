@@ -10,6 +10,7 @@ from scipy import linalg, sparse
 
 from ..conic import Features
 from ..conic.arrays import Floats, Indices, Matrix, compact, scale_rows
+from ..conic.factored.kernel import KernelFeatures
 from ..conic.runtime.threads import one_blas_thread
 
 _DENSE_ENTRIES = 1 << 20  # a sparse X this small is faster as an array
@@ -39,6 +40,8 @@ class Coordinates:
     @classmethod
     def centred(cls, X: Matrix, *, shift: bool = True) -> Coordinates:
         """The user's axes and units. A column that is far from 0 is centred, unless X is sparse."""
+        if isinstance(X, KernelFeatures):
+            return cls(X, np.zeros(X.shape[1]))
         if sparse.issparse(X) and X.shape[0] * X.shape[1] <= max(_DENSE_ENTRIES, 3 * X.nnz):
             X = X.toarray()
         features, origin = Features.of(X), np.zeros(X.shape[1])
@@ -106,6 +109,8 @@ class Coordinates:
         elif columns > samples:
             with one_blas_thread():
                 basis, triangle = linalg.qr(self.Z.T, mode="economic", check_finite=False)
+            # Rounding would set a repeated row apart from its twin, in directions where both are 0.
+            triangle[np.abs(triangle) < _ROTATION_ROUNDING * np.abs(triangle).max(axis=0)] = 0.0
             lengths = np.abs(triangle).max(axis=1)
             real = lengths >= _ROTATION_ROUNDING * lengths.max()
             Z, basis = np.ascontiguousarray(triangle[real].T), basis[:, real]
@@ -115,6 +120,8 @@ class Coordinates:
 
     def independent(self) -> Coordinates:
         """`narrowed`, and also without the exact dependences that one-hot columns have."""
+        if isinstance(self.features, KernelFeatures):
+            return self
         X, (samples, columns), sizes = self.features.X, self.features.shape, self.features.sizes
         is_tall = _FEW_COLUMNS <= columns <= samples // 2 and samples * columns <= _SEARCHED_ENTRIES
         if (

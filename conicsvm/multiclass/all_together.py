@@ -1,6 +1,5 @@
 """The all-together model (O)."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,34 +7,19 @@ from numpy.typing import ArrayLike
 
 from ..conic import Answer, Claim, Solution, Solver, Status
 from ..conic.arrays import Floats
-from ..conic.checking.verdict import judge
 from ..conic.working_set.rounds import rough_solution
-from ..conic.working_set.selection import shortfalls
 from .classifier import Classifier
 from .compliance import unless_satisfiable
 from .extension import Extend
 from .formulation import Formulation, MulticlassModel
+from .margins import SLACK_NOISE, MeasuredClassifier
 from .result import Result
 from .starts import as_classifier
 from .training_set import TrainingSet
 from .witness import not_separable
 
-
-@dataclass(frozen=True, eq=False)
-class ClaimedOptimum:
-    """A solution of (O) that was found some other way, and has not been checked.
-
-    `multipliers[q, i]` belongs to sample i's lead over class q, in the units of (O)'s objective.
-    """
-
-    classifier: Classifier
-    multipliers: Floats
-
-
-class SolvedTrainingSet(TrainingSet):
-    """A training set on which (O) calls no backend if the `claim` passes the check."""
-
-    claim: ClaimedOptimum
+# Where no multiplier is within this share of its cap, leads this near 1 are a solver's error.
+_BELOW_CAP, _UNPRICED_NOISE = 1e-2, 1e-3
 
 
 class AllTogether(MulticlassModel):
@@ -64,8 +48,7 @@ class AllTogether(MulticlassModel):
             raise ValueError(f"C must be positive, or None for a hard margin, but it is {C!r}.")
         self.data = TrainingSet.of(X, y, sample_weight, fit_intercept, extend)
         self.C = None if C is None or np.isinf(C) else float(C)
-        if isinstance(self.data, SolvedTrainingSet):
-            start = self.data.claim.classifier
+        self._earlier = start if isinstance(start, Result) else None
         self._start = None if start is None else as_classifier(self.data, start)
 
     def _formulate(self) -> Formulation:
@@ -106,21 +89,25 @@ class AllTogether(MulticlassModel):
     def solve_with(self, solver: Solver) -> Result:
         """Solve the model; see `solve`."""
         data, formulation = self.data, self._formulation
-        solution = self._checked_claim(solver.tol) or solver.run(formulation.program)
+        solution = solver.run(formulation.program, start=self._warm_start())
         if solution.status == Status.INFEASIBLE:
             error = unless_satisfiable(solver, data) or not_separable(
                 data, formulation.program, solution.y
             )
             return Result.on(data, solution, None, error=error)
-        point = formulation.measure(solution, None if self.C else np.zeros(len(data.pairs)))
-        if point is None:
+        if (classifier := formulation.classifier(solution)) is None:
             return Result.on(data, solution, None)
+        multipliers = self._multipliers(solution)
+        if self.C is None:
+            point = MeasuredClassifier.of(data, classifier, np.zeros(len(data.pairs)))
+        else:
+            noise = self._slack_noise(multipliers) if solution.status.verified else SLACK_NOISE
+            point = MeasuredClassifier.of(data, classifier, None, noise)
         slack_cost = data.classes.size * (self.C or 0.0) * point.budgets.sum()
         objective = float(point.norms @ point.norms + slack_cost)
         if data.extension:
             linear, squares = data.extension.penalty(formulation.extension_variables)
             objective += float(solution.value(linear) + np.sum(solution.value(squares) ** 2))
-        multipliers = self._multipliers(solution)
         return Result.on(data, solution, point, objective=objective, multipliers=multipliers)
 
     def _multipliers(self, solution: Solution) -> Floats:
@@ -133,24 +120,31 @@ class AllTogether(MulticlassModel):
         )
         return multipliers
 
-    def _checked_claim(self, tol: float) -> Solution | None:
-        """The solution that the data come with, if they do and the checker accepts it."""
-        if not isinstance(self.data, SolvedTrainingSet):
+    def _warm_start(self) -> Answer | None:
+        """The earlier result's multipliers, if it has some for these samples."""
+        earlier, data, formulation = self._earlier, self.data, self._formulation
+        shape = self.program.rows.features.shape[0], data.classes.size
+        if earlier is None or earlier.multipliers is None or earlier.multipliers.shape != shape:
             return None
-        claim, formulation = self.data.claim, self._formulation
-        program = formulation.program
-        assert program.guess is not None
-        rows, slacks, shortfall = program.rows, program.slacks, shortfalls(program, program.guess)
-        y = (
-            claim.multipliers.T[self._formulation.leads_of(np.arange(len(rows)))]
-            * formulation.unit**2
+        program, alpha = (
+            self.program,
+            formulation.on_rows(earlier.multipliers) * formulation.unit**2,
         )
-        xi, no_core = slacks.needed(shortfall), np.zeros(0)
-        answer = Answer(
-            Claim.SOLVED,
-            np.append(program.guess, xi),
-            program.join(no_core, y, np.maximum(slacks.cost - slacks.collect(y), 0.0)),
-            program.join(no_core, np.maximum(slacks.spread(xi) - shortfall, 0.0), xi),
+        if self.C and earlier.budgets.any() and alpha.any():
+            # A row that needed its slack is likely to need it again, at the new price.
+            alpha /= (alpha / program.slacks.at(program.slacks.cost, np.arange(alpha.size))).max()
+        y = program.join(np.zeros(program.core.b.size), alpha, np.zeros(len(program.slacks)))
+        return Answer(Claim.SOLVED, program.guess, y)
+
+    def _slack_noise(self, multipliers: Floats) -> Floats:
+        """By how much each pair's leads may fall short of 1 without needing a slack."""
+        data, (first, second) = self.data, self.data.pairs.codes.T
+        assert self.C is not None
+        tops = np.array(
+            [
+                (multipliers[members] / data.weights_of(code)[:, None]).max(axis=0)
+                for code, members in enumerate(data.members)
+            ]
         )
-        solution = judge(program, answer, tol)
-        return solution if solution.status == Status.OPTIMAL else None
+        cap = data.classes.size * self.C * (1 - _BELOW_CAP)
+        return np.where(np.maximum(tops, tops.T)[first, second] < cap, _UNPRICED_NOISE, SLACK_NOISE)

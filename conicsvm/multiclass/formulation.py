@@ -20,6 +20,7 @@ from ..conic import (
     conic_form,
 )
 from ..conic.arrays import Floats, Indices, Mask
+from ..conic.runtime.memory import require_memory
 from .classifier import Classifier
 from .margins import MeasuredClassifier
 from .training_set import TrainingSet
@@ -28,6 +29,7 @@ from .training_set import TrainingSet
 # very sensitive to a budget just under a whole number of samples, so that one gets the least.
 _BUDGET_ROOM, _LEAST_BUDGET_ROOM, _NEARLY_WHOLE = 1e-9, 1e-11, 2e-3
 _LEAST_SIGMA = 0.02  # of a pair's current σ; at σ = 0 its two classes would merge
+_NUMBERS_PER_ENTRY = 30  # of a pair's vector: its terms, and the solver's vectors over the rows
 _EVEN_SIGMA = 100.0  # up to this ratio of σ, a difference of two scores loses no digits that matter
 
 
@@ -70,7 +72,13 @@ class Formulation:
     @cached_property
     def differences(self) -> Affine:
         """The pairs' vectors. There is an entry for each pair and feature, so only cones use it."""
-        return self.mix @ self.assembler.weights
+        count, width = len(self.mix), self.assembler.weights.shape[1]
+        require_memory(
+            _NUMBERS_PER_ENTRY * count * width,
+            f"A cone for each of {count:,} pairs of classes, on {width:,} features,",
+            'Use method="pareto" or "functional" on backend="auto", which need no cones.',
+        )
+        return Affine.of(self.mix @ self.assembler.weights)
 
     def _in_users_units(self, columns: Indices) -> tuple[Affine, Affine]:
         """Those columns of coef, and the intercept, as `decode` gives them."""
@@ -185,19 +193,35 @@ class Formulation:
         intercept = self._basis @ self._bias.value(x) - coef @ self.data.coordinates.origin
         return Classifier(coef, intercept, self.data.classes)
 
+    @cached_property
+    def _led_classes(self) -> Indices:
+        """The class that each template's samples are to lead."""
+        # On the classes' own scores, a row's mix is −1 for that class.
+        mix = self.program.rows.templates.sparse_mix
+        leads = self._scores_from_leads
+        return np.asarray((mix @ np.column_stack([leads, -leads.sum(axis=1)])).argmin(axis=1))
+
     def leads_of(self, numbers: Indices) -> tuple[Indices, Indices]:
         """The sample of each of these sample rows, and the class that it is to lead."""
         rows = self.program.rows
-        # On the classes' own scores, a row's mix is −1 for that class.
-        mix = rows.templates.mix @ self._scores_from_leads
-        other = np.column_stack([mix, -mix.sum(axis=1)]).argmin(axis=1)
-        return rows.sample[numbers], other[np.searchsorted(rows.starts, numbers, side="right") - 1]
+        templates = np.searchsorted(rows.starts, numbers, side="right") - 1
+        return rows.sample[numbers], self._led_classes[templates]
+
+    def on_rows(self, table: Floats) -> Floats:
+        """Each sample row's entry in a table of the samples by the classes that they lead."""
+        rows = self.program.rows
+        return table[rows.sample, self._led_classes.repeat(rows.counts)]
+
+    def classifier(self, solution: Solution) -> Classifier | None:
+        """The solution's classifier, or None if it has no point."""
+        if solution.status == Status.UNBOUNDED or np.isnan(solution.x[0]):
+            return None
+        return self.decode(solution.x)
 
     def measure(self, solution: Solution, budgets: Floats | None) -> MeasuredClassifier | None:
         """The solution's classifier with its margins, or None if it has no point."""
-        if solution.status == Status.UNBOUNDED or np.isnan(solution.x[0]):
-            return None
-        return MeasuredClassifier.of(self.data, self.decode(solution.x), budgets)
+        classifier = self.classifier(solution)
+        return MeasuredClassifier.of(self.data, classifier, budgets) if classifier else None
 
 
 def _basis(data: TrainingSet, sigma: Floats) -> Floats:

@@ -16,9 +16,9 @@ from .training_set import BUDGET_TOLERANCE, TrainingSet
 LOSS_TOLERANCE = (
     1e-5  # the most that a margin may fall below its floor (relative) and still meet it
 )
-_SLACK_NOISE = 1e-6  # a pair whose samples all lead by this close to 1 needs no slack in (O)
+SLACK_NOISE = 1e-6  # a pair whose samples all lead by this close to 1 needs no slack in (O)
 # An indistinct pair with a margin of this many radii has w^p = w^q, up to solver error.
-_ENDLESS = 1e4
+ENDLESS = 1e4
 # Where a squared distance is this small beside the squared lengths, their products lose its digits.
 _CANCELLED = 1e-3
 
@@ -65,15 +65,22 @@ class MeasuredClassifier:
 
     @classmethod
     def of(
-        cls, data: TrainingSet, classifier: Classifier, budgets: Floats | None
+        cls,
+        data: TrainingSet,
+        classifier: Classifier,
+        budgets: Floats | None,
+        noise: Floats | float = SLACK_NOISE,
     ) -> MeasuredClassifier:
-        """Measure under the given budgets, or with None under the slacks that it needs at σ = 1."""
+        """Measure under the given budgets, or with None under the slacks that it needs at σ = 1.
+
+        A pair whose leads are within `noise` of 1 needs none.
+        """
         leads, (first, second) = _leads(data, classifier), data.pairs.codes.T
         least = np.array([own.min(axis=1) for own in leads])
         sigma = np.minimum(least[first, second], least[second, first])
         spent = np.zeros(sigma.size) if budgets is None else budgets.astype(float)
         weights = [data.weights_of(code) for code in range(len(leads))]
-        for pair in np.flatnonzero(~(sigma > 1 - _SLACK_NOISE) if budgets is None else budgets):
+        for pair in np.flatnonzero(~(sigma > 1 - noise) if budgets is None else budgets):
             p, q = first[pair], second[pair]
             both = np.concatenate([leads[p][q], leads[q][p]])
             weight = None if data.weights is None else np.concatenate([weights[p], weights[q]])
@@ -87,7 +94,7 @@ class MeasuredClassifier:
         with np.errstate(divide="ignore", invalid="ignore"):
             margins = np.where((norms == 0) & (sigma == 0), 0.0, sigma / norms)
         if indistinct.any():
-            margins[indistinct & (margins > _ENDLESS * data.radius)] = np.inf
+            margins[indistinct & (margins > ENDLESS * data.radius)] = np.inf
         return cls(classifier, spent, sigma, norms, margins, indistinct)
 
     def loss(self, floors: Floats) -> float:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from ..conic.arrays import Floats, Indices, Mask
 from ..conic.runtime.memory import require_memory
@@ -42,9 +43,10 @@ class TrainingSet:
         data = X if isinstance(X, LabelledData) else LabelledData.of(X, y, sample_weight)
         (samples, features), count = data.X.shape, data.classes.size
         require_class_count(data.classes, samples)
-        # Each sample has a row for each other class, and each pair a few entries per feature.
+        stored = data.X.nnz if sparse.issparse(data.X) else samples
+        # Each sample has a row for each other class, each class its weights, and each pair its mix.
         require_memory(
-            8 * samples * count + count**2 * (4 * count + 8 * min(features, samples)),
+            count * (8 * samples + 8 * min(features, stored) + 4 * count**2),
             f"A model of {count:,} classes and {samples:,} samples",
             "Merge classes, take fewer samples, or train one class against the rest.",
         )
@@ -78,7 +80,7 @@ class TrainingSet:
             raise ValueError("This TrainingSet already has an extension.")
         data, centred = copy(self), self.centred
         # A large feature needs only a small weight, and the objective keeps the others' small.
-        units = 1 / np.maximum(centred.features.sizes, _typical_size(centred))
+        units = 1 / np.maximum(centred.features.sizes, centred.features.typical_size)
         data.extension = extension = Extension.of(extend, self._X, self.classes, units)
         # Weights outside the samples' span change no score, but the extension may need them. The
         # intercept involves the weights of the columns that were centred.
@@ -108,12 +110,12 @@ class TrainingSet:
     @cached_property
     def unit(self) -> float:
         """The size of a typical feature: the length in which programs measure margins."""
-        return _typical_size(self.coordinates)
+        return self.coordinates.features.typical_size
 
     @cached_property
     def radius(self) -> float:
         """The root mean square length of the centred samples."""
-        return float(np.linalg.norm(self.centred.features.sizes)) or 1.0
+        return self.centred.features.radius or 1.0
 
     @property
     def has_many_rows(self) -> bool:
@@ -151,8 +153,3 @@ class TrainingSet:
         # half of each.
         constant_loss = 2 * both.min(axis=1) if self.fit_intercept else both.sum(axis=1)
         return np.asarray(constant_loss - budgets <= BUDGET_TOLERANCE * budgets)
-
-
-def _typical_size(coordinates: Coordinates) -> float:
-    sizes = coordinates.features.sizes
-    return float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0

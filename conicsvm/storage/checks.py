@@ -23,6 +23,7 @@ from ..estimators import surfaces
 from ..estimators.geometric import GeometricMarginSVC
 from ..estimators.kernels.decimals import MOST_DIGITS, PreciseExpansion
 from ..estimators.kernels.functions import Kernel, KernelExpansion
+from ..estimators.kernels.precomputed import PRECOMPUTED, PrecomputedExpansion
 from ..estimators.surfaces.base import SurfaceClassifier
 from ..estimators.surfaces.geometry import SphereGeometry
 from ..surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Quadrics, Sphere
@@ -163,6 +164,16 @@ def _check_geometric(model: Any, sizes: dict[str, int]) -> None:
         return
     sound = isinstance(expansion, KernelExpansion) and isinstance(expansion.kernel, Kernel)
     _require(sound and model.class_coef_ is None, "the expansion is not a kernel's")
+    is_precomputed = isinstance(expansion, PrecomputedExpansion)
+    _require(
+        is_precomputed == (expansion.kernel.kind == PRECOMPUTED), "the kernel is of another kind"
+    )
+    if is_precomputed:
+        _check_numbers(expansion, {"landmarks": "r", "coef": "kr", "norms": "p"}, sizes)
+        rows = expansion.landmarks
+        are_rows = rows.dtype.kind == "i" and ((rows >= 0) & (rows < sizes["n"])).all()
+        _require(are_rows, "the landmarks are not training rows")
+        return
     _check_numbers(expansion, {"landmarks": "rn", "coef": "kr"}, sizes)
     if isinstance(expansion, PreciseExpansion):
         _check_numbers(expansion, {"digits": "", "resolution": ""}, sizes)

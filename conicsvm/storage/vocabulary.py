@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from ..conic import KKTReport
 from ..estimators.kernels.decimals import PreciseExpansion
 from ..estimators.kernels.functions import Kernel, KernelExpansion
+from ..estimators.kernels.precomputed import PrecomputedExpansion
 from ..estimators.kinds import KINDS
 from ..surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Quadrics, Sphere
 from .transformers import TRANSFORMERS
@@ -42,6 +43,7 @@ ADDED_IN: dict[tuple[str, str | None], int] = {
     ("polyhedral", "bound"): 3,
     ("polyhedral", "gap"): 3,
     ("quadrics", None): 3,
+    ("precomputed-expansion", None): 4,
     **{(name, None): 3 for name in TRANSFORMERS},
 }
 # Values that a file leaves out, so that most models need no later version.
@@ -79,6 +81,9 @@ RECORDS = {
     "precise-expansion": StoredClass(
         PreciseExpansion,
         _fields("kernel landmarks coef decimal_coef decimal_offset digits resolution"),
+    ),
+    "precomputed-expansion": StoredClass(
+        PrecomputedExpansion, _fields("kernel landmarks coef norms")
     ),
     "polyhedra": StoredClass(Polyhedra, _fields("origin coef offset")),
     "conic-functions": StoredClass(ConicFunctions, _fields("vertices coef slopes depths")),

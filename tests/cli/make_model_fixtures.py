@@ -11,12 +11,17 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
+from sklearn.metrics.pairwise import rbf_kernel
 
 from conicsvm.cli.main import main
 from conicsvm.storage.archive import VERSION
 
 # The data file of each model that needs the current version, and its options.
-CASES = {"percentages": ("cover.xlsx", "--standardize")}
+CASES = {
+    "percentages": ("cover.xlsx", "--standardize"),
+    "precomputed": ("gram.csv", "--set kernel=precomputed"),
+}
 
 
 def write_cover(name):
@@ -29,7 +34,14 @@ def write_cover(name):
     book.save(name)
 
 
-DATA_WRITERS = {"cover.xlsx": write_cover}
+def write_gram(name):
+    labels = np.arange(12) % 3
+    points = np.random.default_rng(0).normal(labels[:, None], 0.7, (12, 2))
+    table = pd.DataFrame(rbf_kernel(points).round(6)).add_prefix("row")
+    table.assign(label=np.array(list("ABC"))[labels]).to_csv(name, index=False)
+
+
+DATA_WRITERS = {"cover.xlsx": write_cover, "gram.csv": write_gram}
 
 
 def run(*arguments):

@@ -101,7 +101,7 @@ def test_mistakes_are_named(refusal, line, cause):
 
 def test_backends(cli):
     listed = {each["name"]: each["cones"] for each in cli("backends --json").json["backends"]}
-    assert list(listed) == available_backends(linear=True)
+    assert list(listed) == available_backends(linear=True, hinge=True)
     assert listed["scs"] == ["zero", "nonneg", "soc", "psd", "exp", "power"]
 
 

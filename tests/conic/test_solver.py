@@ -14,7 +14,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_info
 
 from conicsvm import AllTogether, TooLargeError, imb, maximin, solve
-from conicsvm.conic import Answer, Claim, get_backend, solver
+from conicsvm.conic import Answer, Claim, get_backend, registry, solver
 from conicsvm.conic.runtime import memory
 from conicsvm.conic.solving import fill
 
@@ -100,6 +100,7 @@ def test_every_attempt_has_a_report():
 def with_memory(monkeypatch, size):
     for module in (memory, fill):
         monkeypatch.setattr(module, "installed_bytes", lambda: size)
+    monkeypatch.setattr(registry, "sweeping_backend", lambda: None)  # which needs no factor
 
 
 def test_auto_goes_on_when_native_is_too_large(monkeypatch):

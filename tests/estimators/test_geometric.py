@@ -154,7 +154,7 @@ def test_a_memory_mapped_matrix_is_not_copied(tmp_path):
         ({"min_margins": {(0, 7): 0.1}}, "two different class labels"),
         ({"min_margins": np.inf}, "finite"),
         ({"pair_weights": [1, 2]}, "each of the 3 pairs"),
-        ({"kernel": "precomputed"}, "kernel must be"),
+        ({"kernel": "sigmoid"}, "kernel must be"),
         ({"kernel": "rbf", "gamma": -1}, "gamma must be"),
         ({"kernel": "poly", "degree": 1.5}, "degree must be"),
         ({"kernel": "rbf", "n_components": 0}, "n_components must be"),

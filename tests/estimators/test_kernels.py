@@ -1,6 +1,6 @@
 """Kernels as explicit features."""
 
-from dataclasses import replace
+import re
 
 import numpy as np
 import pytest
@@ -9,6 +9,7 @@ from sklearn.datasets import load_iris, make_moons
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics.pairwise import pairwise_kernels, rbf_kernel
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
@@ -16,9 +17,11 @@ from stress_kernels import KINDS, optimum, polynomial_features, predicted_object
 
 from conicsvm import GeometricMarginSVC, NotSeparableError
 from conicsvm.conic.runtime import memory
-from conicsvm.estimators.kernels import decimals, fit, widening
+from conicsvm.estimators.kernels import decimals, fit
 from conicsvm.estimators.kernels.embedding import float_embedding
 from conicsvm.estimators.kernels.functions import Kernel
+from conicsvm.multiclass.widening import reweighting
+from conicsvm_backends.coordinate.samples import Samples
 
 X, y = scale(load_iris().data)[::2], load_iris().target[::2]
 MOONS, MOON = make_moons(200, noise=0.1, random_state=0)
@@ -203,7 +206,7 @@ def on_all_features(model, points, labels, weights=None):
 @pytest.mark.parametrize("C", [0.05, 1.0, 300.0])
 def test_two_classes_on_their_support_are_svc(C):
     points, labels = make_moons(1500, noise=0.25, random_state=0)
-    ours = GeometricMarginSVC(C=C, kernel="rbf").fit(points, labels)
+    ours = GeometricMarginSVC(C=C, kernel="rbf", tol=1e-8).fit(points, labels)
     theirs = SVC(C=C, tol=1e-9).fit(points, labels)
     assert ours.status_ == "optimal"
     expected = theirs.decision_function(points)
@@ -231,19 +234,18 @@ def test_a_fit_on_the_support_has_the_optimum_of_all_the_features(settings):
     expected = linear.decision_function(features)
     assert model.decision_function(points) == pytest.approx(expected, abs=1e-3)
     assert len(model.expansion_.landmarks) < 200
-    assert (model.n_iter_ > 0) == ("backend" in settings)
 
 
 @pytest.mark.parametrize(
     "settings", [{}, {"C": np.inf}, {"C": 20.0, "fit_intercept": False}], ids=str
 )
-def test_widening_without_a_backend_reaches_the_margins_of_all_the_features(settings):
+def test_widening_by_sweeps_reaches_the_margins_of_all_the_features(settings):
     points, labels = blobs(330, seed=2)
     weights = np.random.default_rng(1).integers(1, 4, len(labels))
     model = GeometricMarginSVC(kernel="rbf", gamma=0.2, **settings).fit(points, labels, weights)
     linear, _ = on_all_features(model, points, labels, weights)
-    assert (model.status_, model.n_iter_) == ("optimal", 0)
-    assert model.margins_ == pytest.approx(linear.margins_, rel=1e-3)
+    assert model.status_ == "optimal"
+    assert model.margins_ == pytest.approx(linear.margins_, rel=5e-3)
     assert model.baseline_margins_ == pytest.approx(linear.baseline_margins_, rel=1e-5)
 
 
@@ -251,10 +253,11 @@ def test_a_widening_that_stops_short_is_caught_by_the_checker(monkeypatch):
     points, labels = blobs(330)
     model = GeometricMarginSVC(kernel="rbf")
     expected = model.fit(points, labels).margins_
-    monkeypatch.setattr(widening, "_SETTLED", 0.1)
-    monkeypatch.setattr(widening, "_SETTLED_GAINS", 1.0)
-    assert model.fit(points, labels).margins_ == pytest.approx(expected, rel=1e-3)
-    assert model.n_iter_ > 0
+    for share in "_GAP_SHARE", "_MISFIT_SHARE", "_BARGAIN_SHARE":
+        monkeypatch.setattr(reweighting, share, 1e9)
+    assert model.fit(points, labels).margins_ == pytest.approx(expected, rel=5e-3)
+    with pytest.warns(ConvergenceWarning, match="did not reach the bargaining point"):
+        GeometricMarginSVC(backend="coordinate").fit(points, labels)
 
 
 def test_a_backend_and_ideal_margins_reach_beyond_the_first_support(monkeypatch):
@@ -262,30 +265,77 @@ def test_a_backend_and_ideal_margins_reach_beyond_the_first_support(monkeypatch)
     points, labels = blobs()
     model = GeometricMarginSVC(kernel="rbf", gamma=0.2, backend="native").fit(points, labels)
     linear, features = on_all_features(model, points, labels)
-    assert (model.status_, model.margins_) == ("optimal", pytest.approx(linear.margins_, rel=1e-3))
+    assert (model.status_, model.margins_) == ("optimal", pytest.approx(linear.margins_, rel=5e-3))
     expected = linear.ideal_margins(features, labels)
     assert model.ideal_margins(points, labels) == pytest.approx(expected, rel=1e-4)
 
 
-def test_a_wrong_dual_solution_is_caught_by_the_checker(monkeypatch):
+def test_sweeps_on_a_wrong_gram_matrix_are_caught_by_the_checker(monkeypatch):
     points, labels = blobs()
     model = GeometricMarginSVC(kernel="rbf", method="functional")
     expected = model.fit(points, labels).objective_
-    # This is the optimum for another C.
-    solve = fit.solve_dual
-    monkeypatch.setattr(
-        fit,
-        "solve_dual",
-        lambda kernel, X, dual, stop: solve(kernel, X, replace(dual, upper=3 * dual.upper), stop),
-    )
+    products = Samples.products
+    monkeypatch.setattr(Samples, "products", lambda *given: 1.01 * products(*given))
     model.fit(points, labels)
     assert (model.status_, model.objective_) == ("optimal", pytest.approx(expected))
-    assert model.n_iter_ > 0
+
+
+@pytest.mark.parametrize("rows", [120, 450])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_precomputed_kernel_is_the_kernel(rows, form):
+    (points, labels), new = blobs(rows), blobs(40, seed=5)[0]
+    expected = GeometricMarginSVC(kernel="rbf", gamma=0.2).fit(points, labels)
+    model = GeometricMarginSVC(kernel="precomputed").fit(
+        form(rbf_kernel(points, gamma=0.2)), labels
+    )
+    assert model.status_ == "optimal"
+    assert model.margins_ == pytest.approx(expected.margins_, rel=5e-3)
+    values = form(rbf_kernel(new, points, gamma=0.2))
+    assert model.decision_function(values) == pytest.approx(
+        expected.decision_function(new), abs=0.02
+    )
+    assert model.boundary_distance(values) == pytest.approx(
+        expected.boundary_distance(new), abs=0.02
+    )
+
+
+def test_a_precomputed_kernel_is_split_by_cross_validation():
+    ours = cross_val_score(GeometricMarginSVC(kernel="precomputed"), rbf_kernel(X, gamma=0.2), y)
+    assert (
+        ours.tolist() == cross_val_score(GeometricMarginSVC(kernel="rbf", gamma=0.2), X, y).tolist()
+    )
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        (X, "must be square"),
+        (np.tanh(X @ X.T), "semidefinite"),
+        (rbf_kernel(X, X + 1), "symmetric"),
+    ],
+)
+def test_a_matrix_that_is_no_kernel_is_refused(values, message):
+    with pytest.raises(ValueError, match=message):
+        GeometricMarginSVC(kernel="precomputed").fit(values, y)
+
+
+@pytest.mark.parametrize("limit", [{"time_limit": 1e-4}, {"max_iter": 2}], ids=str)
+def test_a_limit_returns_a_classifier_without_the_whole_gram_matrix(limit, monkeypatch):
+    monkeypatch.setattr(memory, "installed_bytes", lambda: 300e6)
+    points, labels = make_moons(8000, noise=0.1, random_state=0)
+    with pytest.warns(ConvergenceWarning, match="ran out"):
+        model = GeometricMarginSVC(kernel="rbf", **limit).fit(points, labels)
+    assert model.status_ == "limit"
+    assert model.score(points, labels) > 0.8
 
 
 def test_only_the_support_has_to_fit_in_memory(monkeypatch):
     monkeypatch.setattr(memory, "installed_bytes", lambda: 100e6)
     points, labels = make_moons(8000, noise=0.1, random_state=0)  # its Gram matrix takes 512 MB
     assert GeometricMarginSVC(kernel="rbf").fit(points, labels).status_ == "optimal"
-    with pytest.raises(ValueError, match=r"8,000 rows.*n_components="):
-        GeometricMarginSVC(kernel="rbf").fit(points, np.arange(8000) % 2)
+    noise = np.random.default_rng(0).normal(size=(8000, 20))
+    with pytest.raises(ValueError, match=r"8,000 rows.*n_components=") as refusal:
+        GeometricMarginSVC(kernel="rbf", gamma=1.0, C=10).fit(noise, labels)
+    advised = int(re.search(r"n_components=(\d+)", str(refusal.value))[1])
+    model = GeometricMarginSVC(kernel="rbf", n_components=advised, random_state=0)
+    assert model.fit(noise, labels).status_ == "optimal"

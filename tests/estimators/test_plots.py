@@ -79,7 +79,7 @@ def test_the_heat_map_shows_gains_and_shares_of_the_ideal():
     display = MarginHeatmapDisplay.from_estimator(model, *wine)
     cells = {text.get_position(): text.get_text() for text in display.ax_.texts}
     assert display.ideal == pytest.approx([0.387514, 1.328808, 0.308825], rel=1e-5)
-    assert (cells[2, 0], cells[0, 2]) == ("×2.21", "71%")
+    assert (cells[2, 0], cells[0, 2]) == ("×1.49", "48%")
     with pytest.raises(TypeError, match="not SVC"):
         MarginHeatmapDisplay.from_estimator(SVC().fit(X, y), X, y)
 

@@ -11,6 +11,7 @@ from sklearn.preprocessing import scale
 
 from conicsvm import SphericalClassifier, TransductiveSVC
 from conicsvm.conic import Status, solver
+from conicsvm.conic.solving import ledger
 from conicsvm.estimators import surfaces
 from conicsvm.surfaces import IllPosedError
 
@@ -68,7 +69,7 @@ def test_the_time_is_shared_and_the_worst_status_is_reported(monkeypatch):
         return replace(solution, status=next(statuses), reason="Stopped.")
 
     monkeypatch.setattr(solver.Solver, "run", run_in_ten_seconds)
-    monkeypatch.setattr(solver, "perf_counter", lambda: clock[0])
+    monkeypatch.setattr(ledger, "perf_counter", lambda: clock[0])
     with pytest.warns(ConvergenceWarning, match="Class 'birch' against the rest: Stopped."):
         model = SphericalClassifier(time_limit=60).fit(X, NAMES)
     assert limits == [20, 25, 40]

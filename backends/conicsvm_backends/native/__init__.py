@@ -2,6 +2,7 @@
 
 from conicsvm.conic import Answer, BackendError, FactoredProgram, Program, Settings
 
+from .cost import interior_point_cost
 from .interior_point import InteriorPoint
 from .long_steps import LongSteps
 
@@ -16,6 +17,9 @@ class NativeBackend:
 
     def solve(self, program: Program, settings: Settings) -> Answer:
         return InteriorPoint(FactoredProgram.of(program), _without_options(settings)).solve()
+
+    def cost(self, program: FactoredProgram, binding: int | None = None) -> float:
+        return interior_point_cost(program, binding)
 
     def stepper(self, program: FactoredProgram, settings: Settings, gap: float) -> LongSteps:
         return LongSteps(program, _without_options(settings), gap)

@@ -10,7 +10,7 @@ from ..console import aligned, as_json
 
 def run(args: Namespace) -> None:
     """List the installed backends with their cones."""
-    backends = [_describe(name) for name in available_backends(linear=True)]
+    backends = [_describe(name) for name in available_backends(linear=True, hinge=True)]
     if args.json:
         print(as_json({"backends": backends}))
         return

@@ -95,7 +95,9 @@ def _measure_normwise(program: Program, x: Floats, y: Floats, s: Floats, tol: fl
     cone = max(s_distance, y_distance)
 
     side_terms = (terms + np.abs(Px))[side_columns] + _floors(program, c[side_columns], y)
-    side_error = max(side_error, largest(ratios(residual[side_columns], side_terms)))
+    column_error = largest(ratios(residual[side_columns], side_terms))
+    # A row's error can only fail a solution, which may have failed already.
+    side_error = max(side_error, column_error) if primal <= tol else column_error
     # With a large dual residual it has failed already, both as a solution and as a bound.
     if dual <= tol and (program.is_plain or cones.triple_rows or side_error > tol):
         componentwise = _measure_componentwise(program, x, y, tol)

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, Indices, Matrix
+from ..arrays import Floats, Indices, Matrix, dense
 
 _CHUNK_ENTRIES = 1 << 18  # a converted chunk stays in the processor's cache
 _COPY_ENTRIES = 1 << 22  # up to here one converted copy is cheaper than converting at each scan
@@ -46,6 +46,16 @@ class Features:
         return float(self.X.nnz / self.shape[0] if sparse.issparse(self.X) else self.shape[1])
 
     @property
+    def radius(self) -> float:
+        """The root mean square length of the samples."""
+        return float(np.linalg.norm(self.sizes))
+
+    @property
+    def typical_size(self) -> float:
+        """The size of a typical feature."""
+        return float(np.median(self.sizes[self.sizes > 0])) if self.sizes.any() else 1.0
+
+    @property
     def absolute(self) -> Features:
         """|Z|."""
         return replace(self, is_absolute=True)
@@ -65,6 +75,10 @@ class Features:
     def lowered(self, weights: Floats) -> Floats:
         """weights @ `inner_products`."""
         return weights
+
+    def spanned(self, amounts: Matrix) -> Floats:
+        """The weights of one weighted sum of the samples for each row of amounts."""
+        return dense(self.combine(amounts))
 
     def scaled(self, factor: float) -> Features:
         """The same features times `factor`."""
@@ -90,14 +104,18 @@ class Features:
         return sums / self.shape[0] * self.scale, np.sqrt(squares / self.shape[0]) * self.scale
 
     @cached_property
+    def squares(self) -> Floats:
+        """Each row's squared length."""
+        if sparse.issparse(self.X):
+            return np.asarray(self.X.power(2).sum(axis=1) * self.scale**2)
+        blocks = map(self._shifted, self._chunks())
+        squares = np.concatenate([np.einsum("ij,ij->i", each, each) for each in blocks])
+        return np.asarray(squares * self.scale**2)
+
+    @cached_property
     def lengths(self) -> Floats:
         """Each row's length plus the mean length, so that none is near 0."""
-        if sparse.issparse(self.X):
-            squares = (self.X * self.X).sum(axis=1)
-        else:
-            blocks = map(self._shifted, self._chunks())
-            squares = np.concatenate([np.einsum("ij,ij->i", block, block) for block in blocks])
-        lengths: Floats = np.sqrt(squares)
+        lengths: Floats = np.sqrt(self.squares)
         return lengths + (lengths.mean() or 1.0)
 
     def take(self, samples: Indices | slice) -> Matrix:
@@ -106,6 +124,11 @@ class Features:
         if isinstance(samples, slice) or sparse.issparse(block):
             return block if self.scale == 1.0 else block * self.scale
         return np.multiply(block, self.scale, out=block)  # indexing by an array made a copy
+
+    def gram(self, samples: Indices) -> Floats:
+        """The inner products of these samples with each other."""
+        rows = self.take(samples)
+        return dense(rows @ rows.T)
 
     def scores(self, weights: Floats) -> Floats:
         """weights @ Zᵀ: one row of scores for each row of weights."""

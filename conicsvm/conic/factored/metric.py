@@ -47,8 +47,12 @@ class MetricCore(ConeProgram):
         return sparse.csc_array(P if self.rest.P is None else P + self.rest.P)
 
     def quadratic_times(self, x: Floats) -> Floats:
-        product, W = self.rest.quadratic_times(x), x[self._weights].reshape(self._shape)
-        product[self._weights] += (self.metric @ self._features.lowered(W)).ravel()
+        product, W = np.zeros(x.size), x[self._weights].reshape(self._shape)
+        np.matmul(
+            self.metric, self._features.lowered(W), out=product[self._weights].reshape(self._shape)
+        )
+        if self.rest.P is not None:
+            product += self.rest.quadratic_times(x)
         return product
 
     def quadratic_terms(self, x: Floats) -> Floats:

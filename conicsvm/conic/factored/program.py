@@ -15,6 +15,7 @@ from ..cones import Cones
 from ..constraint import Constraint
 from ..program import ConeProgram, Program
 from .features import Features
+from .metric import MetricCore, Quadratic
 from .rows import SampleRows
 from .slacks import Slacks
 from .templates import RowTemplates
@@ -207,11 +208,27 @@ class FactoredProgram(Program):
         u = np.concatenate([weights, column_maxima(templates.fast_offset)])
         return np.concatenate([np.maximum(u, self.core.column_sizes()), np.ones(len(self.slacks))])
 
+    def merit(self, x: Floats) -> tuple[float, float]:
+        """The hard rows' violation at x's core variables, and the objective with least slacks."""
+        u = x[: self.core_size]
+        shortfall = self.at_least - self.rows.times(u)
+        violation = float(shortfall.max(where=self.slacks.of_row < 0, initial=0.0))
+        return violation, self.objective(np.append(u, self.slacks.needed(shortfall)))
+
     def with_costs(self, c: Floats) -> FactoredProgram:
         """The same program with other costs of the core variables."""
         core = copy(self.core)
         core.c = c
         return replace(self, core=core)
+
+    def with_objective(self, objective: Quadratic) -> FactoredProgram:
+        """The same program with another objective of the core variables."""
+        core, weights = self.core, np.zeros(self.core_size - objective.cost.size)
+        P = sparse.diags_array(np.append(weights, objective.curvature), format="csc")
+        rest = ConeProgram.unchecked(
+            core.A, core.b, np.append(weights, objective.cost), core.cones, P
+        )
+        return replace(self, core=MetricCore(rest, objective.metric, self.rows.features))
 
     def without_objective(self) -> FactoredProgram:
         free = replace(self.slacks, price=np.zeros(len(self.slacks)))

@@ -12,6 +12,7 @@ from scipy import sparse
 from ..arrays import Floats, Indices, Matrix
 from .features import Features
 from .gathered import GatheredRows
+from .kernel import KernelFeatures
 from .templates import RowTemplates
 
 _SELECTOR_ROWS = 1_000_000  # beyond this, a loop over templates saves storing an index per row
@@ -104,7 +105,10 @@ class SampleRows:
         if self.gathered:
             return self.gathered.transposed_times(y)
         shape = self.templates.mix.shape[1], self.features.shape[0]
-        if shape[1] > _MANY_SAMPLES and _COPY_COST * np.count_nonzero(y) < shape[1]:
+        is_rare = shape[1] > _MANY_SAMPLES and _COPY_COST * np.count_nonzero(y) < shape[1]
+        if is_rare and not isinstance(
+            self.features, KernelFeatures
+        ):  # which skip the others anyway
             support = np.flatnonzero(y)
             return self.subset(support).on_own_samples().transposed_times(y[support])
         if len(self) <= _SELECTOR_ROWS:

@@ -81,6 +81,11 @@ class Slacks:
             return np.broadcast_to(hard, self.of_row.shape)
         return values if self.one_per_row else np.concatenate([values, [hard]]).take(self.of_row)
 
+    def at(self, values: Floats, rows: Indices, hard: float = 0.0) -> Floats:
+        """`spread` on some rows only."""
+        slack = self.of_row[rows]
+        return np.where(slack < 0, hard, values[slack]) if len(self) else np.full(rows.size, hard)
+
     def collect(self, values: Floats) -> Floats:
         """One value per row, summed over each slack's rows."""
         if not self.weight.size:

@@ -37,6 +37,14 @@ class RowTemplates:
         return self.fast_offset.T
 
     @cached_property
+    def sparse_mix(self) -> Matrix:
+        """`mix` as a CSR array."""
+        places = np.flatnonzero(self.mix != 0)
+        template, score = np.divmod(places, self.mix.shape[1])
+        layout = score, np.searchsorted(template, np.arange(len(self) + 1))
+        return sparse.csr_array((self.mix.take(places), *layout), shape=self.mix.shape)
+
+    @cached_property
     def terms(self) -> tuple[Indices, Floats]:
         """For each template, the scores that it mixes and their coefficients, padded with zeros."""
         return packed_nonzeros(self.mix)
@@ -66,15 +74,8 @@ class RowTemplates:
     @cached_property
     def outer_products(self) -> Matrix:
         """The matrix with one column per group: mix mixᵀ, as K² entries."""
-        count = self.mix.shape[1]
-        scores, coefficients = (part[self.groups[:-1]] for part in self.terms)
-        places = scores[:, :, None] * count + scores[:, None, :]
-        values = coefficients[:, :, None] * coefficients[:, None, :]
-        starts = np.arange(len(scores) + 1) * scores.shape[1] ** 2
-        shape = count**2, len(scores)
-        products = sparse.csc_array((values.ravel(), places.ravel(), starts), shape=shape)
-        products.eliminate_zeros()
-        return products.toarray() if count <= 8 else products
+        (scores, coefficients), first = self.terms, self.groups[:-1]
+        return outer_products(scores[first], coefficients[first], self.mix.shape[1])
 
     @cached_property
     def by_offset(self) -> Combinations:
@@ -86,6 +87,16 @@ class RowTemplates:
         size = u.size - self.offset.shape[1]
         count = self.mix.shape[1]
         return u[:size].reshape(count, size // max(count, 1)), self.fast_offset @ u[size:]
+
+
+def outer_products(scores: Indices, coefficients: Floats, count: int) -> Matrix:
+    """The matrix with a column mix mixᵀ for each mix of `count` scores, given by its `terms`."""
+    places = scores[:, :, None] * count + scores[:, None, :]
+    values = coefficients[:, :, None] * coefficients[:, None, :]
+    starts = np.arange(len(scores) + 1) * scores.shape[1] ** 2
+    products = sparse.csc_array((values.ravel(), places.ravel(), starts), (count**2, len(scores)))
+    products.eliminate_zeros()
+    return products.toarray() if count <= 8 else products
 
 
 class Combinations:

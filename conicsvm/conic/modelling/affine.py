@@ -291,7 +291,8 @@ def _compressed(
 ) -> Matrix:
     """A canonical CSR or CSC array in one construction, since each takes SciPy long to validate."""
     order = major.argsort(kind="stable")
-    starts = np.bincount(major + 1, minlength=1 + shape[kind is sparse.csc_array]).cumsum()
+    starts = np.bincount(major + 1, minlength=1 + shape[kind is sparse.csc_array])
+    np.cumsum(starts, out=starts)
     matrix = kind((values[order], minor[order], starts), shape=shape)
     matrix.sum_duplicates()
     if not matrix.data.all():

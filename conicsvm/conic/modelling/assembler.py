@@ -205,7 +205,7 @@ class Assembler(ConeConstraints):
         """c, P and the constant term."""
         linear, squares = self._cost or (Affine.of(0.0), None)
         constant = float(linear.constant.sum())
-        c = np.bincount(linear.variable, linear.coefficient, self._size).astype(float)
+        c = np.bincount(linear.variable, linear.coefficient, self._size).astype(float, copy=False)
         if squares is None:
             return c, None, constant
         entry, variable, coefficient = squares.entry, squares.variable, squares.coefficient

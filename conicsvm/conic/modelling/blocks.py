@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Indices, Mask
+from ..arrays import Floats, Indices, Mask, packed_nonzeros
 from ..factored.features import Features
 from ..factored.program import FactoredProgram
 from ..factored.rows import SampleRows
@@ -63,10 +63,6 @@ class RowBlock:
         soft = (budgets >= 0) | (price is not None)
         return cls(samples, mix, offset, bounds, price or 0.0, budgets, weights, soft, shared)
 
-    def weight_of(self, template: int) -> Floats:
-        """The weights of one template's slacks."""
-        return np.asarray(self.weight[template] if self.weight.ndim == 2 else self.weight)
-
 
 def factor(
     core: ConeProgram, features: Features, blocks: list[RowBlock]
@@ -74,63 +70,85 @@ def factor(
     """The program of `core` and the blocks' rows, and the first row of each block's templates."""
     mix = np.vstack([block.mix for block in blocks])
     # Templates with one mix up to sign become neighbours, so that they can share a Gram matrix.
-    leading = np.take_along_axis(mix, np.argmax(mix != 0, axis=1)[:, None], axis=1)
-    order = np.lexsort((mix * np.sign(leading)).T)
-    listed = [(block, template) for block in blocks for template in range(len(block.mix))]
-    owners = [listed[place] for place in order]
+    scores, values = packed_nonzeros(mix)
+    keys = np.hstack([values * np.sign(values[:, :1]), scores])
+    order = np.lexsort(keys.T) if keys.size else np.arange(len(mix))
+    layout = _Layout(blocks, order)
 
     offset = Affine.concatenate([block.offset for block in blocks])[order]
     first_other = mix.shape[1] * features.shape[1]
     shifted = replace(offset, variable=np.maximum(offset.variable - first_other, 0))
     templates = RowTemplates(mix[order], shifted.matrix(core.c.size - first_other))
 
-    starts = np.cumsum([0, *(block.samples.size for block, _ in owners)])
+    starts = np.append(0, layout.sizes.cumsum())
     index_type: type = np.int32 if features.shape[0] < 2**31 else np.int64
-    sample: Indices = np.concatenate([block.samples for block, _ in owners], dtype=index_type)
+    sample: Indices = np.concatenate(
+        [blocks[each].samples for each in layout.block], dtype=index_type
+    )
     if sample.min() < 0 or sample.max() >= features.shape[0]:
         raise ValueError(f"Sample numbers must lie between 0 and {features.shape[0] - 1}.")
     rows = SampleRows(features, templates, starts, sample)
     if len(rows) * core.c.size <= _FEW_ENTRIES:
         rows = replace(rows, gathered=rows.gather())
-    bounds = [block.at_least - b for (block, _), b in zip(owners, offset.constant, strict=True)]
-    slacks = _slacks(owners, len(rows), first_budget=core.cones.zero)
-    firsts, ends = (
-        core.cones.zero + starts[order.argsort()],
-        np.cumsum([len(b.mix) for b in blocks]),
-    )
-    program = FactoredProgram(core, rows, _filled(bounds, rows.counts), slacks)
-    return program, np.split(firsts, ends[:-1])
+    at_least = layout.filled([block.at_least for block in blocks], less=offset.constant)
+    program = FactoredProgram(core, rows, at_least, layout.slacks(first_budget=core.cones.zero))
+    ends = np.cumsum([len(block.mix) for block in blocks])
+    return program, np.split(core.cones.zero + starts[order.argsort()], ends[:-1])
 
 
-def _slacks(owners: list[tuple[RowBlock, int]], row_count: int, first_budget: int) -> Slacks:
-    if not any(block.soft[template] for block, template in owners):
-        nothing = np.zeros(0)
-        return Slacks(np.broadcast_to(-1, row_count), nothing, nothing, np.zeros(0, dtype=int))
-    of_row, count = [], 0
-    first_slack: dict[tuple[RowBlock, int], int] = {}
-    for block, template in owners:
-        size, group = block.samples.size, (block, 0 if block.shared else template)
-        if block.soft[template] and group not in first_slack:
-            first_slack[group], count = count, count + size
-        of_row.append(
-            first_slack[group] + np.arange(size) if block.soft[template] else np.full(size, -1)
+class _Layout:
+    """The blocks' templates in the given `order`: each one's `block`, `number` there, and size."""
+
+    def __init__(self, blocks: list[RowBlock], order: Indices) -> None:
+        self._blocks, self._order = blocks, order
+        counts = np.array([len(block.mix) for block in blocks])
+        self.block = np.arange(len(blocks)).repeat(counts)[order]
+        self.number = order - (counts.cumsum() - counts)[self.block]
+        self.sizes = np.array([block.samples.size for block in blocks])[self.block]
+
+    def filled(
+        self, parts: list[Floats], chosen: Indices | slice = slice(None), less: Floats | float = 0.0
+    ) -> Floats:
+        """Each block's part, on the rows of the chosen templates. One value takes no memory.
+
+        A part is a scalar, or has a value for each sample or for each row.
+        """
+        block, sizes = self.block[chosen], self.sizes[chosen]
+        if not any(part.ndim for part in parts):
+            values = np.array(parts)[block] - less
+            is_one = (values == values[0]).all()
+            return np.broadcast_to(values[0], int(sizes.sum())) if is_one else values.repeat(sizes)
+        tables = [
+            np.broadcast_to(part, (len(each.mix), each.samples.size))
+            for part, each in zip(parts, self._blocks, strict=True)
+        ]
+        places = zip(block.tolist(), self.number[chosen].tolist(), strict=True)
+        values = np.concatenate([tables[owner][number] for owner, number in places])
+        return values - np.repeat(less, sizes) if np.any(less) else values
+
+    def slacks(self, first_budget: int) -> Slacks:
+        """A slack for each row of a soft template, or of the first that a block's rows share."""
+        blocks, sizes = self._blocks, self.sizes
+        soft = np.concatenate([block.soft for block in blocks])[self._order]
+        if not soft.any():
+            nothing = np.zeros(0)
+            return Slacks(
+                np.broadcast_to(-1, sizes.sum()), nothing, nothing, np.zeros(0, dtype=int)
+            )
+        own, firsts = np.arange(soft.size), np.unique(self.block, return_index=True)[1]
+        is_shared = np.array([block.shared for block in blocks])[self.block]
+        leader = np.where(is_shared, firsts[self.block], own)
+        leaders = np.flatnonzero(soft & (leader == own))
+        first_slack = np.zeros(soft.size, dtype=int)
+        first_slack[leaders] = sizes[leaders].cumsum() - sizes[leaders]
+        of_row = np.arange(sizes.sum())
+        if leaders.size < soft.size:
+            of_row += (first_slack[leader] - (sizes.cumsum() - sizes)).repeat(sizes)
+            of_row[~soft.repeat(sizes)] = -1
+        budgets = np.concatenate([block.budget for block in blocks])[self._order][leaders]
+        return Slacks(
+            of_row=of_row,
+            price=self.filled([np.asarray(block.price, dtype=float) for block in blocks], leaders),
+            weight=self.filled([block.weight for block in blocks], leaders),
+            budget=np.where(budgets < 0, -1, first_budget + budgets).repeat(sizes[leaders]),
         )
-    sizes = np.array([block.samples.size for block, _ in first_slack])
-    budgets = np.array([block.budget[template] for block, template in first_slack])
-    return Slacks(
-        of_row=np.concatenate(of_row),
-        price=_filled([np.asarray(block.price) for block, _ in first_slack], sizes),
-        weight=_filled([block.weight_of(template) for block, template in first_slack], sizes),
-        budget=np.repeat(np.where(budgets < 0, -1, first_budget + budgets), sizes),
-    )
-
-
-def _filled(parts: list[Floats], sizes: Indices) -> Floats:
-    """Concatenate scalars or vectors of the given sizes; one repeated value takes no memory."""
-    if any(part.ndim for part in parts):
-        pairs = zip(parts, sizes, strict=True)
-        return np.concatenate([part if part.ndim else part.repeat(size) for part, size in pairs])
-    values = np.array(parts, dtype=float)
-    if (values == values[0]).all():
-        return np.broadcast_to(values[0], int(sizes.sum()))
-    return np.repeat(values, sizes)

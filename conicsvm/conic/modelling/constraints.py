@@ -30,7 +30,9 @@ class ConeConstraints:
         constant = np.zeros(shape)
         entry, first = np.arange(constant.size), self._size
         self._size += constant.size
-        return Affine(constant, entry, first + entry, np.ones(entry.size), self._identity)
+        # The weights come first, and may be millions, so they take no more arrays than they must.
+        numbers, ones = first + entry if first else entry, np.broadcast_to(1.0, entry.size)
+        return Affine(constant, entry, numbers, ones, self._identity)
 
     @overload
     def require(self, relation: Relation, /) -> Constraint: ...

@@ -10,14 +10,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..backend import Answer, Backend, Claim
+from ..backend import Answer, Backend, Claim, SweepingBackend
 from ..certificates import ray_program
 from ..checking.polish import polish
 from ..checking.verdict import judge
+from ..factored.program import FactoredProgram
 from ..program import Program
 from ..runtime.memory import TooLargeError
 from ..solution import Attempt, KKTReport, Solution, Status
@@ -26,7 +27,10 @@ from .fill import sparse_factor_fits
 
 # Solvers measure residuals over whole vectors, so they are asked for these shares of `tol`.
 ACCURACIES = (1e-2, 1e-4, 1e-6)
+SWEEP_ACCURACIES = (0.5, 1e-2, 1e-4)  # a backend that sweeps measures them as the checker does
 OUT_OF_BUDGET = "The time or the iterations ran out. Raise time_limit or max_iter."
+
+Call: TypeAlias = Callable[[Backend, Program, Answer | None, float], Answer]
 
 
 @dataclass
@@ -38,7 +42,7 @@ class Strategy:
     tol: float
     stop_at_bound: float
     may_polish: bool
-    call: Callable[[Backend, Program, Answer | None, float], Answer]
+    call: Call
     exhausted: Callable[[], bool]
     attempts: list[Attempt]
     checking_seconds: float = 0.0
@@ -66,7 +70,7 @@ class Strategy:
     def _tighten(self, backend: Backend, equilibrated: bool) -> Iterator[Solution]:
         """One backend's solutions, as it is asked for more and more accuracy."""
         answer = None
-        for share in ACCURACIES:
+        for share in SWEEP_ACCURACIES if isinstance(backend, SweepingBackend) else ACCURACIES:
             ask = partial(self._ask, backend, equilibrated, self.tol * share)
             answer, solution = self._grow(ask, answer)
             yield solution
@@ -151,3 +155,12 @@ def _best(solutions: list[Solution]) -> Solution:
         solutions,
         key=lambda each: (not each.status.verified, np.isnan(each.objective), each.kkt.worst),
     )
+
+
+def better_of(program: FactoredProgram, earlier: Solution, later: Solution) -> Solution:
+    """The later solution. If that is unverified, it takes the earlier point if better."""
+    if later.status.verified or np.isnan(earlier.objective):
+        return later
+    if np.isfinite(later.objective) and program.merit(later.x) <= program.merit(earlier.x):
+        return later
+    return replace(earlier, status=later.status, reason=later.reason)

@@ -106,6 +106,13 @@ class WorkingSet:
             self._selection.seed(shortfall, count, per_merged, most_added=_GUESS_MOST_ADDED)
         self._relax()
 
+    @classmethod
+    def left_to_backend(cls, whole: Program, start: Answer | None) -> "WorkingSet":
+        """The whole program as it is, for a backend that chooses its own rows."""
+        rows = cls.__new__(cls)
+        rows.program, rows.start, rows._relaxation = whole, start, None
+        return rows
+
     def _seed_by_estimate(self, deadline: float) -> None:
         rough, shortfall = rough_solution(self.whole, deadline)
         self.is_from_guess = False

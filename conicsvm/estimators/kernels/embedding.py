@@ -23,8 +23,9 @@ _EPSILON = float(np.finfo(float).eps)
 _RANK_TOLERANCE, FINEST_RANK_TOLERANCE = 1e-12, 16 * _EPSILON
 _LARGEST_MISFIT = 1e-5  # of the largest k(x, x); far above the rounding error of a true factor
 _TRANSPOSED_ROWS = 64  # so many are copied out of LAPACK's order within the cache
-_SUGGESTED_LANDMARKS = 1000  # a Nyström approximation that is quick and usually accurate
+_SUGGESTED_LANDMARKS = 500  # a Nyström approximation that is quick and usually accurate
 _GRAM_COPIES = 4  # the Gram matrix, its factor, and the solver's two of that size
+_ADVISED_SHARE = 0.2  # of the memory, for the features; a fit holds a few arrays of their size
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Embedding:
     rows, `spanned` lists those, and the others count as having lost everything.
     """
 
-    features: Floats
+    features: Matrix
     expand: Callable[[Floats], KernelExpansion]
     dropped: Floats
     rounding: Floats
@@ -71,31 +72,30 @@ def float_embedding(
     """
     count, pool = X.shape[0], X if spanned is None else X[spanned]
     pool = (pool if landmarks is None else landmarks).astype(float, copy=False)
-    require_memory(count, pool.shape[0], exact=landmarks is None)
+    size, what = pool.shape[0], f"n_components={pool.shape[0]} on {count:,} rows"
+    if landmarks is None:
+        what = f"An exact kernel on {count:,} rows, with {size:,} or more as landmarks,"
+    require_memory(float(size) * (count + (_GRAM_COPIES - 1) * size), what, count)
     gram = kernel(pool, pool)
     diagonal = gram.diagonal().copy()
     factor, pivots, noise = _factor(gram, tolerance)
     del gram
     largest = diagonal.max()
-    rounding = _EPSILON * largest * (2 + (kernel.degree if kernel.kind == "poly" else 0))
     left = diagonal - row_norms(factor, squared=True)
     left[pivots] = 0.0
     # A negative remainder, or a misfit that the dropped lengths cannot explain, is rounding too.
-    rounding = max(rounding, -left.min(), noise - left.max())
+    roundings = kernel.roundings(diagonal, max(-left.min(), noise - left.max()))
     kept, triangle = pool[pivots], factor[pivots]
 
     def solve(right: Floats, trans: str) -> Floats:
         solved = linalg.solve_triangular(triangle, right.T, trans, lower=True, check_finite=False)
         return np.asarray(solved.T)
 
-    # A polynomial's values are rounded relative to their own size, unless its terms cancel.
-    relative = kernel.kind == "poly" and kernel.coef0 >= 0
     features, dropped = factor, np.maximum(left, 0.0)
-    roundings = rounding * np.where(relative, diagonal / largest, 1.0)
     if landmarks is not None or spanned is not None:
         features, others = np.empty((count, len(pivots))), np.arange(count)
         own = dropped, roundings
-        dropped, roundings = np.full(count, dropped.max()), np.full(count, rounding)
+        dropped, roundings = np.full(count, dropped.max()), np.full(count, roundings.max())
         if spanned is not None:
             others, dropped[:] = np.delete(others, spanned), np.inf
             features[spanned], (dropped[spanned], roundings[spanned]) = factor, own
@@ -120,21 +120,12 @@ def not_a_kernel() -> ValueError:
     )
 
 
-def numbers_needed(samples: int, landmarks: int) -> float:
-    """How many numbers a fit holds whose features span that many landmarks."""
-    return float(landmarks) * (samples + (_GRAM_COPIES - 1) * landmarks)
-
-
-def require_memory(samples: int, landmarks: int, *, exact: bool) -> None:
-    """Refuse a kernel whose matrices cannot fit in this computer's memory."""
-    what = f"n_components={landmarks} on {samples:,} rows"
-    if exact:
-        what = f"An exact kernel on {samples:,} rows, with {landmarks:,} or more as landmarks,"
-    fitting = int(
-        min(_SUGGESTED_LANDMARKS, memory.installed_bytes() / _GRAM_COPIES / (8 * samples))
-    )
+def require_memory(numbers: float, what: str, samples: int) -> None:
+    """Refuse a kernel on so many samples, if the numbers that it holds cannot fit in memory."""
+    room = _ADVISED_SHARE * memory.installed_bytes() / 8
+    fitting = max(1, int(min(_SUGGESTED_LANDMARKS, room / samples)))
     memory.require_memory(
-        numbers_needed(samples, landmarks),
+        numbers,
         what,
         f"Set n_components={fitting}, for example, for a Nyström approximation of "
         f"{8 * samples * fitting / 1e9:.1f} GB.",

@@ -1,31 +1,26 @@
-"""A fit on a kernel's features, refined until it holds for the kernel itself.
+"""A fit under a kernel: on its values if sweeps will do, and otherwise on explicit features.
 
-The features' Gram matrix differs from the kernel's by a matrix E, of dropped directions and
-rounding. A classifier on the features is one for the kernel too, so only its optimality is in
-doubt: the multipliers α that prove it lose αᵀEα of their dual bound.
+Either way it is refined until it holds for the kernel itself; see `rounding`.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from ...conic import Solver, Status
-from ...conic.arrays import Floats, Indices, Matrix
+from ...conic.arrays import Indices, Matrix
+from ...conic.runtime import memory
 from ...conic.runtime.memory import TooLargeError
+from ...conic.solver import OUT_OF_BUDGET
 from ...models.data import LabelledData, require_class_count
 from ...multiclass import AllTogether, NoClassifierError, NotSeparableError, Result, TrainingSet
-from ...multiclass.all_together import ClaimedOptimum, SolvedTrainingSet
-from ...multiclass.classifier import Classifier
-from ...multiclass.support import support_rows
-from ...multiclass.widening.claimed import checked_widening
+from ...multiclass.margins import class_scores
 from ...multiclass.widening.methods import Method
 from .decimals import PreciseExpansion, precise_embedding
-from .dual import Dual, DualPoint
 from .embedding import FINEST_RANK_TOLERANCE, Embedding, float_embedding
 from .functions import Kernel, KernelExpansion
-from .support import solve_dual
-from .widening import widened_point
+from .rounding import lost_bound, near_rows
+from .values import implicit_embedding, require_support
 
 _MOST_REFINEMENTS = 6  # each is a whole fit, so their number bounds the time
 _SAFETY = 0.03  # a refinement aims at this share of the allowed error, as multipliers change
@@ -33,22 +28,30 @@ _BLIND_STEP = 1e-16  # how much finer to look when there is no classifier to say
 _CHECKED_ROWS = 256  # a sample shows rounding in the scores, at a fraction of a prediction's cost
 # The square of a float's precision: no two rows differ by less, relative to their squared length.
 _SMALLEST_SPREAD = 1e-32
-_FEW_SAMPLES = 300  # the features of this many are quicker to compute than their support
-_MANY_SAMPLES = 4000  # from here, even a rough support is quicker than the features of them all
-# The features span the samples that clear a margin by less than this share of its σ: at (O)'s
-# optimum, at a rough point, and where widening is still to move the margins.
-_EXACT_ROOM, _ROUGH_ROOM, _WIDENING_ROOM = 1e-3, 0.2, 0.45
-_MOST_SPANNED = 0.75  # of the samples; where more are that near, widening may need any
+_FEW_SAMPLES = 300  # the features of this many are quicker to compute than Numba is to import
+_PILOT_ROWS = 2000  # a fit on this many takes a fraction of a second
+# Explicit features span the samples that clear a margin by less than this share of its σ: at (O)'s
+# optimum, and where the margins are still to move.
+_EXACT_ROOM, _WIDENING_ROOM = 1e-3, 0.45
+_SECONDS_PER_VALUE = 1e-8  # to turn a kernel's values into features, which no limit can cut short
+_MOST_SPANNED = 0.75  # of the samples; where more are that near, any may be needed
 
 
 @dataclass(frozen=True, eq=False)
 class KernelFit:
-    """A result, the features that it refers to, and its classifier in terms of the kernel."""
+    """A result, the data that it refers to, and its classifier in terms of the kernel.
 
-    features: Floats
+    `error` is the share of its size by which the features' error could change it.
+    """
+
     data: TrainingSet
     result: Result
     expansion: KernelExpansion
+    error: float
+
+    def unverified(self, status: Status, reason: str) -> "KernelFit":
+        """The same classifier with this status."""
+        return replace(self, result=replace(self.result, status=status, reason=reason))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,26 +69,94 @@ class KernelProblem:
         """The samples' rows."""
         return self.samples.X
 
-    @cached_property
-    def _dual(self) -> Dual:
-        return Dual.of(self.samples.codes, self.samples.weights, self.C, self.fit_intercept)
-
-    def fit(self, method: Method, solver: Solver, *, own_steps: bool) -> KernelFit:
-        """The method's classifier, which is "optimal" only if it is so for the kernel.
-
-        With `own_steps`, answers found in the kernel's space may stand in for a backend's.
-        """
+    def fit(self, method: Method, solver: Solver) -> KernelFit:
+        """The method's classifier, which is "optimal" only if it is so for the kernel."""
         require_class_count(self.samples.classes, self.X.shape[0])
-        spanned, optimum = self._support(method, solver)
-        if own_steps and optimum and (widened := self._widened(method, solver, optimum)):
-            return widened
+        is_few = self.X.shape[0] <= _FEW_SAMPLES
+        if self.landmarks is not None or is_few or not solver.automatic().may_sweep:
+            return self._on_features(method, solver, None)
+        self._refuse_vast_support(solver)
+        # Where sweeps cannot give the answer, their (O) still tells which samples matter.
+        can_sweep = solver.may_sweep and method.needs_no_cones(self.samples.classes.size)
+        swept = self._on_values(method if can_sweep else Method("functional"), solver, can_sweep)
+        if swept is None:
+            return self._on_features(method, solver, None)
+        is_solved = swept.result.status == Status.OPTIMAL
+        if can_sweep and is_solved and swept.error <= solver.tol:
+            return swept
+        is_final = is_solved and (can_sweep or method.name == "functional")
+        near = near_rows(swept.data, swept.result, _EXACT_ROOM if is_final else _WIDENING_ROOM)
+        spanned = near if 0 < near.size <= _MOST_SPANNED * self.X.shape[0] or is_final else None
+        values = self.X.shape[0] * (self.X.shape[0] if spanned is None else spanned.size)
+        if solver.exhausted or solver.seconds_left < _SECONDS_PER_VALUE * values:
+            return swept.unverified(Status.LIMIT, OUT_OF_BUDGET)
+        try:
+            fit = self._on_features(method, solver, spanned)
+        except TooLargeError as error:
+            if not can_sweep:
+                raise
+            return swept.unverified(Status.INACCURATE, f"The sweeps gave no proof. {error}")
+        except NoClassifierError:
+            if not solver.exhausted:
+                raise
+            return swept.unverified(Status.LIMIT, OUT_OF_BUDGET)
+        if fit.result.status == Status.LIMIT and self._is_worse(fit, swept):
+            return swept.unverified(Status.LIMIT, OUT_OF_BUDGET)
+        return fit
+
+    def _is_worse(self, fit: KernelFit, other: KernelFit) -> bool:
+        """Whether a fit's (O) is further from the optimum. A hard one's objective does not tell."""
+        assert fit.result.baseline and other.result.baseline
+        own, others = fit.result.baseline, other.result.baseline
+        if own.status == Status.OPTIMAL:
+            return False
+        return bool(np.isinf(self.C) or not own.objective <= others.objective)
+
+    def _refuse_vast_support(self, solver: Solver) -> None:
+        """Raise TooLargeError if a fit on a sample shows that the support will not fit in memory.
+
+        The share of samples inside a margin changes little with their number m, and even on clean
+        data the support grows about as √m.
+        """
+        count, samples = self.X.shape[0], self.samples
+        if count <= 2 * _PILOT_ROWS or 4 * count**2 <= memory.installed_bytes():
+            return
+        rows = np.random.default_rng(0).choice(np.flatnonzero(samples.codes >= 0), _PILOT_ROWS)
+        weights = None if samples.weights is None else samples.weights[rows]
+        part = LabelledData.of(self.X[rows], samples.codes[rows], weights)
+        if part.classes.size < 2:
+            return
+        ratio = count / _PILOT_ROWS
+        pilot = replace(self, samples=part)
+        if fit := pilot._on_values(Method("functional"), solver.branch(), False):
+            errors, support = (near_rows(fit.data, fit.result, room).size for room in (-1.0, 0.0))
+            require_support(count, int(max(errors * ratio, support * ratio**0.5)))
+
+    def _on_values(self, method: Method, solver: Solver, is_answer: bool) -> KernelFit | None:
+        """The fit by sweeps, if they give a classifier. Unless it `is_answer`, any backend may."""
+        embedding = implicit_embedding(self.kernel, self.X)
+        data = self._training_set(embedding)
+        sweeper = (solver if is_answer else solver.automatic()).sweeping()
+        result = method.run(sweeper, data, self.C)
+        solver.merge(sweeper)
+        if isinstance(result.error, NotSeparableError) and self._are_equal(result.error.rows):
+            raise result.error
+        if result.point is None:
+            return None
+        fit = self._judged(embedding, data, result, method)
+        if not self.kernel.is_known_definite:
+            float_embedding(self.kernel, fit.expansion.landmarks)  # which refuses any other
+        return fit
+
+    def _on_features(self, method: Method, solver: Solver, spanned: Indices | None) -> KernelFit:
+        """The fit on explicit features, which at first span the rows `spanned` or else all."""
         embedding: Embedding | None = float_embedding(
             self.kernel, self.X, self.landmarks, spanned=spanned
         )
         fit = refusal = None
         for refinement in range(_MOST_REFINEMENTS + 1):
             assert embedding is not None
-            data = self._training_set(embedding, optimum if own_steps else None)
+            data = self._training_set(embedding)
             result, refusal = self._run(method, solver, data)
             if embedding.spanned is not None and (refusal or result.point is None):
                 if solver.exhausted:
@@ -93,11 +164,13 @@ class KernelProblem:
                 embedding = float_embedding(self.kernel, self.X)  # the span may be to blame
                 continue
             if result.point is not None:
-                latest, error = self._judged(embedding, data, result, method)
+                latest = self._judged(embedding, data, result, method)
                 fit = None if refusal else latest
-                if error <= solver.tol:
+                if latest.error <= solver.tol:
                     break
-                needed = embedding.error() * max(solver.tol / error * _SAFETY, _BLIND_STEP**4)
+                needed = embedding.error() * max(
+                    solver.tol / latest.error * _SAFETY, _BLIND_STEP**4
+                )
             elif isinstance(refusal, NotSeparableError):
                 if self._settles(embedding, refusal):
                     break
@@ -111,74 +184,25 @@ class KernelProblem:
                 break
         if fit is None:
             raise refusal or result.missing_classifier
-        if error > solver.tol and fit.result.status == Status.OPTIMAL:
+        if fit.error > solver.tol and fit.result.status == Status.OPTIMAL:
             reason = (
-                f"Rounding in the kernel's values could change the result by {error:.1g} of its "
-                "size. Standardise X, lower C, or choose a gamma that suits the data's spread."
+                f"Rounding in the kernel's values could change the result by {fit.error:.1g} of "
+                "its size. Standardise X, lower C, or choose a gamma that suits the data's spread."
             )
-            status = Status.LIMIT if solver.exhausted else Status.INACCURATE
-            return replace(fit, result=replace(fit.result, status=status, reason=reason))
+            return fit.unverified(Status.LIMIT if solver.exhausted else Status.INACCURATE, reason)
         return fit
-
-    def _support(self, method: Method, solver: Solver) -> tuple[Indices | None, DualPoint | None]:
-        """The rows that the features should span, or None for all, and (O)'s optimum if found."""
-        samples = self.samples
-        if self.landmarks is not None or self.X.shape[0] <= _FEW_SAMPLES:
-            return None, None
-        dual = self._dual
-        point, exact = solve_dual(self.kernel, self.X, dual, lambda: solver.exhausted)
-        if point is None or not (exact or self.X.shape[0] > _MANY_SAMPLES):
-            return None, None
-        if not exact:
-            return dual.nearest(point, _ROUGH_ROOM), None
-        room = _EXACT_ROOM
-        if method.name != "functional" and samples.classes.size > 2:
-            room = _WIDENING_ROOM
-        near = point.support | dual.near(point.scores, room)
-        near |= room == _WIDENING_ROOM and near.mean() > _MOST_SPANNED
-        return np.flatnonzero(near), point
-
-    def _widened(self, method: Method, solver: Solver, optimum: DualPoint) -> KernelFit | None:
-        """The plain "pareto" method without a backend, or None unless that passes every check."""
-        plain = method.name == "pareto" and method.pair_weights is method.min_margins is None
-        if not plain or self.samples.classes.size == 2:
-            return None
-        dual, kernel = self._dual, self.kernel
-        found = widened_point(kernel, self.samples, dual, optimum, self.C, lambda: solver.exhausted)
-        if found is None:
-            return None
-        near = found.near | optimum.support | dual.near(optimum.scores, _EXACT_ROOM)
-        embedding = float_embedding(kernel, self.X, spanned=np.flatnonzero(near))
-        data = self._training_set(embedding, optimum)
-        base, claim = (
-            AllTogether(data, C=self.C).solve_with(solver),
-            found.claim(data, embedding.features),
-        )
-        if (
-            result := checked_widening(data, base, claim, method.sample_weight, solver.tol)
-        ) is None:
-            return None
-        fit, error = self._judged(embedding, data, result, method)
-        return fit if error <= solver.tol else None
 
     def _judged(
         self, embedding: Embedding, data: TrainingSet, result: Result, method: Method
-    ) -> tuple[KernelFit, float]:
-        """The fit, and the share of its size by which the features' error could change it."""
-        fit = KernelFit(embedding.features, data, result, embedding.expand(result.classifier.coef))
-        lost = _lost_bound(embedding, data, result, self.C, method.name == "functional")
-        return fit, float(np.nan_to_num(np.maximum(lost, self._score_error(fit)), nan=np.inf))
+    ) -> KernelFit:
+        expansion = embedding.expand(result.classifier.coef)
+        lost = lost_bound(embedding, data, result, self.C, method.name == "functional")
+        error = np.maximum(lost, self._score_error(data, result, expansion))
+        return KernelFit(data, result, expansion, float(np.nan_to_num(error, nan=np.inf)))
 
-    def _training_set(self, embedding: Embedding, optimum: DualPoint | None) -> TrainingSet:
+    def _training_set(self, embedding: Embedding) -> TrainingSet:
         samples = replace(self.samples, X=embedding.features)
-        if optimum is None or embedding.spanned is None:
-            return TrainingSet(samples, fit_intercept=self.fit_intercept)
-        data = SolvedTrainingSet(samples, fit_intercept=self.fit_intercept)
-        coef = self._dual.coefficients(optimum.alpha) @ embedding.features
-        # The dual is that of (O) divided by 2k.
-        multipliers = 2 * samples.classes.size * optimum.alpha
-        data.claim = ClaimedOptimum(Classifier(coef, optimum.intercept, data.classes), multipliers)
-        return data
+        return TrainingSet(samples, fit_intercept=self.fit_intercept)
 
     def _run(
         self, method: Method, solver: Solver, data: TrainingSet
@@ -198,8 +222,8 @@ class KernelProblem:
         spanned = coarse.spanned
         try:
             if spanned is not None:
-                if np.isinf(coarse.error(_near_rows(coarse, data, result, 0.0))):
-                    near = _near_rows(coarse, data, result, _WIDENING_ROOM)
+                if np.isinf(coarse.error(near_rows(data, result, 0.0))):
+                    near = near_rows(data, result, _WIDENING_ROOM)
                     return float_embedding(self.kernel, self.X, spanned=np.union1d(spanned, near))
                 spanned = spanned if coarse.floats_hold_more else None
             if coarse.floats_hold_more or coarse.spanned is not None:
@@ -220,16 +244,19 @@ class KernelProblem:
             interrupted=lambda: solver.exhausted,
         )
 
-    def _score_error(self, fit: KernelFit) -> float:
+    def _score_error(self, data: TrainingSet, result: Result, expansion: KernelExpansion) -> float:
         """How far the predicted scores are from those that were checked, in units of σ."""
-        rows = slice(None, None, 1 + self.X.shape[0] // _CHECKED_ROWS)
-        checked = fit.features[rows] @ fit.result.classifier.coef.T
-        assert fit.result.point is not None
-        sigma = fit.result.point.sigma
+        rows, classifier = (
+            slice(None, None, 1 + self.X.shape[0] // _CHECKED_ROWS),
+            result.classifier,
+        )
+        checked = class_scores(data, classifier).T[rows] - classifier.intercept
+        assert result.point is not None
+        sigma = result.point.sigma
         sigma = sigma[np.isfinite(sigma) & (sigma > 0)]
         # A large score is far from every boundary, so its error is measured against its own size.
         sizes = np.abs(checked).max(axis=1, keepdims=True) + (sigma.min() if sigma.size else 1.0)
-        return float((np.abs(fit.expansion.scores(self.X[rows]) - checked) / sizes).max())
+        return float((np.abs(expansion.scores(self.X[rows]) - checked) / sizes).max())
 
     def _inseparable_resolution(self, embedding: Embedding) -> float:
         """Where to look next for a direction that separates the classes."""
@@ -238,10 +265,13 @@ class KernelProblem:
         # A polynomial has finitely many directions, and this resolution shows them all.
         return max(self.kernel.largest(self.X) * _SMALLEST_SPREAD**self.kernel.degree, 1e-250)
 
+    def _are_equal(self, numbers: list[int]) -> bool:
+        rows = self.X[numbers].astype(float)
+        return bool(abs(rows - rows[[0] * rows.shape[0]]).max() == 0)
+
     def _settles(self, embedding: Embedding, refusal: NotSeparableError) -> bool:
         """Whether rows that these features cannot separate are inseparable for the kernel too."""
-        rows = self.X[refusal.rows].astype(float)
-        if abs(rows - rows[[0] * rows.shape[0]]).max() == 0:
+        if self._are_equal(refusal.rows):
             return True
         finest = self._inseparable_resolution(embedding)
         return self.kernel.kind == "poly" and embedding.error() <= 2 * finest
@@ -254,7 +284,7 @@ class KernelProblem:
         return NotSeparableError(f"{refusal} {limit}", refusal.classes, refusal.rows)
 
 
-def fitted_features(expansion: KernelExpansion, X: Matrix, exact: bool, *, centred: bool) -> Floats:
+def fitted_features(expansion: KernelExpansion, X: Matrix, exact: bool, *, centred: bool) -> Matrix:
     """The training rows X as features of a fitted kernel, which may not be `exact`."""
     kernel, landmarks = expansion.kernel, expansion.landmarks
     if not isinstance(expansion, PreciseExpansion):
@@ -266,42 +296,3 @@ def fitted_features(expansion: KernelExpansion, X: Matrix, exact: bool, *, centr
     if embedding is None:
         raise ValueError(f"{X.shape[0]:,} rows are too many for the digits that this kernel needs.")
     return embedding.features
-
-
-def _near_rows(embedding: Embedding, data: TrainingSet, result: Result, room: float) -> Indices:
-    """The rows that clear some margin by less than the share `room` of its σ."""
-    assert result.point is not None
-    classifier = result.classifier
-    scores = classifier.coef @ embedding.features.T + classifier.intercept[:, None]
-    return support_rows(scores, data.members, result.point.sigma * (1 + room))
-
-
-def _lost_bound(
-    embedding: Embedding, data: TrainingSet, result: Result, C: float, functional: bool
-) -> float:
-    """The share of (O)'s objective, or of a widened margin, that E could account for.
-
-    At (O)'s optimum the multipliers sum to twice the squared norms plus the cost of the slacks,
-    none exceeds the price of a slack, and only support vectors have any. A widening is judged by
-    the same sums, pair by pair.
-    """
-    count = data.classes.size
-    price = count * C * (1.0 if data.weights is None else data.weights.max())
-    costs = count * C * result.budgets if np.isfinite(C) else np.zeros(len(data.pairs))
-    assert result.point is not None
-    support = _near_rows(embedding, data, result, 0.0)
-    entry, norm = embedding.error(support), embedding.error_norm(support)
-    with np.errstate(divide="ignore"):
-        squares = result.point.norms**2 if functional else result.history[0] ** -2.0
-    squares = np.where(np.isfinite(squares), squares, 0.0)
-
-    def lost(total: Floats) -> Floats:
-        return np.asarray(total * np.fmin(entry * total, norm * price * (count - 1)) / (2 * count))
-
-    objective = squares.sum() + costs.sum()
-    share = float(lost(objective + squares.sum()) / objective) if objective else np.inf
-    if functional:
-        return share
-    counted = ~result.point.indistinct & (squares > 0)
-    # A margin changes by half as much as the squared norm.
-    return float((lost(2 * squares + costs)[counted] / (2 * squares[counted])).max(initial=share))

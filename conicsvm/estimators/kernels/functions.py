@@ -7,9 +7,8 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.metrics.pairwise import polynomial_kernel
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.extmath import row_norms
 
@@ -36,9 +35,10 @@ class Kernel:
     coef0: float = 0.0
 
     def __post_init__(self) -> None:
-        if not (callable(self.kind) or self.kind in ("rbf", "poly")):
+        if not (callable(self.kind) or self.kind in ("rbf", "poly", "precomputed")):
             raise ValueError(
-                f'kernel must be "linear", "rbf", "poly" or a function, not {self.kind!r}.'
+                'kernel must be "linear", "rbf", "poly", "precomputed" or a function, not '
+                f"{self.kind!r}."
             )
         if not (isinstance(self.gamma, Real) and 0 < self.gamma < np.inf):
             raise ValueError(f'gamma must be "scale", "auto" or positive, not {self.gamma!r}.')
@@ -47,28 +47,58 @@ class Kernel:
         if not (isinstance(self.coef0, Real) and np.isfinite(self.coef0)):
             raise ValueError(f"coef0 must be a finite number, not {self.coef0!r}.")
 
-    def __call__(self, X: Matrix, Z: Matrix, dtype: DTypeLike = float) -> Floats:
-        """The matrix of k(x, z) over the rows of X and Z, rounded to `dtype`."""
-        X, Z = X.astype(float, copy=False), Z.astype(float, copy=False)
-        if callable(self.kind):
-            given = self.kind(X, Z)
-            values = np.array(given.toarray() if sparse.issparse(given) else given, dtype=float)
-            if values.shape != (X.shape[0], Z.shape[0]):
-                raise ValueError(
-                    f"The kernel function must return a matrix of shape {X.shape[0], Z.shape[0]}, "
-                    f"one value for each pair of rows, but it returned shape {values.shape}."
-                )
-        elif self.kind == "rbf":
-            values = _exponents(X, Z, self.gamma).astype(dtype, copy=False)
-            # Values too small to matter are raised, since products that underflow are slow.
-            np.clip(values, 2 * np.log(np.finfo(values.dtype).eps), 0.0, out=values)
-            np.exp(values, out=values)
-        else:
-            with np.errstate(over="ignore"):
-                values = polynomial_kernel(X, Z, self.degree, self.gamma, self.coef0)
-        if not np.isfinite(values).all():
-            raise ValueError("The kernel gave NaN or infinity. Scale X, or lower gamma or degree.")
-        return values.astype(dtype, copy=False)
+    def __call__(self, X: Matrix, Z: Matrix) -> Floats:
+        """The matrix of k(x, z) over the rows of X and Z."""
+        return self.against(Z)(X)
+
+    def against(self, Z: Matrix) -> Callable[[Matrix], Floats]:
+        """That matrix as a function of X, with the work that depends only on Z done once."""
+        Z = Z.astype(float, copy=False)
+        exponents = _exponents(Z, self.gamma) if self.kind == "rbf" else None
+
+        def matrix(X: Matrix) -> Floats:
+            X = X.astype(float, copy=False)
+            if exponents:
+                # Values too small to matter are raised, since products that underflow are slow.
+                values = exponents(X)
+                np.exp(np.clip(values, 2 * np.log(_EPSILON), 0.0, out=values), out=values)
+            elif callable(self.kind):
+                values = self._of_function(self.kind(X, Z), (X.shape[0], Z.shape[0]))
+            else:
+                with np.errstate(over="ignore", invalid="ignore"):
+                    values = dense(X @ Z.T) * self.gamma + self.coef0
+                    values **= self.degree
+            with np.errstate(all="ignore"):
+                if not np.isfinite(np.einsum("ij->", values)):
+                    raise ValueError(
+                        "The kernel gave NaN or infinity. Scale X, or lower gamma or degree."
+                    )
+            return values
+
+        return matrix
+
+    @staticmethod
+    def _of_function(given: Any, shape: tuple[int, int]) -> Floats:
+        values = np.array(given.toarray() if sparse.issparse(given) else given, dtype=float)
+        if values.shape != shape:
+            raise ValueError(
+                f"The kernel function must return a matrix of shape {shape}, one value for each "
+                f"pair of rows, but it returned shape {values.shape}."
+            )
+        return values
+
+    @property
+    def is_known_definite(self) -> bool:
+        """Whether every Gram matrix is positive semidefinite, so that none need be tested."""
+        return self.kind == "rbf" or (self.kind == "poly" and self.coef0 >= 0)
+
+    def roundings(self, diagonal: Floats, seen: float = 0.0) -> Floats:
+        """The rounding error of the values of samples with these k(x, x), if `seen` is less."""
+        largest, degree = diagonal.max(), self.degree if self.kind == "poly" else 0
+        worst = max(_EPSILON * largest * (2 + degree), seen)
+        # A polynomial's values are rounded relative to their own size, unless its terms cancel.
+        is_relative = degree and self.coef0 >= 0 and largest > 0
+        return worst * diagonal / largest if is_relative else np.full(diagonal.size, worst)
 
     def largest(self, X: Matrix) -> float:
         """A bound on a named kernel's values over the rows of X."""
@@ -77,13 +107,11 @@ class Kernel:
         longest = row_norms(X.astype(float, copy=False), squared=True).max()
         return float((self.gamma * longest + abs(self.coef0)) ** self.degree)
 
-    def blocks(
-        self, X: Matrix, Z: Matrix, dtype: DTypeLike = float
-    ) -> Iterator[tuple[slice, Floats]]:
+    def blocks(self, X: Matrix, Z: Matrix) -> Iterator[tuple[slice, Floats]]:
         """The same matrix, a few rows at a time."""
-        width = max(Z.shape[0], 1 if sparse.issparse(X) else X.shape[1])
+        width, matrix = max(Z.shape[0], 1 if sparse.issparse(X) else X.shape[1]), self.against(Z)
         for rows in gen_batches(X.shape[0], max(_CHUNK_ENTRIES // width, BLOCK_ROWS)):
-            yield rows, self(X[rows], Z, dtype)
+            yield rows, matrix(X[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +125,10 @@ class KernelExpansion:
     def scores(self, X: Matrix) -> Floats:
         """One row for each row of X, and one column for each function."""
         return np.vstack([part @ self.coef.T for _, part in self.kernel.blocks(X, self.landmarks)])
+
+    def zeroed(self) -> "KernelExpansion":
+        """The same landmarks with w = 0."""
+        return KernelExpansion(self.kernel, self.landmarks, 0 * self.coef)
 
     @cached_property
     def pair_norms(self) -> Floats:
@@ -130,30 +162,35 @@ def nystroem_rows(candidates: Indices, n_components: int, random_state: Any) -> 
     return candidates[order[:n_components]]
 
 
-def _exponents(X: Matrix, Z: Matrix, gamma: float) -> Floats:
-    """−γ‖x − z‖² for each pair of rows, to a rounding error wherever its exponential counts.
+def _exponents(Z: Matrix, gamma: float) -> Callable[[Matrix], Floats]:
+    """−γ‖x − z‖² for the rows of some X, to a rounding error wherever its exponential counts.
 
     `rbf_kernel` alone expands the square, which loses every digit far from the origin.
     """
-    if sparse.issparse(X) or sparse.issparse(Z):
-        lengths = gamma * row_norms(X, squared=True)
-        exponents = dense(X @ (2 * gamma * Z.T))
-        exponents -= lengths[:, None]
-        exponents -= gamma * row_norms(Z, squared=True)
-    else:
-        centre = Z.mean(axis=0)
-        near_X, near_Z = X - centre, Z - centre
-        lengths, others = (gamma * np.einsum("ij,ij->i", each, each) for each in (near_X, near_Z))
-        # Two more columns add the squared lengths within the one product.
-        left = np.column_stack([near_X, lengths, np.ones(len(X))])
-        exponents = left @ np.column_stack([2 * gamma * near_Z, -np.ones(len(Z)), -others]).T
-    # Neighbours that are far from the centre still lose digits, so they are subtracted directly.
-    for row in np.flatnonzero(lengths > _LARGEST_EXPONENT):
-        reach = _LARGEST_EXPONENT + np.sqrt(_EPSILON) * lengths[row]
-        if (close := np.flatnonzero(exponents[row] > -reach)).size:
-            differences = Z[close] - X[np.full(close.size, row)]
-            exponents[row, close] = -gamma * row_norms(differences, squared=True)
-    return np.asarray(exponents)
+    centre = None if sparse.issparse(Z) else Z.mean(axis=0)
+    near = Z if centre is None else Z - centre
+    right, others = 2 * gamma * near.T, gamma * row_norms(near, squared=True)
+    # For dense rows, two more columns add the squared lengths within the one product.
+    right = right.tocsr() if centre is None else np.vstack([right, -np.ones(others.size), -others])
+
+    def exponents_of(X: Matrix) -> Floats:
+        if centre is None:
+            lengths, exponents = gamma * row_norms(X, squared=True), dense(X @ right)
+            exponents -= lengths[:, None]
+            exponents -= others
+        else:
+            X = dense(X)
+            lengths = gamma * row_norms(left := X - centre, squared=True)
+            exponents = np.column_stack([left, lengths, np.ones(len(X))]) @ right
+        # Neighbours far from the centre still lose digits, so they are subtracted directly.
+        for row in np.flatnonzero(lengths > _LARGEST_EXPONENT):
+            reach = _LARGEST_EXPONENT + np.sqrt(_EPSILON) * lengths[row]
+            if (close := np.flatnonzero(exponents[row] > -reach)).size:
+                differences = Z[close] - X[np.full(close.size, row)]
+                exponents[row, close] = -gamma * row_norms(differences, squared=True)
+        return np.asarray(exponents)
+
+    return exponents_of
 
 
 def _variance(X: Matrix, weights: Floats) -> float:

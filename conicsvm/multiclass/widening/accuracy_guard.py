@@ -28,13 +28,17 @@ _PROTECTED_LEAD = 1e-3
 def widen_keeping_accuracy(
     solver: Solver,
     data: TrainingSet,
-    base: MeasuredClassifier,
+    baseline: Result,
     weights: Floats,
     sample_weight: Floats | None,
     guess: MeasuredClassifier | None = None,
 ) -> Result:
-    """The bargaining point from (O)'s `base`, at no more than a chance loss of accuracy."""
-    problem = BargainProblem(data, base, Bargain.of(base, weights))
+    """The bargaining point from (O)'s result, at no more than a chance loss of accuracy."""
+    base, multipliers = baseline.point, baseline.multipliers
+    assert base is not None and multipliers is not None
+    problem = BargainProblem(data, base, Bargain.of(base, weights), multipliers)
+    if not problem.bargain.counted.any():
+        return baseline
     widened = reach_bargain(solver, problem, guess)
     if not base.budgets.any():
         return widened

@@ -93,11 +93,13 @@ class BargainProblem:
     """A bargain on some data, from (O)'s classifier `base`, perhaps under a `restriction`.
 
     `incumbent` is a better classifier than `base` that is known to meet all the constraints.
+    `multipliers` are (O)'s, as in `Result`.
     """
 
     data: TrainingSet
     base: MeasuredClassifier
     bargain: Bargain
+    multipliers: Floats
     restriction: Restriction | None = None
     incumbent: MeasuredClassifier | None = None
 

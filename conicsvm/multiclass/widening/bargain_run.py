@@ -16,9 +16,11 @@ The objective does not depend on a pair's scale, but the minorant resists a chan
 gains are large and the front is flat the run therefore creeps, and it gives up.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
-from ...conic import Objective, Solver
+from ...conic import Objective, Solver, Status
 from ...conic.arrays import Floats
 from ...models.sequence import Round
 from ..margins import MeasuredClassifier
@@ -46,7 +48,9 @@ def steer_to_bargain(
     if point is None or not point.meets(problem.bargain.floors):
         return Round(solution)
     certificate = run.program.certificate(solution)
-    return Round(solution, point, problem.is_solved(point, certificate, _SCALE))
+    if problem.is_solved(point, certificate, _SCALE):
+        return Round(replace(solution, status=Status.OPTIMAL, reason=""), point, last=True)
+    return Round(solution, point)
 
 
 class _Run:

@@ -25,7 +25,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...conic import Affine, Constraint, Solution
+from ...conic import Affine, Constraint, FactoredProgram, Solution
 from ...conic.arrays import Floats, Mask
 from ..formulation import Formulation
 from ..margins import MeasuredClassifier
@@ -98,16 +98,21 @@ class Certificate:
 
     @classmethod
     def of(
-        cls, formulation: Formulation, solution: Solution, sigma: Affine, u: Floats
+        cls,
+        formulation: Formulation,
+        solution: Solution,
+        sigma: Affine,
+        u: Floats,
+        program: FactoredProgram | None = None,
     ) -> Certificate:
         """Read it from the checked answer to a formulation's program, whatever its last costs.
 
         `sigma` is the variable given to `separate`. `u` holds the norm of each pair's multiplier of
         `formulation.differences`. The objective and the constraints that are not homogeneous may
         involve the classifier only through those. If the dual side failed the check, the
-        certificate proves nothing.
+        certificate proves nothing. `program` is the one solved, if its quadratic objective changed.
         """
-        program, x, units = formulation.program, solution.x, formulation.sigma_units
+        program, x, units = program or formulation.program, solution.x, formulation.sigma_units
         if not solution.kkt.proves_at_least(-np.inf):
             return cls(np.zeros(units.size), np.zeros(units.size), np.inf)
         y, rows = program.cones.project(solution.y, dual=True), program.rows

@@ -80,6 +80,10 @@ class Method:
                 able = " or ".join(repr(name) for name, own in _OPTIONS.items() if option in own)
                 raise ValueError(f"method={self.name!r} has no use for {option}; {able} has.")
 
+    def needs_no_cones(self, classes: int) -> bool:
+        """Whether sweeps alone can give the classifier, for so many classes."""
+        return self.min_margins is None and (self.name in ("functional", "pareto") or classes == 2)
+
     def run(
         self,
         solver: Solver,
@@ -110,16 +114,15 @@ class Method:
             return _joined([ended])
         counted = ~first.indistinct
         target = int(np.where(counted, first.margins, np.inf).argmin()) if named is None else named
+        can_trade = len(data.pairs) > 1 and counted.any()
+        if can_trade and self.name == "pareto" and not minimums.any():
+            guess = earlier.point if earlier else None
+            widened = widen_keeping_accuracy(solver, data, base, weights, self.sample_weight, guess)
+            result = _joined([base, widened])
         # Naming an indistinct pair is an error, which (ε-P2) reports.
-        if (len(data.pairs) > 1 and counted.any()) or (named is not None and not counted.any()):
-            result = _joined(
-                [
-                    base,
-                    *self._stages(
-                        solver, data, first, weights, minimums, proportions, target, earlier
-                    ),
-                ]
-            )
+        elif can_trade or (named is not None and not counted.any()):
+            stages = self._stages(solver, data, first, weights, minimums, proportions, target)
+            result = _joined([base, *stages])
         elif first.meets(minimums):
             result = _joined([base])  # no pair can gain at another's cost
         else:
@@ -149,12 +152,8 @@ class Method:
         minimums: Floats,
         proportions: Floats,
         target: int,
-        earlier: Result | None,
     ) -> list[Result]:
         """The results after (O): the method's own stage, the minimum margins, and widening."""
-        if self.name == "pareto" and not minimums.any():
-            guess = earlier.point if earlier else None
-            return [widen_keeping_accuracy(solver, data, first, weights, self.sample_weight, guess)]
         stages, wanted = [], first.margins
         if self.name in ("epsilon", "hybrid"):
             stages.append(self._widen_pair(solver, data, first, target))
