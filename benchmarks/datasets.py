@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn import datasets
 from sklearn.preprocessing import StandardScaler
 
@@ -27,20 +28,26 @@ class MissingData(FileNotFoundError):
 
 
 def load(name, data_dir=None):
-    """X and y of one of the paper's examples, a set in scikit-learn, or a file NAME.csv.gz."""
+    """X and y of one of the paper's examples, a set in scikit-learn, or a file of that name."""
     if name in EXAMPLES:
         X, y = EXAMPLES[name]
         return np.array(X, dtype=float), np.array(y)
     if name in _BUNDLED:
         return _BUNDLED[name](return_X_y=True)
-    for folder in [SHIPPED, *([Path(data_dir)] if data_dir else [])]:
+    for folder in [SHIPPED, *([Path(data_dir), Path(data_dir) / "large"] if data_dir else [])]:
         if (path := folder / f"{name}.csv.gz").exists():
             table = pd.read_csv(path)
             X = np.ascontiguousarray(table.iloc[:, :-1], dtype=float)
             return X, np.array(table.iloc[:, -1].tolist())
         if (path := folder / f"{name}.libsvm.gz").exists():
             return datasets.load_svmlight_file(str(path))
-    raise MissingData(f"{name} is not shipped: put {name}.csv.gz in a folder and pass --data")
+        if (path := folder / f"{name}.npz").exists():
+            arrays = np.load(path)
+            if "X" in arrays:
+                return arrays["X"].astype(float), arrays["y"]
+            parts = arrays["data"].astype(float), arrays["indices"], arrays["indptr"]
+            return sparse.csr_matrix(parts, shape=tuple(arrays["shape"])), arrays["y"]
+    raise MissingData(f"{name} is not shipped: put its file in a folder and pass --data")
 
 
 def standardised(X):

@@ -18,6 +18,7 @@ import speed_interfaces
 import speed_kernels
 import speed_solvers
 import speed_surfaces
+import speed_wide
 from datasets import MissingData, load, random_separable, standardised
 from scipy.stats import gmean
 from sklearn.datasets import make_classification
@@ -25,6 +26,9 @@ from threadpoolctl import threadpool_limits
 
 SECTIONS = [
     "default",
+    "wide",
+    "wide-warm",
+    "mnist",
     "classes",
     "kernels",
     "warm",
@@ -95,6 +99,9 @@ def measure(args):
     """Yield one row per measurement."""
     whole_sections = {
         "default": speed_default.default_fit(args.data, args.quick, args.cap),
+        "wide": speed_wide.wide(args.data, args.only, args.quick),
+        "wide-warm": speed_wide.warm_starts(args.data, args.only, args.quick),
+        "mnist": speed_wide.mnist(args.data, args.quick),
         "classes": speed_default.many_classes(args.quick),
         "kernels": speed_kernels.kernels(args.data, args.quick),
         "warm": speed_default.warm_starts(args.data, args.quick),
@@ -184,13 +191,14 @@ def main():
     if args.quick:
         args.only, args.cap = ["wine", "iris", "wdbc"], 0.5
 
-    packages = ["numpy", "scipy", "scikit-learn", "cvxpy", "scs", "clarabel"]
+    packages = ["numpy", "scipy", "scikit-learn", "numba", "cvxpy", "scs", "clarabel"]
     print(f"{platform.machine()}, {os.cpu_count()} cores, {args.threads} BLAS thread(s)")
     print(f"Python {platform.python_version()}", end=", ")
     print(", ".join(f"{name} {version(name)}" for name in packages))
     warnings.simplefilter("ignore")  # peers warn about accuracy, which is checked here instead
     records = []
     with threadpool_limits(args.threads):
+        speed_wide.load_compiled_code()
         for row in measure(args):
             records.append(row | {"ratio": row.get("peer_seconds", np.nan) / row["seconds"]})
             print(row["table"], row["data"], row.get("what", ""), file=sys.stderr)

@@ -93,25 +93,29 @@ def many_classes(quick):
 
 
 def warm_starts(folder, quick):
-    """Twelve values of C from 0.01 to 100, each fit begun at the last, against cold fits."""
+    """Warm against cold fits, on narrow sets."""
+    for name, X, y in standardised_sets(["iris"] if quick else SWEPT, folder):
+        for method in ("functional", "pareto"):
+            yield warm_against_cold(name, X, y, method, quick)
 
-    def sweep(X, y, statuses, **settings):
-        model = GeometricMarginSVC(**settings)
+
+def warm_against_cold(name, X, y, method, quick):
+    """Twelve values of C from 0.01 to 100, each fit begun at the last, against cold fits."""
+    statuses = set()
+
+    def sweep(**settings):
+        model = GeometricMarginSVC(method=method, **settings)
         for C in np.logspace(-2, 2, 2 if quick else 12):
             statuses.add(model.set_params(C=C).fit(X, y).status_)
 
-    for name, X, y in standardised_sets(["iris"] if quick else SWEPT, folder):
-        for method in ("functional", "pareto"):
-            statuses = set()
-            job = partial(sweep, X, y, statuses, method=method)
-            warm, cold = side_by_side(partial(job, warm_start=True), job)
-            yield {
-                "table": f"warm against cold, {method}",
-                "data": name,
-                "seconds": warm,
-                "peer_seconds": cold,
-                "status": ", ".join(sorted(statuses)),
-            }
+    warm, cold = side_by_side(partial(sweep, warm_start=True), sweep)
+    return {
+        "table": f"warm against cold, {method}",
+        "data": name,
+        "seconds": warm,
+        "peer_seconds": cold,
+        "status": ", ".join(sorted(statuses)),
+    }
 
 
 def sparse_svm(X, y, grouped):

@@ -38,8 +38,8 @@ def _sets(folder, quick):
             yield name, *_drawn(name, rows, folder)
 
 
-def _against_svc(table, name, X, y, method):
-    ours, X = GeometricMarginSVC(kernel="rbf", method=method), standardised(X)
+def _against_svc(table, name, X, y, method, prepare=standardised):
+    ours, X = GeometricMarginSVC(kernel="rbf", method=method), prepare(X)
     seconds, peer_seconds = side_by_side(partial(ours.fit, X, y), partial(SVC().fit, X, y))
     return {
         "table": table,
@@ -59,6 +59,8 @@ def kernels(folder, quick):
         yield _against_svc("rbf, (O)", name, X, y, "functional")
         yield _against_svc("rbf, default", name, X, y, "pareto")
     if not quick:
+        with suppress(MissingData):  # unscaled, some of its pairs are indistinct
+            yield _against_svc("rbf, raw", "anneal", *load("anneal", folder), "pareto", np.asarray)
         with suppress(MissingData):
             X, y = _drawn("shuttle", LARGE_ROWS, folder)
             y = y == np.bincount(y).argmax()

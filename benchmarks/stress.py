@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import stress_binary
 import stress_cases
+import stress_hinges
 import stress_kernels
 import stress_programs
 import stress_surfaces
@@ -22,6 +23,7 @@ import conicsvm
 
 FAMILIES = [
     stress_cases,
+    stress_hinges,
     stress_widening,
     stress_kernels,
     stress_surfaces,
@@ -56,7 +58,7 @@ def run_case(kind, seed, backends):
                 backend=backend, time_limit=None if backend == "auto" else TIME_LIMIT
             )
         except conicsvm.BackendError:
-            continue  # the backend lacks one of the program's cones
+            continue  # the backend does not take the program
         except Exception as error:
             records.append((kind.__name__, seed, backend, "raised", repr(error)))
     expected = case.expected
@@ -72,7 +74,9 @@ def main():
     parser.add_argument("--rounds", type=int, default=4, help="each round is about 1,200 solves")
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--only", nargs="+", help="kinds of case, by their names in stress_*.py")
-    parser.add_argument("--backends", nargs="+", default=["auto", *conicsvm.available_backends()])
+    parser.add_argument(
+        "--backends", nargs="+", default=["auto", *conicsvm.available_backends(hinge=True)]
+    )
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--quick", action="store_true", help="one case of each common kind")
     parser.add_argument("--verbose", action="store_true", help="list the unverified solves too")
