@@ -49,7 +49,7 @@ def wide(folder, only, quick):
         } | ({"LinearSVC": LinearSVC(C=0.5)} if sparse.issparse(X) else {})
         jobs = {what: partial(model.fit, X, y) for what, model in models.items()}
         megabytes = {what: peak_megabytes(jobs[what]) for what in ("(O)", "default")}
-        times = side_by_side(*jobs.values(), budget=0.1 if quick else 15.0)
+        times = side_by_side(*jobs.values(), budget=0.1 if quick else 25.0)
         seconds = dict(zip(jobs, times, strict=True))
         contests = ("(O)", "Crammer-Singer"), ("default", "Crammer-Singer"), ("(O)", "LinearSVC")
         for what, against in contests:
