@@ -18,11 +18,6 @@ from .conic import check_backend as check_backend
 from .conic import solve as solve
 from .estimators.geometric import GeometricMarginSVC as GeometricMarginSVC
 from .estimators.one_class import OneClassWarning as OneClassWarning
-from .estimators.plots import MarginHeatmapDisplay as MarginHeatmapDisplay
-from .estimators.plots import ParetoFrontDisplay as ParetoFrontDisplay
-from .estimators.plots import ProgressDisplay as ProgressDisplay
-from .estimators.plots import RegionsDisplay as RegionsDisplay
-from .estimators.plots import RobustAccuracyDisplay as RobustAccuracyDisplay
 from .estimators.robustness import boundary_distance as boundary_distance
 from .estimators.robustness import robust_accuracy as robust_accuracy
 from .estimators.selection import choose_point as choose_point
@@ -54,6 +49,11 @@ from .multiclass import imb as imb
 from .multiclass import maximin as maximin
 from .multiclass.front import ParetoFront as ParetoFront
 from .multiclass.front import pareto_front as pareto_front
+from .plots import MarginHeatmapDisplay as MarginHeatmapDisplay
+from .plots import ParetoFrontDisplay as ParetoFrontDisplay
+from .plots import ProgressDisplay as ProgressDisplay
+from .plots import RegionsDisplay as RegionsDisplay
+from .plots import RobustAccuracyDisplay as RobustAccuracyDisplay
 from .storage.archive import ModelFileError as ModelFileError
 from .storage.archive import load as load
 from .storage.archive import save as save

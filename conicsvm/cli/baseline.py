@@ -9,9 +9,9 @@ import numpy as np
 from ..conic import Status, solve
 from ..conic.runtime.progress import working
 from ..multiclass import AllTogether, NotSeparableError, Result
+from ..tables import Dataset
 from .console import tell
 from .data import class_values, inseparable, naming_file_rows, scaler_for
-from .tables import Dataset
 
 SOFT_C = 1.0
 

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..multiclass import NotSeparableError
+from ..tables import Dataset, ReadOptions, read_training
+from ..tables.errors import listing, quoted
 from .console import counted, tell, visible
 from .notes import training_notes
-from .tables import Dataset, ReadOptions, read_training
-from .tables.errors import listing, quoted
 
 _UNEVEN_SCALES = 100
 _MOST_REPEATS = 100

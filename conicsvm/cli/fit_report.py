@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.preprocessing import StandardScaler
 
 from ..estimators.wrappers import final_model
+from ..tables import Dataset
 from .console import aligned, number
-from .tables import Dataset
 
 _MOST_PAIRS_SHOWN = 45
 _FEATURES_SHOWN = 8

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..columns.cells import is_text
 from ..conic.arrays import Indices
-from .tables import Dataset
+from ..tables import Dataset
 
 # A column is tried on all the rows only if it passes on this many of each class.
 _SCREENED_ROWS = 300

@@ -6,10 +6,10 @@ from typing import Any
 from ..storage.archive import ModelFileError as ModelFileError
 from ..storage.archive import read_model
 from ..storage.inputs import model_input
+from ..tables import PredictionRows, read_for_prediction
 from .console import tell
 from .data import read_options
 from .notes import prediction_notes
-from .tables import PredictionRows, read_for_prediction
 
 
 def model_and_rows(args: Namespace) -> tuple[Any, PredictionRows, Any]:

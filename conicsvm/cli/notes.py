@@ -6,10 +6,10 @@ from typing import Any
 
 from ..columns.cells import has_gaps
 from ..columns.schema import Feature, Schema
+from ..tables import Dataset, PredictionRows
+from ..tables.errors import listing, quoted
 from .console import counted
 from .leaks import leaking_columns
-from .tables import Dataset, PredictionRows
-from .tables.errors import listing, quoted
 
 _NAMED = 12  # rows or columns in a sentence
 _PASSED_OVER = "Passed over as titles, units or totals: row"

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..multiclass import AllTogether, Benson, EpsilonConstraint, Result, imb
+from ..tables import Dataset
 from .baseline import Baseline, start_from
 from .console import margin_headings
 from .data import named_class
-from .tables import Dataset
 
 MODELS = ("O", "SOCP1", "eps-P2", "IMB")
 

@@ -13,9 +13,9 @@ from sklearn.pipeline import Pipeline
 from ..estimators.common import class_weighted
 from ..estimators.kinds import KINDS
 from ..models.data import LabelledData
+from ..tables import Dataset
 from .console import tell
 from .data import class_values, hint_at_scales, named_class, naming_file_rows, read_data, scaler_for
-from .tables import Dataset
 
 _UNLABELLED = -1
 _WORDS = {"true": True, "false": False, "none": None, "inf": np.inf}

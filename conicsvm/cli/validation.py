@@ -13,11 +13,11 @@ from sklearn.model_selection import StratifiedKFold
 from ..conic.arrays import Floats, Indices
 from ..estimators.one_class import OneClassWarning
 from ..estimators.wrappers import final_model
+from ..tables import Dataset
+from ..tables.errors import listing
 from .console import aligned, tell
 from .data import class_values, describe
 from .jobs import run_jobs
-from .tables import Dataset
-from .tables.errors import listing
 from .training import predicted_labels, train_along
 
 

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..estimators.plots.canvas import Display, colours
-from ..estimators.plots.names import as_text
+from ..plots.canvas import Display, colours
+from ..plots.names import as_text
 from .measure import MODES
 from .summary import solve_times
 

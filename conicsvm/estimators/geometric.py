@@ -16,6 +16,15 @@ from sklearn.utils.validation import check_is_fitted
 from ..conic import Backend, Features, Solver
 from ..conic.arrays import Floats, Matrix
 from ..conic.runtime.progress import working
+from ..kernels.fit import KernelProblem, fitted_features
+from ..kernels.functions import (
+    Kernel,
+    KernelExpansion,
+    KernelFunction,
+    nystroem_rows,
+    resolve_gamma,
+)
+from ..kernels.precomputed import PRECOMPUTED, PrecomputedExpansion, looked_up
 from ..models.data import LabelledData
 from ..multiclass import Result, TrainingSet, ideal_margins
 from ..multiclass.extension import Extend
@@ -32,15 +41,6 @@ from .common import (
     training_input,
     warn_if_unverified,
 )
-from .kernels.fit import KernelProblem, fitted_features
-from .kernels.functions import (
-    Kernel,
-    KernelExpansion,
-    KernelFunction,
-    nystroem_rows,
-    resolve_gamma,
-)
-from .kernels.precomputed import PRECOMPUTED, PrecomputedExpansion, looked_up
 from .one_class import is_constant, one_class_scores, warn_of_one_class
 
 _MERGED_ENTRIES = 1 << 14  # up to here, sorting the rows costs nothing beside a solve

@@ -21,11 +21,11 @@ from ..columns.schema import Schema
 from ..conic import KKTReport, Status
 from ..estimators import surfaces
 from ..estimators.geometric import GeometricMarginSVC
-from ..estimators.kernels.decimals import MOST_DIGITS, PreciseExpansion
-from ..estimators.kernels.functions import Kernel, KernelExpansion
-from ..estimators.kernels.precomputed import PRECOMPUTED, PrecomputedExpansion
 from ..estimators.surfaces.base import SurfaceClassifier
 from ..estimators.surfaces.geometry import SphereGeometry
+from ..kernels.decimals import MOST_DIGITS, PreciseExpansion
+from ..kernels.functions import Kernel, KernelExpansion
+from ..kernels.precomputed import PRECOMPUTED, PrecomputedExpansion
 from ..surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Quadrics, Sphere
 from .inputs import encodes
 

@@ -12,10 +12,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ..conic import KKTReport
-from ..estimators.kernels.decimals import PreciseExpansion
-from ..estimators.kernels.functions import Kernel, KernelExpansion
-from ..estimators.kernels.precomputed import PrecomputedExpansion
 from ..estimators.kinds import KINDS
+from ..kernels.decimals import PreciseExpansion
+from ..kernels.functions import Kernel, KernelExpansion
+from ..kernels.precomputed import PrecomputedExpansion
 from ..surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Quadrics, Sphere
 from .transformers import TRANSFORMERS
 

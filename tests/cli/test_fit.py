@@ -17,8 +17,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import conicsvm
-from conicsvm.cli.tables import ReadOptions, read_training
 from conicsvm.estimators.kinds import KINDS
+from conicsvm.tables import ReadOptions, read_training
 
 PREDICT_WITH_EACH = """
 import sys

@@ -9,7 +9,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from conicsvm.cli.tables import DataFileError, ReadOptions, read_training
+from conicsvm.tables import DataFileError, ReadOptions, read_training
 
 X = np.round(np.random.default_rng(0).normal(0, 3, (12, 3)), 2)
 LABELS = ["café noir", "tea", "milk"] * 4

@@ -31,7 +31,7 @@ from conicsvm import (
     load,
     robust_accuracy,
 )
-from conicsvm.estimators.kernels.decimals import PreciseExpansion
+from conicsvm.kernels.decimals import PreciseExpansion
 
 
 def clouds(classes, rows=60, features=3, seed=0):

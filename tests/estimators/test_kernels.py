@@ -17,9 +17,9 @@ from stress_kernels import KINDS, optimum, polynomial_features, predicted_object
 
 from conicsvm import GeometricMarginSVC, NotSeparableError
 from conicsvm.conic.runtime import memory
-from conicsvm.estimators.kernels import decimals, fit
-from conicsvm.estimators.kernels.embedding import float_embedding
-from conicsvm.estimators.kernels.functions import Kernel
+from conicsvm.kernels import decimals, fit
+from conicsvm.kernels.embedding import float_embedding
+from conicsvm.kernels.functions import Kernel
 from conicsvm.multiclass.widening import reweighting
 from conicsvm_backends.coordinate.samples import Samples
 

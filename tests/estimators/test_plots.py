@@ -24,7 +24,7 @@ from conicsvm import (
     pareto_front,
     robust_accuracy,
 )
-from conicsvm.estimators.plots.names import class_names
+from conicsvm.plots.names import class_names
 
 X, y = make_blobs(60, centers=[[0, 0], [4, 0], [0, 6]], cluster_std=0.5, random_state=0)
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ...tables.errors import listing, quoted
 from ..console import aligned, as_json, tell
 from ..data import describe, summary
-from ..tables.errors import listing, quoted
 from ..training import prepare
 from ..validation import Trial, cross_validate
 

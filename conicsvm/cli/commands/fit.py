@@ -7,15 +7,15 @@ import numpy as np
 
 from ...conic.runtime.progress import working
 from ...estimators.kinds import KINDS
-from ...estimators.plots import MarginHeatmapDisplay, RegionsDisplay
+from ...plots import MarginHeatmapDisplay, RegionsDisplay
 from ...storage.archive import require_replaceable, write_model
 from ...storage.files import write_atomically
+from ...tables import Dataset
+from ...tables.errors import quoted
 from ..console import as_json, tell, visible
 from ..data import class_values, describe, summary
 from ..fit_report import features_table, fitted_facts, heaviest_features, margins_table
 from ..outputs import PICTURE, check_outputs, picture_format, render
-from ..tables import Dataset
-from ..tables.errors import quoted
 from ..training import predicted_labels, prepare, train_along
 from ..validation import cross_validate
 

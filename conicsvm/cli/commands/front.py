@@ -4,8 +4,8 @@ from argparse import Namespace
 from typing import Any
 
 from ...estimators.geometric import GeometricMarginSVC
-from ...estimators.plots import MarginHeatmapDisplay, ParetoFrontDisplay
 from ...multiclass.front import ParetoFront, pareto_front
+from ...plots import MarginHeatmapDisplay, ParetoFrontDisplay
 from ...storage.csv_text import as_csv
 from ...storage.files import write_atomically
 from ..baseline import start_from

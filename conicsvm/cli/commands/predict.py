@@ -10,10 +10,10 @@ import pandas as pd
 from ...estimators.robustness import boundary_distance
 from ...storage.csv_text import as_csv
 from ...storage.files import write_atomically
+from ...tables.errors import listing, quoted
 from ..console import as_json, counted, tell
 from ..model_file import model_and_rows
 from ..outputs import check_outputs, predictions_kind
-from ..tables.errors import listing, quoted
 from ..training import predicted_labels
 
 

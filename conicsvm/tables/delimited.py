@@ -13,7 +13,7 @@ from typing import Any, TextIO
 import numpy as np
 import pandas as pd
 
-from ...columns.cells import as_text, is_number, is_text, tidy
+from ..columns.cells import as_text, is_number, is_text, tidy
 from .errors import DataFileError
 from .labels import SUMMARY_WORD
 from .layout import find_decimal, find_layout, find_separator

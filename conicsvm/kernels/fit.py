@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...conic import Solver, Status
-from ...conic.arrays import Indices, Matrix
-from ...conic.runtime import memory
-from ...conic.runtime.memory import TooLargeError
-from ...conic.solver import OUT_OF_BUDGET
-from ...models.data import LabelledData, require_class_count
-from ...multiclass import AllTogether, NoClassifierError, NotSeparableError, Result, TrainingSet
-from ...multiclass.margins import class_scores
-from ...multiclass.widening.methods import Method
+from ..conic import Solver, Status
+from ..conic.arrays import Indices, Matrix
+from ..conic.runtime import memory
+from ..conic.runtime.memory import TooLargeError
+from ..conic.solver import OUT_OF_BUDGET
+from ..models.data import LabelledData, require_class_count
+from ..multiclass import AllTogether, NoClassifierError, NotSeparableError, Result, TrainingSet
+from ..multiclass.margins import class_scores
+from ..multiclass.widening.methods import Method
 from .decimals import PreciseExpansion, precise_embedding
 from .embedding import FINEST_RANK_TOLERANCE, Embedding, float_embedding
 from .functions import Kernel, KernelExpansion

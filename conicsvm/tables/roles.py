@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from ...columns.cells import (
+from ..columns.cells import (
     CURRENCY,
     PERCENT,
     as_numbers,
@@ -22,7 +22,7 @@ from ...columns.cells import (
     quantity,
     strays,
 )
-from ...conic.arrays import Floats, Indices
+from ..conic.arrays import Floats, Indices
 from .errors import listing, quoted
 from .options import ReadOptions
 from .table import Table

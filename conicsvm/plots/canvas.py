@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..geometric import GeometricMarginSVC
-from ..wrappers import final_model
+from ..estimators.geometric import GeometricMarginSVC
+from ..estimators.wrappers import final_model
 
 INK, GREY, PALE = "#222222", "#8a8a8a", "#e6e6e6"
 # Okabe and Ito's colours, which people with colour blindness can tell apart.

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...conic.arrays import Floats, Matrix, dense
+from ..conic.arrays import Floats, Matrix, dense
 from .functions import Kernel, KernelExpansion
 
 PRECOMPUTED = "precomputed"

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...conic.arrays import Floats
+from ..conic.arrays import Floats
 from .canvas import BLUE, GREY, INK, PALE, colours, legend_above
 
 _BINS = 40

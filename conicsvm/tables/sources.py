@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...columns.cells import as_text
+from ..columns.cells import as_text
 from .arff import looks_like_arff, read_arff
 from .delimited import first_lines, open_text, read_delimited
 from .errors import DataFileError, listing, require_modest_expansion

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...conic.arrays import Floats, Mask
-from ...models.data import as_weights
-from ..wrappers import final_input
+from ..conic.arrays import Floats, Mask
+from ..estimators.wrappers import final_input
+from ..models.data import as_weights
 from .canvas import GREY, INK, PALE, Display, geometric_model, legend_above
 from .names import class_names, inches
 from .one_margin import Side, draw_sides

@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.extmath import row_norms
 
-from ...conic.arrays import Floats, Indices, Matrix, dense
+from ..conic.arrays import Floats, Indices, Matrix, dense
 
 KernelFunction = Callable[[Matrix, Matrix], Any]
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from ...columns.cells import has_gaps
-from ...columns.encoding import category_codes, read_feature
-from ...columns.schema import Feature, IndexRange, Schema, places_named
+from ..columns.cells import has_gaps
+from ..columns.encoding import category_codes, read_feature
+from ..columns.schema import Feature, IndexRange, Schema, places_named
 from .errors import DataFileError, listing, naming, quoted
 from .labels import known_labels
 from .libsvm import SparseTable

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from ...columns.cells import as_numbers, as_text, is_text, tidy
+from ..columns.cells import as_numbers, as_text, is_text, tidy
 from .errors import DataFileError, listing
 from .options import ReadOptions
 from .table import Column, Table, first_cell

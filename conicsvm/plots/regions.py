@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...conic.arrays import Floats, Indices, as_matrix, dense
-from ...multiclass.support import sigma_table, support_rows
-from ..geometric import GeometricMarginSVC
-from ..wrappers import final_model
+from ..conic.arrays import Floats, Indices, as_matrix, dense
+from ..estimators.geometric import GeometricMarginSVC
+from ..estimators.wrappers import final_model
+from ..multiclass.support import sigma_table, support_rows
 from .canvas import GREY, INK, Display, colours
 from .names import as_text, class_names, inches
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ...columns.cells import (
+from ..columns.cells import (
     SPREADSHEET_ERRORS,
     TRUTH_VALUES,
     as_text,

@@ -10,7 +10,7 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
-from ...columns.cells import folded
+from ..columns.cells import folded
 from .delimited import read_delimited
 from .errors import DataFileError, listing, require_modest_expansion
 from .layout import find_decimal

@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...conic.arrays import Floats
-from ...models.data import as_weights
-from ..robustness import robust_radii
-from ..wrappers import final_model
+from ..conic.arrays import Floats
+from ..estimators.robustness import robust_radii
+from ..estimators.wrappers import final_model
+from ..models.data import as_weights
 from .canvas import Display, colours
 from .names import as_text
 

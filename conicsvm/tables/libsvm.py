@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...columns.schema import IndexRange
+from ..columns.schema import IndexRange
 from .errors import DataFileError
 from .options import ReadOptions
 from .table import Column, first_cell

@@ -9,7 +9,7 @@ from statistics import median, mode
 
 import numpy as np
 
-from ...columns.cells import folded, is_number, quantity
+from ..columns.cells import folded, is_number, quantity
 from .errors import DataFileError, quoted
 from .labels import LABEL_NAMES
 from .options import WHITESPACE, ReadOptions

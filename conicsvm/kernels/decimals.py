@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from ...conic.arrays import Floats, Matrix, dense
+from ..conic.arrays import Floats, Matrix, dense
 from .embedding import Embedding, not_a_kernel
 from .functions import BLOCK_ROWS, Kernel, KernelExpansion, difference_norms
 

@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.utils import gen_batches
 
-from ...conic.arrays import Floats, Indices, Matrix
-from ...conic.factored.kernel import Gram, KernelFeatures
+from ..conic.arrays import Floats, Indices, Matrix
+from ..conic.factored.kernel import Gram, KernelFeatures
 from .embedding import Embedding, require_memory
 from .functions import Kernel, KernelExpansion
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...columns.cells import PERCENT, as_text, is_text
-from ...columns.encoding import encode, fitted
-from ...columns.schema import Feature, Schema
-from ...conic.arrays import Floats, Indices
+from ..columns.cells import PERCENT, as_text, is_text
+from ..columns.encoding import encode, fitted
+from ..columns.schema import Feature, Schema
+from ..conic.arrays import Floats, Indices
 from .errors import DataFileError, listing, naming, quoted
 from .labels import guess_label, training_labels
 from .options import ReadOptions

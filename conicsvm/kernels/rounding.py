@@ -7,10 +7,10 @@ doubt: the multipliers α that prove it lose αᵀEα of their dual bound.
 
 import numpy as np
 
-from ...conic.arrays import Floats, Indices
-from ...multiclass import Result, TrainingSet
-from ...multiclass.margins import class_scores
-from ...multiclass.support import support_rows
+from ..conic.arrays import Floats, Indices
+from ..multiclass import Result, TrainingSet
+from ..multiclass.margins import class_scores
+from ..multiclass.support import support_rows
 from .embedding import Embedding
 
 

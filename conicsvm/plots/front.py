@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...multiclass.front import FrontPoint, ParetoFront
+from ..multiclass.front import FrontPoint, ParetoFront
 from .canvas import BLUE, GREEN, GREY, INK, RED, Display, legend_above
 from .names import inches, pair_names
 from .one_margin import draw_bars, draw_indistinct

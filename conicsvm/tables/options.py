@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ...columns.cells import missing_marks
-from ...columns.schema import Schema
+from ..columns.cells import missing_marks
+from ..columns.schema import Schema
 from .errors import DataFileError
 
 WHITESPACE = " "

@@ -13,8 +13,8 @@ from scipy import linalg
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 
-from ...conic.arrays import Floats, Indices, Matrix
-from ...conic.runtime import memory
+from ..conic.arrays import Floats, Indices, Matrix
+from ..conic.runtime import memory
 from .functions import Kernel, KernelExpansion
 
 _EPSILON = float(np.finfo(float).eps)

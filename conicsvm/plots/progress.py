@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...conic.arrays import Floats, Mask
-from ...multiclass import Result
+from ..conic.arrays import Floats, Mask
+from ..multiclass import Result
 from .canvas import GREY, Display, colours, geometric_model, legend_above
 from .names import inches, pair_names
 from .one_margin import draw_bars, draw_indistinct
