@@ -17,7 +17,7 @@ from ..columns.schema import Feature, IndexRange, Schema
 from .checks import check_columns, check_model
 from .files import PathLike, write_atomically
 from .inputs import schema_of, trial_input
-from .values import Arrays, decode, encode, needed_version
+from .values import Arrays, decode, encode
 
 FORMAT, VERSION = "conicsvm-model", 4
 _DOCUMENT = "model.json"
@@ -84,8 +84,8 @@ def write_model(estimator: Any, columns: Schema | None, path: PathLike) -> None:
     model = encode(estimator, arrays)
     document = {
         "format": FORMAT,
-        "version": max(needed_version(model), _needed_for(columns)),
-        "columns": None if columns is None else asdict(columns, dict_factory=_stored_keys),
+        "version": VERSION,
+        "columns": None if columns is None else asdict(columns),
         "model": model,
     }
     _build(document, dict(arrays))  # a file that would be refused is better not written
@@ -98,20 +98,6 @@ def write_model(estimator: Any, columns: Schema | None, path: PathLike) -> None:
             np.save(member, array, allow_pickle=False)
             archive.writestr(zipfile.ZipInfo(name), member.getvalue())
     write_atomically(path, content.getvalue())
-
-
-def _stored_keys(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    """`fractions` is left out unless it is set, so that other models need no later version."""
-    return {name: value for name, value in fields if name != "fractions" or value}
-
-
-def _needed_for(columns: Schema | None) -> int:
-    """Older releases pass over the newer keys, and then lack only a fill for new rows' gaps."""
-    if columns is None:
-        return 1
-    if any(feature.fractions for feature in columns.features):
-        return 4
-    return 3 if columns.sparse or any(f.unit or f.had_gaps for f in columns.features) else 1
 
 
 def read_model(path: PathLike) -> tuple[Any, Schema]:

@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import LabelBinarizer
 
 from .transformers import TRANSFORMERS
-from .vocabulary import ADDED_IN, CLASSES, DETAILS, ESTIMATORS, IMPLIED, RECORDS
+from .vocabulary import CLASSES, ESTIMATORS, IMPLIED, RECORDS
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -60,27 +60,23 @@ def _encode_array(array: NDArray[Any], arrays: Arrays) -> Any:
 
 
 def _encode_object(kind: str, value: Any, arrays: Arrays) -> Any:
-    def unless_implied(values: dict[str, Any]) -> dict[str, Any]:
-        encoded = {name: encode(item, arrays) for name, item in values.items()}
-        return {
-            name: item for name, item in encoded.items() if item != IMPLIED.get((kind, name), ...)
-        }
+    def encoded(values: dict[str, Any]) -> dict[str, Any]:
+        return {name: encode(item, arrays) for name, item in values.items()}
 
     if kind in TRANSFORMERS:
         if not hasattr(value, "n_features_in_"):
             raise ValueError(f"Put the {type(value).__name__} before the OneVsRestClassifier.")
-        parameters, state = map(unless_implied, TRANSFORMERS[kind].describe(value))
+        parameters, state = map(encoded, TRANSFORMERS[kind].describe(value))
         return {"kind": kind, "parameters": parameters, "state": state}
     if kind == "one-against-rest" and getattr(value, "multilabel_", False):
         raise ValueError("A model file holds one label for each row, not a multilabel model.")
     node: dict[str, Any] = {"kind": kind}
     if kind in ESTIMATORS:
-        node["parameters"] = unless_implied(_parameters(value))
+        node["parameters"] = encoded(_parameters(value))
     attributes = CLASSES[kind].attributes.items()
-    state = unless_implied({name: getattr(value, a) for name, a in attributes if hasattr(value, a)})
-    node["state"] = {name: item for name, item in state.items() if name not in DETAILS}
-    if details := {name: item for name, item in state.items() if name in DETAILS}:
-        node["details"] = details
+    node["state"] = encoded(
+        {name: getattr(value, a) for name, a in attributes if hasattr(value, a)}
+    )
     return node
 
 
@@ -101,18 +97,6 @@ def _parameters(estimator: Any) -> dict[str, Any]:
     if callable(parameters.get("extend")):  # None would let a refit drop its constraints silently
         parameters["extend"] = "not stored"
     return parameters
-
-
-def needed_version(node: Any) -> int:
-    """The oldest format version that can hold an encoded value."""
-    if isinstance(node, dict):
-        # An implied parameter is present only if it is set; the others have always been there.
-        kind = node.get("kind", "")
-        given = [name for name in node.get("parameters", ()) if (kind, name) in IMPLIED]
-        names = [None, *given, *node.get("state", ())]
-        own = max(ADDED_IN.get((kind, name), 1) for name in names)
-        return max(own, needed_version(list(node.values())))
-    return max(map(needed_version, node), default=1) if isinstance(node, list) else 1
 
 
 def decode(node: Any, arrays: Arrays) -> Any:
@@ -151,7 +135,7 @@ def _decode_object(kind: str, node: Any, arrays: Arrays) -> Any:
         raise ValueError(f"the kind {kind!r} is unknown")
     build, attributes = CLASSES[kind].type, CLASSES[kind].attributes
     implied = {name: IMPLIED[kind, name] for name in attributes if (kind, name) in IMPLIED}
-    stored = implied | node["state"] | node.get("details", {})
+    stored = implied | node["state"] | node.get("details", {})  # which versions 1 to 3 had
     state = {attributes[name]: decode(item, arrays) for name, item in stored.items()}
     if kind in RECORDS:
         return build(**state)

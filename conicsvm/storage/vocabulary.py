@@ -17,43 +17,9 @@ from ..kernels.decimals import PreciseExpansion
 from ..kernels.functions import Kernel, KernelExpansion
 from ..kernels.precomputed import PrecomputedExpansion
 from ..surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Quadrics, Sphere
-from .transformers import TRANSFORMERS
 
-# Parameters that version 3 brought, with their defaults.
-_LATER_DEFAULTS: dict[tuple[str, str], Any] = {
-    ("geometric", "proportions"): None,
-    ("geometric", "extend"): None,
-    ("polyhedral", "feature_price"): 0.0,
-    ("polyhedral", "max_nodes"): None,
-    ("max-min", "init"): "k-means",
-    ("ellipsoidal", "n_ellipsoids"): 1,
-    ("ellipsoidal", "n_init"): 1,
-    ("ellipsoidal", "random_state"): 0,
-    ("ellipsoidal", "n_jobs"): None,
-    ("ellipsoidal", "verbose"): False,
-}
-# The format version that brought a kind (with None), or a parameter or state of it, if it is not 1.
-ADDED_IN: dict[tuple[str, str | None], int] = {
-    ("precise-expansion", None): 2,
-    ("geometric", "accuracy_guarded"): 2,
-    ("geometric", "warm_start"): 2,
-    ("semi-spherical", "radius_penalty"): 2,
-    **{(name, "estimators"): 2 for name, kind in KINDS.items() if kind.surface},
-    **dict.fromkeys(_LATER_DEFAULTS, 3),
-    ("polyhedral", "bound"): 3,
-    ("polyhedral", "gap"): 3,
-    ("quadrics", None): 3,
-    ("precomputed-expansion", None): 4,
-    **{(name, None): 3 for name in TRANSFORMERS},
-}
-# Values that a file leaves out, so that most models need no later version.
-IMPLIED = {
-    ("geometric", "accuracy_guarded"): False,
-    ("geometric", "warm_start"): False,
-    **_LATER_DEFAULTS,
-}
-# State that prediction does not need. It has a key of its own, which older releases pass over.
-DETAILS = frozenset({"dual_coef", "baseline_support"})
+# State that older files leave out where it has this value. A missing parameter has its default.
+IMPLIED = {("geometric", "accuracy_guarded"): False}
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ import conicsvm
 from conicsvm import GeometricMarginSVC, SphericalClassifier
 from conicsvm.cli.model_file import ModelFileError
 from conicsvm.estimators.kinds import KINDS
+from conicsvm.storage.archive import VERSION
 from conicsvm.storage.transformers import TRANSFORMERS
 from conicsvm.storage.vocabulary import ESTIMATORS, RECORDS
 
@@ -54,10 +55,11 @@ def test_stored_files_predict_as_they_did(cli, path):
 
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
-def test_a_file_gets_the_oldest_version_that_holds_it(path):
-    conicsvm.save(conicsvm.load(path), "m")
-    version = json.loads(members("m")["model.json"])["version"]
-    assert f"version-{version}" == path.parent.name
+def test_a_stored_file_is_saved_again_in_the_newest_version(path):
+    loaded = conicsvm.load(path)
+    conicsvm.save(loaded, "m")
+    assert json.loads(members("m")["model.json"])["version"] == VERSION
+    assert repr(conicsvm.load("m")) == repr(loaded)
 
 
 def test_every_kind_has_a_stored_file():
@@ -137,7 +139,7 @@ def test_foreign_files_are_refused():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"version": 1', b'"version": 9', "version 9.*Upgrade"),
+        (b'"version": %d' % VERSION, b'"version": 9', "version 9.*Upgrade"),
         (b'"kind": "geometric"', b'"kind": "collections.Counter"', "unknown"),
         (b'"support":', b'"predict":', "damaged"),
         (b'"n_features": 2', b'"n_features": 3', "damaged"),

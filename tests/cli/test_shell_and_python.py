@@ -1,7 +1,5 @@
 """A model from either side predicts the same on the other."""
 
-import json
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -19,11 +17,6 @@ import conicsvm
 from conicsvm.storage.values import decode, encode
 
 pytestmark = pytest.mark.filterwarnings("error:X does not have valid", "error:X has feature names")
-
-
-def version(path):
-    with zipfile.ZipFile(path) as archive:
-        return json.loads(archive.read("model.json"))["version"]
 
 
 def shell_scores(cli, data):
@@ -70,7 +63,7 @@ def test_a_model_from_the_shell_takes_what_pandas_reads(cli, shop, options):
     assert cli("predict m new.csv --drop-missing").out == 'prediction\n""\n'
     assert first[["price", "share", *ones]].tolist() == [1300, 17, 1, 1, 1, 1]
     conicsvm.save(model, "again")
-    assert Path("again").read_bytes() == Path("m").read_bytes() and version("m") == 3
+    assert Path("again").read_bytes() == Path("m").read_bytes()
 
 
 def test_a_loaded_model_names_its_faults_and_can_be_fitted_again(cli, shop):
@@ -93,11 +86,11 @@ def test_features_that_are_already_encoded_pass_through(cli, shop):
         np.testing.assert_array_equal(model.decision_function(X), model.decision_function(shop))
 
 
-def test_a_model_of_plain_numbers_is_version_1_and_takes_an_array(cli):
+def test_a_model_of_plain_numbers_takes_an_array(cli):
     assert cli("fit digits --method functional --out m --json").json["n_features"] == 61
     X, y = load_digits(return_X_y=True)
     model = conicsvm.load("m")
-    assert model.score(X, y) == model.score(np.c_[X, y], y) == 1 and version("m") == 1
+    assert model.score(X, y) == model.score(np.c_[X, y], y) == 1
     with pytest.raises(ValueError, match="65 columns"):
         model.predict(np.c_[X, y + 0.5])
 
@@ -163,7 +156,7 @@ def test_a_pipeline_from_python_predicts_in_the_shell(cli, shop, steps):
     loaded, expected = conicsvm.load("m"), model.decision_function(shop)
     np.testing.assert_array_equal(loaded.decision_function(shop), expected)
     names = [each[:-1].get_feature_names_out().tolist() for each in (model, loaded)]
-    assert names[0] == names[1] and version("m") == 3
+    assert names[0] == names[1]
     np.testing.assert_allclose(clone(loaded).fit(shop, labels).decision_function(shop), expected)
     # Written again, the word None is the gap that pandas took it for.
     shop.iloc[:, ::-1].to_csv("new.csv", index=False)

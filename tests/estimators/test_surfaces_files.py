@@ -1,8 +1,5 @@
 """The unions, the hard cone and the binary polyhedron, through a model file."""
 
-import json
-import zipfile
-
 import numpy as np
 import pytest
 
@@ -17,22 +14,20 @@ from conicsvm import (
 
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize(
-    ("estimator", "versions"),
+    "estimator",
     [
-        (EllipsoidalClassifier(), (1, 2)),
-        (PolyhedralClassifier(), (1, 2)),
-        (MaxMinClassifier(), (1, 2)),
-        (ConicalClassifier(formulation="hard"), (1, 2)),
-        (EllipsoidalClassifier(2), (3, 3)),
-        (EllipsoidalClassifier(2, diagonal=True), (3, 3)),
-        (MaxMinClassifier(init="conic"), (3, 3)),
-        (PolyhedralClassifier(1, formulation="binary", feature_price=0.1), (3, 3)),
+        EllipsoidalClassifier(),
+        PolyhedralClassifier(),
+        MaxMinClassifier(),
+        ConicalClassifier(formulation="hard"),
+        EllipsoidalClassifier(2),
+        EllipsoidalClassifier(2, diagonal=True),
+        MaxMinClassifier(init="conic"),
+        PolyhedralClassifier(1, formulation="binary", feature_price=0.1),
     ],
     ids=repr,
 )
-def test_a_file_holds_the_model_in_the_oldest_version_that_can(
-    tmp_path, estimator, versions, classes
-):
+def test_a_file_holds_the_model(tmp_path, estimator, classes):
     random, y, path = np.random.default_rng(0), np.arange(15) % classes, tmp_path / "model"
     X = random.normal(size=(15, 2)) + np.array([(0, 0), (9, 0), (0, 9)])[y]
     conicsvm.save(estimator.fit(X, y), path)
@@ -41,5 +36,3 @@ def test_a_file_holds_the_model_in_the_oldest_version_that_can(
     assert loaded.get_params() == estimator.get_params()
     for name in ("bound_", "gap_"):
         assert getattr(loaded, name, None) == getattr(estimator, name, None)
-    with zipfile.ZipFile(path) as archive:
-        assert json.loads(archive.read("model.json"))["version"] == versions[classes - 2]
