@@ -15,7 +15,11 @@ from timing import peak_megabytes, side_by_side
 from conicsvm import GeometricMarginSVC
 
 WIDE = ["trec", "r52", "news20", "banking77", "banking77_minilm", "usps", "leaves100"]
-_PREPARATION = {"banking77_minilm": normalize, "mnist": lambda pixels: pixels / 255}
+_PREPARATION = {
+    "banking77_minilm": normalize,
+    "mnist": lambda pixels: pixels / 255,
+    "connect4": lambda one_hot: one_hot,
+}
 
 
 def load_compiled_code():
@@ -70,15 +74,17 @@ def warm_starts(folder, only, quick):
         yield warm_against_cold(name, X, y, "functional", quick) | {"table": "wide, warm and cold"}
 
 
-def mnist(folder, quick):
-    """(O) against logistic regression."""
-    for name, X, y in _sets(["mnist"], folder, quick):
-        ours, theirs = GeometricMarginSVC(method="functional"), LogisticRegression(max_iter=1000)
+def large(folder, quick):
+    """(O) on three large sets, each against the scikit-learn model that suits it."""
+    peers = {"mnist": LogisticRegression(max_iter=1000), "connect4": LinearSVC(C=0.5)}
+    for name, X, y in _sets(["mnist", "connect4", "covertype"], folder, quick):
+        ours, theirs = GeometricMarginSVC(method="functional"), peers.get(name, peers["mnist"])
         seconds, peer_seconds = side_by_side(partial(ours.fit, X, y), partial(theirs.fit, X, y))
         yield {
-            "table": "(O) against LogisticRegression",
+            "table": "(O) on large sets",
             "data": name,
             "seconds": seconds,
+            "against": type(theirs).__name__,
             "peer_seconds": peer_seconds,
             "status": ours.status_,
         }

@@ -118,11 +118,14 @@ class _BestIterates:
     def __init__(self) -> None:
         self._errors: dict[Claim, float] = {}
         self._iterates: dict[Claim, Iterate] = {}
-        self._idle = 0
+        self._idle, self._gap = 0, np.inf
 
     def record(self, at: Iterate) -> None:
         """Keep the iterate for each claim that it supports better than any before."""
         self._idle += 1
+        # Far from the end the objective may fall as fast as the gap, and hide its progress.
+        if at.gap < _PROGRESS * self._gap and not self._is_nearly_done:
+            self._gap, self._idle = at.gap, 0
         for claim, error in at.errors.items():
             if error < (least := self.error(claim)):
                 self._errors[claim], self._iterates[claim] = error, at
@@ -135,8 +138,11 @@ class _BestIterates:
     @property
     def stalled(self) -> bool:
         """Whether to give up."""
-        nearly_done = min(self._errors.values(), default=np.inf) < _NEARLY_DONE
-        return self._idle > (_PATIENCE if nearly_done else _EARLY_PATIENCE)
+        return self._idle > (_PATIENCE if self._is_nearly_done else _EARLY_PATIENCE)
+
+    @property
+    def _is_nearly_done(self) -> bool:
+        return min(self._errors.values(), default=np.inf) < _NEARLY_DONE
 
     def answer(self, iterations: int) -> Answer:
         """The iterate with the least error for any claim."""

@@ -7,7 +7,10 @@ With shortfalls v = at_least − Gu, slack weights ωᵢ and prices Cᵢ (∞ on
 a Huber smoothing of the hinge that becomes exact as the penalty ρ grows. yᵢ = ωᵢ hᵢ′(vᵢ) estimates
 row i's multiplier. The active rows have 0 < ρvᵢ < Cᵢ, and a Newton step solves
 
-    (P + ρ Σ_active ωᵢ gᵢgᵢᵀ) du = Gᵀy − Pu.
+    (λP + ρ Σ_active ωᵢ gᵢgᵢᵀ) du = Gᵀy − Pu.
+
+Little but P resists a step along a rare feature that no active row has. So the damping λ ≥ 1 rises
+after a short step, as in Levenberg and Marquardt's method.
 """
 
 from dataclasses import dataclass
@@ -24,12 +27,12 @@ from ..factored.rows import SampleRows
 from . import wide
 
 _LARGEST_FACTORISATION = 450  # core variables; beyond this conjugate gradients are cheaper
-_HESSIAN_WORK = 15_000_000  # multiplications; beyond this the Hessian is that of a sample
-_MOST_STEPS = 30  # an estimate that takes longer costs more than it saves
+_HESSIAN_WORK = 1_000_000_000  # multiplications; beyond, a sample is used, which may lack a feature
+_MOST_STEPS = 90  # tall, noisy tables need many, and repay them in the solve
 _PENALTY_GROWTH = 4.0  # small enough that the last minimum is a good start for the next
 # The first penalty lets the rows outweigh P, yet leaves them all active at u = 0.
 _FIRST_PENALTY, _FIRST_WIDTH = 30, 1.5
-# The active set has settled if a mostly full step changes at most this share of it, plus 2 rows.
+# The active set has settled if a mostly full, undamped step changes this share of it, plus 2 rows.
 _SETTLED, _SETTLED_BY_CG, _FULL_STEP = 0.25, 0.1, 0.5
 # Limits on the active rows' mean shortfall, as a share of the largest bound.
 _ROUGH, _SHARP = 0.15, 0.01  # to stop at all; a large program's solve repays a sharp estimate
@@ -38,6 +41,8 @@ _CROWDED = 0.05  # below this, more active rows are accepted, since noisy data n
 _TIED = 0.003  # below this, the rows still active lie on the margin, however many they are
 _ACTIVE_PER_VARIABLE, _FEW_ACTIVE = 1.5, 200  # an active set that is cheap to solve on
 _LINE_STEPS, _LINE_TOLERANCE = 20, 0.1  # a rough step needs only a rough line search
+# The damping rises so as to make the next step this long, and falls more slowly than it may rise.
+_SHORT_STEP, _MOST_DAMPING_RISE, _DAMPING_FALL = 0.3, 10.0, 3.0
 _CG_STEPS, _CG_TOLERANCE = 50, 0.07  # likewise, as the next active set changes the Hessian
 _LEAST_PIVOT = 1e-4  # of its diagonal entry; a smaller one has too few digits in single precision
 
@@ -92,11 +97,13 @@ def estimate(program: FactoredProgram, start: Estimate | None, deadline: float) 
         decrease = float(loss.y @ change - Pu @ step)
         length = loss.line_search(change, decrease, float(step @ core.quadratic_times(step)))
         u = u + length * step
+        newton.adapt(length)
         loss = _SmoothedLoss(program, loss.shortfall - length * change, loss.penalty)
         count = loss.active.size
         changed = count + active.size - 2 * np.count_nonzero(loss.is_active[active])
         active, y = loss.active, loss.y
-        if changed <= settled * count + 2 and (length > _FULL_STEP or not changed):
+        is_full = (length > _FULL_STEP or not changed) and newton.damping == 1
+        if is_full and changed <= settled * count + 2:
             if _is_sharp(loss.shortfall[active].sum() / max(count, 1) / bound, count, u.size):
                 break
             # The next step assumes that the same rows stay active at the larger penalty.
@@ -149,7 +156,7 @@ class _Newton:
 
     def __init__(self, program: FactoredProgram) -> None:
         self._core, self._rows, self._weight = program.core, program.rows, program.slacks.row_weight
-        diagonal = program.core.quadratic_diagonal()
+        diagonal, self.damping = program.core.quadratic_diagonal(), 1.0
         self._free, self._curvature = diagonal == 0, largest(diagonal)
         width, templates = self._rows.features.shape[1], len(self._rows.templates)
         self._per_template = max(2 * width, _HESSIAN_WORK // (templates * (1 + width) ** 2))
@@ -158,18 +165,25 @@ class _Newton:
         )
         self._hessian = np.empty((0, 0) if self._P is None else self._P.shape, np.float32)
 
+    def adapt(self, length: float) -> None:
+        """Change the damping after a step of this length."""
+        if length < _SHORT_STEP:
+            self.damping *= _SHORT_STEP / max(length, _SHORT_STEP / _MOST_DAMPING_RISE)
+        else:
+            self.damping = max(self.damping / _DAMPING_FALL, 1.0)
+
     def step(self, penalty: float, active: Indices, descent: Floats) -> Floats:
         """The step for the Hessian of the `active` rows."""
         rows, weights = self._rows.subset(active), penalty * self._weight[active]
         # The ridge keeps an intercept in place while no active row involves it.
-        ridge = self._free * min(penalty, self._curvature)
+        ridge = self._free * min(penalty, self._curvature) * self.damping
         if self._P is None:
             return self._by_conjugate_gradients(rows, weights, ridge, descent)
         sample, copies = rows.thinned(self._per_template)
         gathered = rows.subset(sample).gather()
         while True:  # single precision is twice as fast, and will do unless ill-conditioned
             hessian = gathered.gram(weights[sample] * copies, out=self._hessian)
-            hessian[self._P.row, self._P.col] += self._P.data
+            hessian[self._P.row, self._P.col] += self.damping * self._P.data
             hessian.flat[:: ridge.size + 1] += ridge
             solve = lapack.get_lapack_funcs("posv", (hessian,))
             factor, step, failed = solve(hessian.T, descent, lower=True)
@@ -186,7 +200,7 @@ class _Newton:
 
         def times(v: Floats) -> Floats:
             from_rows = rows.transposed_times(weights * rows.times(v))
-            return self._core.quadratic_times(v) + from_rows + ridge * v
+            return self.damping * self._core.quadratic_times(v) + from_rows + ridge * v
 
         hessian = LinearOperator((ridge.size, ridge.size), times, dtype=float)
         return np.asarray(cg(hessian, descent, rtol=_CG_TOLERANCE, maxiter=_CG_STEPS)[0])

@@ -27,7 +27,8 @@ _ITERATE_NOISE = 1e-10  # the same for an iterate, whose rows are of size 1
 _SAMPLE_ROWS = 4000  # the least size of that sample
 _SAMPLE_PER_ACTIVE = 8  # it needs many more rows than bind, or it overfits
 _THINNING, _WORTH_SAMPLING = 12, 5  # each sample is at most and at least this many times smaller
-_ESTIMATE_ROUNDS = 4  # rows still misplaced after these are left to the solver's rounds
+_ESTIMATE_ROUNDS = 4  # on the rows near the hinge; more would cost as much as all the rows
+_NOISY_SHARE = 0.1  # of the rows; with more inside the hinge, too many cross it to leave any out
 
 # From a guess, the estimate first smooths a hinge over this width, or hard rows over that.
 _GUESS_WIDTH, _GUESS_SHORTFALL = 0.2, 0.05
@@ -228,6 +229,8 @@ def rough_solution(program: FactoredProgram, deadline: float = np.inf) -> tuple[
     """The estimate and its rows' shortfalls.
 
     With many rows it starts from the estimate for a sample, and looks only near that one's hinge.
+    Merged rows pull on the weights with no hinge to stop them, so where they are many, or that does
+    not settle, it looks at all the rows.
     """
     rows, size = program.rows, max(_SAMPLE_ROWS, _SAMPLE_PER_ACTIVE * _expected_active(program))
     rough = _at_guess(program) if program.guess is not None and program.guess.any() else None
@@ -236,13 +239,18 @@ def rough_solution(program: FactoredProgram, deadline: float = np.inf) -> tuple[
         return rough, shortfalls(program, rough.u)
     if rough is None:
         rough, _ = rough_solution(_sample(program, max(size, len(rows) // _THINNING)), deadline)
-    selection = Selection(program)
-    selection.seed(shortfalls(program, rough.u), size, 1.0, _hinge_width(program, rough))
-    for _ in range(_ESTIMATE_ROUNDS):
-        rough = estimate(selection.relaxation().program, rough, deadline)
+    selection, shortfall, start = Selection(program), shortfalls(program, rough.u), rough
+    is_soft = bool(len(program.slacks))
+    if not is_soft or np.count_nonzero(shortfall > 0) < _NOISY_SHARE * len(rows):
+        selection.seed(shortfall, size, 1.0, _hinge_width(program, rough))
+        for _ in range(_ESTIMATE_ROUNDS):
+            rough = estimate(selection.relaxation().program, rough, deadline)
+            shortfall = shortfalls(program, rough.u)
+            if not selection.grow(shortfall, 0.0, size, tolerated=_expected_active(program) // 4):
+                return rough, shortfall
+    if is_soft:
+        rough = estimate(program, start, deadline)
         shortfall = shortfalls(program, rough.u)
-        if not selection.grow(shortfall, 0.0, size, tolerated=_expected_active(program) // 4):
-            break
     return rough, shortfall
 
 
