@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from conicsvm.conic import Answer, BackendError, Claim, Cones, Program, Settings
-from conicsvm.conic.arrays import Indices
+from conicsvm.conic.arrays import Indices, Matrix
 from conicsvm.conic.backend import is_panic
 from conicsvm.conic.cones import triangle
 
@@ -77,7 +77,7 @@ class ClarabelBackend:
         order = _row_order(cones)
         A = program.A[order] if cones.psd else program.A
         empty = program.P is None
-        P = sparse.csc_array((size, size)) if empty else sparse.triu(program.P, format="csc")
+        P = sparse.csc_array((size, size)) if empty else _upper_triangle(program.P)
         blocks = [
             block
             for kind, cone in cones.parts.items()
@@ -118,6 +118,13 @@ def _clarabel_settings(settings: Settings, defaults: dict[str, float]) -> Any:
         except (AttributeError, TypeError, ValueError, OverflowError) as error:
             raise BackendError(f"Clarabel refused the option {name!r}: {error}") from error
     return own
+
+
+def _upper_triangle(P: Matrix) -> Matrix:
+    """Of a CSC matrix. SciPy's `triu` goes through two other formats, which small solves feel."""
+    is_upper = P.indices <= np.arange(P.shape[1]).repeat(np.diff(P.indptr))
+    starts = np.append(0, is_upper.cumsum())[P.indptr]
+    return sparse.csc_array((P.data[is_upper], P.indices[is_upper], starts), shape=P.shape)
 
 
 def _row_order(cones: Cones) -> Indices:

@@ -13,7 +13,7 @@ from scipy import sparse
 from .arrays import Floats, Indices, Matrix, column_maxima, compact, largest
 from .cones import Cones
 from .equilibration import Equilibration
-from .quadratic import square_root
+from .quadratic import require_semidefinite
 
 # Clarabel reads anything from 1e20 up as infinite, and would solve another program.
 _LARGEST_ENTRY = 1e19
@@ -168,7 +168,7 @@ class ConeProgram(Program):
         skew, units = (self.P - self.P.T).tocoo(), np.sqrt(np.abs(self.P.diagonal()))
         if (np.abs(skew.data) > _ASYMMETRY * units[skew.row] * units[skew.col]).any():
             raise ValueError("P must be symmetric: give both of its triangles.")
-        square_root(self.P)
+        require_semidefinite(self.P)
         if not self.P.nnz:
             self.P = None
 

@@ -1,20 +1,50 @@
 """The square root of a quadratic term."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .arrays import Matrix
+from .arrays import Floats, Indices, Matrix
 
 # Shares of a block's largest eigenvalue: what rounding in P, and in `eigh`, can explain.
 _MOST_NEGATIVE, _LEAST_POSITIVE = -1e-10, 1e-14
 
 
-def square_root(P: Matrix) -> Matrix:
-    """A sparse R with RᵀR = P. Raises ValueError unless P is positive semidefinite.
+def require_semidefinite(P: Matrix) -> None:
+    """Raise ValueError unless the symmetric P is positive semidefinite."""
+    for blocks, _, _ in _blocks(P):
+        _largest(np.linalg.eigvalsh(blocks))
 
-    P falls into independent blocks (one per feature, for an SVM), so R stays as sparse as P, and
-    blocks of one size are decomposed in one batch.
+
+def square_root(P: Matrix) -> Matrix:
+    """A sparse R with RᵀR = P. Raises ValueError unless P is positive semidefinite."""
+    parts = []
+    for blocks, variables, units in _blocks(P):
+        values, vectors = np.linalg.eigh(blocks)
+        which, rank = np.nonzero(values > _LEAST_POSITIVE * _largest(values))
+        data = vectors[which, :, rank] * np.sqrt(values[which, rank])[:, None] * units[which]
+        layout = variables[which].ravel(), np.arange(which.size + 1) * blocks.shape[1]
+        parts.append(sparse.csr_array((data.ravel(), *layout), shape=(which.size, P.shape[0])))
+    return sparse.vstack(parts, format="csr")
+
+
+def _largest(eigenvalues: Floats) -> Floats:
+    """Each block's largest. Raises ValueError if another is negative beyond rounding."""
+    top = np.abs(eigenvalues).max(axis=1, keepdims=True)
+    if (eigenvalues < _MOST_NEGATIVE * top).any():
+        raise ValueError(
+            "P must be positive semidefinite, but scaled to a unit diagonal it has the "
+            f"eigenvalue {eigenvalues.min():.3g}."
+        )
+    return np.asarray(top)
+
+
+def _blocks(P: Matrix) -> Iterator[tuple[Floats, Indices, Floats]]:
+    """P's independent blocks, with their variables and units, in one batch for each size.
+
+    An SVM has one block per feature, so its root stays as sparse as P.
     """
     # Eigenvalues are taken with a unit diagonal, where a large variable cannot hide a small one.
     diagonal, entries = P.diagonal(), P.tocoo()
@@ -27,7 +57,6 @@ def square_root(P: Matrix) -> Matrix:
     scaled = entries.data / units[entries.row] / units[entries.col]
     _, block = connected_components(P, directed=False)
     block_size = np.bincount(block)[block]
-    parts = []
     for size in np.unique(block_size):
         variables = np.flatnonzero(block_size == size)
         variables = variables[np.argsort(block[variables], kind="stable")]
@@ -36,17 +65,5 @@ def square_root(P: Matrix) -> Matrix:
         here = block_size[entries.row] == size
         stack = np.zeros((variables.size, size))
         stack[place[entries.row[here]], place[entries.col[here]] % size] = scaled[here]
-        values, vectors = np.linalg.eigh(stack.reshape(-1, size, size))
-        top = np.abs(values).max(axis=1, keepdims=True)
-        if (values < _MOST_NEGATIVE * top).any():
-            raise ValueError(
-                "P must be positive semidefinite, but scaled to a unit diagonal it has the "
-                f"eigenvalue {values.min():.3g}."
-            )
-        which, rank = np.nonzero(values > _LEAST_POSITIVE * top)
-        data = vectors[which, :, rank] * np.sqrt(values[which, rank])[:, None]
-        columns = variables.reshape(-1, size)[which]
-        data *= units[columns]
-        layout = columns.ravel(), np.arange(which.size + 1) * size
-        parts.append(sparse.csr_array((data.ravel(), *layout), shape=(which.size, P.shape[0])))
-    return sparse.vstack(parts, format="csr")
+        variables = variables.reshape(-1, size)
+        yield stack.reshape(-1, size, size), variables, units[variables]
