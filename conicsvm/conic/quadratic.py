@@ -15,7 +15,7 @@ _MOST_NEGATIVE, _LEAST_POSITIVE = -1e-10, 1e-14
 def require_semidefinite(P: Matrix) -> None:
     """Raise ValueError unless the symmetric P is positive semidefinite."""
     for blocks, _, _ in _blocks(P):
-        _largest(np.linalg.eigvalsh(blocks))
+        _largest(np.linalg.eigvalsh(blocks).astype(float, copy=False))
 
 
 def square_root(P: Matrix) -> Matrix:
@@ -65,5 +65,5 @@ def _blocks(P: Matrix) -> Iterator[tuple[Floats, Indices, Floats]]:
         here = block_size[entries.row] == size
         stack = np.zeros((variables.size, size))
         stack[place[entries.row[here]], place[entries.col[here]] % size] = scaled[here]
-        variables = variables.reshape(-1, size)
-        yield stack.reshape(-1, size, size), variables, units[variables]
+        by_block = variables.reshape(-1, size)
+        yield stack.reshape(-1, size, size), by_block, units[by_block]
