@@ -38,13 +38,19 @@ RADII = (
 )  # as shares of `class_gap`, half of which reaches from a mean to a boundary
 
 
+def at_cost(model, C):
+    """A copy of the model with this price of errors, which logistic regression takes inverted."""
+    is_inverted = isinstance(model, LogisticRegression)
+    return clone(model).set_params(**{"alpha": 1 / C} if is_inverted else {"C": C})
+
+
 def tuned_costs(model, X, y, rows, radii):
     """For each radius, the smallest C with the best robust accuracy over three inner folds."""
     scores = np.zeros((len(GRID), len(radii)))
     for fit, check in shuffled_folds(3).split(rows, y[rows]):
         training, held_out = standardised_parts(X, y, rows[fit], rows[check])
         for place, C in enumerate(GRID):
-            fitted = clone(model).set_params(C=C).fit(*training)
+            fitted = at_cost(model, C).fit(*training)
             scores[place] += [robust_accuracy(fitted, *held_out, radius) for radius in radii]
     return [GRID[place] for place in scores.round(12).argmax(axis=0)]
 
@@ -62,7 +68,7 @@ def outer_fold(X, y, train, test):
 
     @cache
     def fitted(name, C):
-        return clone(MODELS[name]).set_params(C=C).fit(*training)
+        return at_cost(MODELS[name], C).fit(*training)
 
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         costs = {name: tuned_costs(model, X, y, train, radii) for name, model in MODELS.items()}

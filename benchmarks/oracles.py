@@ -133,13 +133,6 @@ def best_gain(classifier, X, y, budgets=None, pairs=None):
     return float(best)
 
 
-def _minimize_quietly(*arguments, **keywords):
-    """Up to SciPy 1.15, SLSQP warns when rounding takes it past a bound, which it then restores."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Values in x were outside bounds")
-        return minimize(*arguments, **keywords)
-
-
 def bargaining_margins(base, X, y, budgets, weights=1.0):
     """The margins that maximise Σ weights · log(log(margin / base's margin) + 1e-4), by SLSQP.
 
@@ -172,7 +165,7 @@ def bargaining_margins(base, X, y, budgets, weights=1.0):
     # At σ = 0 a pair's classes would merge, and any gain would seem to hold.
     least = np.r_[np.full(ends[1], -np.inf), np.full(len(pairs), 0.01), 0 * point[ends[2] :]]
     for reach in [0.1, 0.3, 0.3, 1.0, 1.0]:  # a long first step can leave SLSQP stranded
-        point = _minimize_quietly(
+        point = minimize(
             lambda z: -weights @ np.log(z[ends[2] : ends[3]] + 1e-4) / (10 * weights.sum()),
             point,
             method="SLSQP",

@@ -24,7 +24,7 @@ _PREPARATION = {
 
 def load_compiled_code():
     """Pay once, outside any timing, for importing Numba and compiling."""
-    GeometricMarginSVC(backend="coordinate").fit(*load("iris"))
+    GeometricMarginSVC(backend="coordinate").fit(*load("digits"))
 
 
 def _sets(names, folder, quick):

@@ -145,7 +145,7 @@ def _solve_interruptibly(solver: Any) -> Any:
     """
     raised: list[BaseException] = []
 
-    def should_stop() -> Generator[bool, object, None]:
+    def should_stop() -> Generator[bool, object]:
         try:
             for _ in itertools.count():
                 yield False

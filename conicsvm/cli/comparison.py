@@ -93,7 +93,7 @@ def _blocks(runs: pd.DataFrame, models: PaperModels | None) -> list[str]:
     if len(pairs) > _MOST_PAIRS_SHOWN:
         margins, names = np.sort(margins)[:, [0, len(pairs) // 2, -1]], ["least", "median", "most"]
     header = ["backend", "status", "objective", "compile", "solve", "calls", "iter", "rows"]
-    cells = map(_cells, shown.to_dict("records"), margins)
+    cells = map(_cells, shown.to_dict("records"), margins, strict=True)
     heading, *rows = aligned([*header, *RESIDUALS, *names], cells, text_columns=2).split("\n")
     lines = []
     for name, places in shown.groupby("model", sort=False).indices.items():
@@ -118,7 +118,7 @@ def _cells(run: dict[str, Any], margins: Sequence[float]) -> list[object]:
 
 def _notes(models: PaperModels) -> list[str]:
     pairs = models.baseline.result.pairs
-    key = ", ".join(f"d{n} is {p} | {q}" for n, (p, q) in zip((12, 13, 23), pairs, strict=False))
+    key = ", ".join(f"d{n} is {p} | {q}" for n, (p, q) in zip((12, 13, 23), pairs, strict=True))
     if len(pairs) > _MOST_PAIRS_SHOWN:
         key = f"the least, median and most of {len(pairs)} pairs"
     return [

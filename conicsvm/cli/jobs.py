@@ -1,15 +1,13 @@
 """Long work, with progress on a terminal."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
-Outcome = TypeVar("Outcome")
 
-
-def run_jobs(
+def run_jobs[Outcome](
     work: Callable[..., Outcome], cases: Sequence[Sequence[Any]], n_jobs: int | None, title: str
 ) -> list[Outcome]:
     """`work(*case)` for each case, in order. A terminal shows progress after the first second."""

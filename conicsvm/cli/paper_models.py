@@ -26,7 +26,7 @@ class PaperModels:
     pair: tuple[Any, Any] | None = None
 
     @classmethod
-    def on(cls, data: Dataset, args: Namespace) -> "PaperModels":
+    def on(cls, data: Dataset, args: Namespace) -> PaperModels:
         """The models as a command's options ask."""
         pair = tuple(named_class(data, name, "--pair") for name in args.pair or ())
         return cls(*start_from(data, args), (pair[0], pair[1]) if pair else None)

@@ -64,7 +64,7 @@ def _estimator(args: Namespace) -> Any:
 def _value(text: str) -> Any:
     try:
         return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return _WORDS.get(text.lower(), text)
 
 

@@ -86,7 +86,7 @@ def fitted(schema: Schema, table: pd.DataFrame) -> Schema:
         return replace(feature, fill=float(fill), had_gaps=had_gaps)
 
     columns = (cells for _, cells in table.items())
-    return replace(schema, features=tuple(map(learn, schema.features, columns)))
+    return replace(schema, features=tuple(map(learn, schema.features, columns, strict=True)))
 
 
 def category_codes(text: pd.Series, categories: tuple[str, ...]) -> NDArray[np.intp]:

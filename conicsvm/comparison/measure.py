@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -41,8 +41,8 @@ COLUMNS: Mapping[str, type] = {
 }
 _CLAIMS_OF_SUCCESS = (Claim.SOLVED, Claim.INFEASIBLE, Claim.UNBOUNDED)
 
-Row: TypeAlias = dict[str, Any]
-Details: TypeAlias = Callable[[Any], Mapping[str, float]]
+type Row = dict[str, Any]
+type Details = Callable[[Any], Mapping[str, float]]
 
 
 @dataclass(frozen=True, eq=False)

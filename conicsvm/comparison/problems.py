@@ -29,7 +29,7 @@ class Problem:
     fingerprint: str = ""
 
     @classmethod
-    def of(cls, name: str, source: Any) -> "Problem":
+    def of(cls, name: str, source: Any) -> Problem:
         """Builds the first program, so a model that refuses its input does so before any run."""
         witness = _Witness()
         continuous = source.relaxation if isinstance(source, BinaryProgram) else source

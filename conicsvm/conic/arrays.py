@@ -1,15 +1,15 @@
 """Array types, and the few operations that must treat dense and sparse matrices alike."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.integer[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
-Matrix: TypeAlias = Any  # a 2-D NumPy array or a SciPy sparse array; SciPy ships no types
+type Floats = NDArray[np.float64]
+type Indices = NDArray[np.integer[Any]]
+type Mask = NDArray[np.bool_]
+type Matrix = Any  # a 2-D NumPy array or a SciPy sparse array; SciPy ships no types
 
 # Below this many entries a dense product beats the call overhead of a sparse one.
 _SMALL = 30_000

@@ -41,7 +41,7 @@ class Answer:
     bound: float = float("-inf")
 
     @staticmethod
-    def of_error(error: BaseException) -> "Answer":
+    def of_error(error: BaseException) -> Answer:
         """The answer of a solver that raised this error."""
         return Answer(Claim.FAILED, message=f"{type(error).__name__}: {error}")
 
@@ -51,7 +51,7 @@ class Answer:
         assert self.s is not None and self.y is not None
         return float(self.s @ self.y)
 
-    def converted(self, change: Callable[..., tuple[Floats, Floats, Floats]]) -> "Answer":
+    def converted(self, change: Callable[..., tuple[Floats, Floats, Floats]]) -> Answer:
         """The answer with (x, y, s) in other units."""
         if self.x is None:
             return self

@@ -45,7 +45,7 @@ def check_backend(backend: str | Backend) -> list[str]:
         elif abs(result.objective - case.optimum) > _OPTIMUM_TOL * max(1, abs(case.optimum)):
             faults.append(f"{case.name}: objective {result.objective}, not {case.optimum}.")
         after = case.program.b, case.program.c, case.program.A.data
-        if not all(map(np.array_equal, before, after)):
+        if not all(map(np.array_equal, before, after, strict=True)):
             faults.append(f"{case.name}: the backend changed its input.")
     if "max_iter" in backend.capabilities:
         ran.append("iteration limit")

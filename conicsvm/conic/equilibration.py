@@ -37,7 +37,7 @@ class Equilibration:
     noise_level: float
 
     @classmethod
-    def of(cls, A: Matrix, b: Floats, c: Floats, diagonal: Floats, cones: Cones) -> "Equilibration":
+    def of(cls, A: Matrix, b: Floats, c: Floats, diagonal: Floats, cones: Cones) -> Equilibration:
         """The factors that minimise the squared logarithms of the non-zeros.
 
         This is Curtis and Reid's scaling, extended to b, c and the `diagonal` of P. Unlike sweeps
@@ -101,7 +101,7 @@ class _Entries:
     @classmethod
     def of(
         cls, A: Matrix, b: Floats, c: Floats, diagonal: Floats, cone: Indices, objective: int
-    ) -> "_Entries":
+    ) -> _Entries:
         column = np.arange(c.size)
         values = np.concatenate([A.data, b, c, diagonal])
         rows = np.concatenate([cone[A.indices], cone, np.full(2 * c.size, objective)])

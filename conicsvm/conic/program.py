@@ -1,7 +1,5 @@
 """The standard form: minimise ½xᵀPx + cᵀx subject to Ax + s = b, s ∈ K."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import NamedTuple

@@ -109,9 +109,9 @@ def _lacks(backend: Backend, program: Program) -> list[str]:
     return missing
 
 
-def sweeping_backend() -> Backend | None:
-    """The backend with which "auto" sweeps, if it is installed."""
-    return _load("coordinate") if _is_installed("coordinate") else None
+def sweeping_backend() -> Backend:
+    """The backend with which "auto" sweeps."""
+    return _load("coordinate")
 
 
 def sweeping_choice(program: Program) -> SweepingBackend | None:
@@ -119,7 +119,7 @@ def sweeping_choice(program: Program) -> SweepingBackend | None:
     if not isinstance(program, FactoredProgram) or program.is_plain or not program.is_quadratic:
         return None
     backend: Any = sweeping_backend()
-    is_faster = backend and backend.cost(program) < factoring_cost(program)
+    is_faster = backend.cost(program) < factoring_cost(program)
     return backend if is_faster and not backend.refusal(program) else None
 
 

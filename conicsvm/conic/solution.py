@@ -1,7 +1,5 @@
 """What a solve returns: a status of our own, the point, and how it was reached."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum

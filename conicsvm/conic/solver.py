@@ -1,14 +1,12 @@
 """`solve`, and the solver that runs all the programs of one model."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from time import perf_counter
-from typing import Any, Protocol, TypeVar, overload
+from typing import Any, Protocol, overload
 
 import numpy as np
 
@@ -45,14 +43,12 @@ from .solving.strategy import OUT_OF_BUDGET as OUT_OF_BUDGET
 from .solving.tracking import Steering, track
 from .working_set.rounds import WorkingSet
 
-Result = TypeVar("Result", bound=Outcome, covariant=True)
-
 _ONE_CALL_SHARE = 1e-3  # of tol; solvers measure whole vectors, and there is no second try
 _STEERED_COST = 5.0  # widening by cones takes from 2 to 100 times a plain solve
 _LONGEST_FALLBACK = 300.0  # nominal seconds; a user would take a longer wait for a hang
 
 
-class Model(Protocol[Result]):
+class Model[Result: Outcome](Protocol):
     """Anything that `solve` accepts: it runs its programs on the solver and reads the result."""
 
     def solve_with(self, solver: Solver) -> Result: ...
@@ -61,7 +57,9 @@ class Model(Protocol[Result]):
 @overload
 def solve(model: Program, backend: str | Backend = "auto", **settings: Any) -> Solution: ...
 @overload
-def solve(model: Model[Result], backend: str | Backend = "auto", **settings: Any) -> Result: ...
+def solve[Result: Outcome](
+    model: Model[Result], backend: str | Backend = "auto", **settings: Any
+) -> Result: ...
 def solve(model: Any, backend: str | Backend = "auto", **settings: Any) -> Outcome:
     """Solve a model or a program, and check the answer.
 
@@ -135,8 +133,8 @@ class Solver(Ledger):
 
     @property
     def may_sweep(self) -> bool:
-        """Whether the backend is one that sweeps, or is "auto" and has one."""
-        return self.only_sweeps if self._backend else sweeping_backend() is not None
+        """Whether the backend is one that sweeps, or is "auto"."""
+        return self._backend is None or self.only_sweeps
 
     def sweeping(self) -> Solver:
         """A `branch` that only sweeps. From "auto", it gives up where others would be faster."""
@@ -205,7 +203,6 @@ class Solver(Ledger):
         The answer is checked for the last objective.
         """
         backend, started = self._backend or sweeping_backend(), perf_counter()
-        assert backend is not None
         settings = self._settings_now(self.tol * SWEEP_ACCURACIES[0], start)
         patience = self._patience(program, _STEERED_COST)
         with self._running_on(program):

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +15,7 @@ from ..conic import Outcome, Status
 from ..conic.arrays import Floats, Matrix, as_matrix
 from ..models.data import LabelledData
 
-ClassWeight: TypeAlias = Mapping[Any, float] | str | None
+type ClassWeight = Mapping[Any, float] | str | None
 
 # `as_matrix` tests finiteness, and names the row and column at fault.
 _ARRAY_RULES = {"accept_sparse": "csr", "ensure_all_finite": False}

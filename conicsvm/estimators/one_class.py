@@ -48,7 +48,7 @@ def warn_of_one_class(estimator: Any, data: LabelledData, scores: Floats, C: flo
     """Warn the caller of `fit`, given the weighted training data and `one_class_scores`."""
     winner, used = int(scores[0].argmax()), data.codes >= 0
     totals = np.bincount(data.codes[used], None if data.weights is None else data.weights[used])
-    causes = _too_dear_weights(data.X, C, totals.min())
+    causes = _too_dear_weights(data.X, C, float(totals.min()))
     if totals[winner] > (_OUTWEIGHS if causes else _BALANCED) * totals.min():
         causes.append(
             f"That class has {totals[winner] / totals.sum():.0%} of the rows, by weight: try "

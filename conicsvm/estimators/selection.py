@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from ..conic.arrays import Floats
 from ..multiclass.front import FrontPoint, ParetoFront
 from .geometric import GeometricMarginSVC
 
-Scoring: TypeAlias = str | Callable[..., float] | None
+type Scoring = str | Callable[..., float] | None
 
 
 def score_points(

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Context, Decimal, localcontext
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,14 +21,14 @@ from ..conic.arrays import Floats, Matrix, dense
 from .embedding import Embedding, not_a_kernel
 from .functions import BLOCK_ROWS, Kernel, KernelExpansion, difference_norms
 
-Decimals: TypeAlias = NDArray[Any]
+type Decimals = NDArray[Any]
 
 MOST_DIGITS = 1000  # bounds the time of a prediction, also from a damaged model file
 _GUARD_DIGITS = 20  # beyond the resolution, so that each column is right to a float's last digit
 _MOST_PRODUCTS = 1e8  # some tens of seconds; a factorisation that needs more is given up
 _PRODUCTS_PER_VALUE = 50  # an exponential takes about as long as this many products
 
-_decimals: Callable[[NDArray[Any]], Decimals] = np.frompyfunc(Decimal, 1, 1)
+_decimals: Callable[..., Any] = np.frompyfunc(Decimal, 1, 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,7 +49,7 @@ class KernelFit:
     expansion: KernelExpansion
     error: float
 
-    def unverified(self, status: Status, reason: str) -> "KernelFit":
+    def unverified(self, status: Status, reason: str) -> KernelFit:
         """The same classifier with this status."""
         return replace(self, result=replace(self.result, status=status, reason=reason))
 

@@ -126,7 +126,7 @@ class KernelExpansion:
         """One row for each row of X, and one column for each function."""
         return np.vstack([part @ self.coef.T for _, part in self.kernel.blocks(X, self.landmarks)])
 
-    def zeroed(self) -> "KernelExpansion":
+    def zeroed(self) -> KernelExpansion:
         """The same landmarks with w = 0."""
         return KernelExpansion(self.kernel, self.landmarks, 0 * self.coef)
 

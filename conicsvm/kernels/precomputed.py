@@ -1,7 +1,5 @@
 """A kernel that the user gives as its matrix, in which a sample is known by its row number."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

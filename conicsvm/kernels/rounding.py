@@ -40,7 +40,7 @@ def lost_bound(
         squares = result.point.norms**2 if functional else result.history[0] ** -2.0
     squares = np.where(np.isfinite(squares), squares, 0.0)
 
-    def lost(total: Floats) -> Floats:
+    def lost(total: Floats | float) -> Floats:
         return np.asarray(total * np.fmin(entry * total, norm * price * (count - 1)) / (2 * count))
 
     objective = squares.sum() + costs.sum()

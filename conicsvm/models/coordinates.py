@@ -1,7 +1,5 @@
 """Coordinates in which a program is small and well scaled, and the exact way back."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """The one preparation of a user's samples, labels and weights."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

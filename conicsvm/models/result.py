@@ -2,19 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
 from ..conic import Outcome, Status
 from ..conic.arrays import Floats
 
-Point = TypeVar("Point", covariant=True)
-AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
-
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class ModelResult(Outcome, Generic[Point]):
+class ModelResult[Point](Outcome):
     """An outcome with the classifier or surface that it is about, in the user's units.
 
     `point` is None if the model is infeasible or the solver gave none. `history` has one entry for
@@ -31,6 +28,6 @@ class ModelResult(Outcome, Generic[Point]):
         return cls(point=point, **inherited | fields)
 
 
-def worst(outcomes: Iterable[AnyOutcome]) -> AnyOutcome:
+def worst[AnyOutcome: Outcome](outcomes: Iterable[AnyOutcome]) -> AnyOutcome:
     """The outcome with the gravest status, and among those the largest residual."""
     return max(outcomes, key=lambda each: (list(Status).index(each.status), each.kkt.worst))

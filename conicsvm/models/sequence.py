@@ -9,19 +9,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
 
 from joblib import Parallel, delayed
 
 from ..conic import Outcome, Solver, Status
 from ..conic.solver import OUT_OF_BUDGET
 
-State = TypeVar("State")
-Value = TypeVar("Value")
-
 
 @dataclass(frozen=True, eq=False)
-class Round(Generic[State]):
+class Round[State]:
     """The `outcome` of a round's program, and the `better` state that it found, if any.
 
     A round is the `last` if another could gain nothing. Its outcome then judges the whole sequence.
@@ -33,14 +29,14 @@ class Round(Generic[State]):
 
 
 @dataclass(frozen=True, eq=False)
-class Path(Generic[State]):
+class Path[State]:
     """The start and each better state after it. `outcome` has the status of the sequence."""
 
     states: list[State]
     outcome: Outcome
 
 
-def iterate(
+def iterate[State](
     take_round: Callable[[Solver, State], Round[State]],
     start: State,
     solver: Solver,
@@ -71,7 +67,7 @@ def iterate(
         return Path(states, replace(outcome, status=status, reason=reason))
 
 
-def on_workers(
+def on_workers[Value](
     jobs: Iterable[Callable[[Solver], Value]],
     solver: Solver,
     n_jobs: int | None,
@@ -95,5 +91,5 @@ def on_workers(
         yield value
 
 
-def _run(job: Callable[[Solver], Value], branch: Solver) -> tuple[Value, Solver]:
+def _run[Value](job: Callable[[Solver], Value], branch: Solver) -> tuple[Value, Solver]:
     return job(branch), branch

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,7 +26,7 @@ SOLVER_NOISE = 1e-6  # a smaller relative gain is no progress
 _AT_BOUND = 0.9999  # the share of c at which a ratio of two σ counts as having reached it
 
 # Adds constraints to a step's program, given its formulation and its σ.
-Restriction: TypeAlias = Callable[[Formulation, Affine], None]
+type Restriction = Callable[[Formulation, Affine], None]
 
 
 @dataclass(frozen=True, eq=False)

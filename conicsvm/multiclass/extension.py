@@ -1,11 +1,9 @@
 """A user's own constraints and penalties on the classifier of a multiclass model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +12,7 @@ from scipy import sparse
 from ..conic import Affine, Assembler, ConeProgram, Constraint, Relation
 from ..conic.arrays import Floats, Indices, Matrix, column_maxima, scale_rows
 
-Extend: TypeAlias = Callable[["ClassifierAssembler"], object]
+type Extend = Callable[[ClassifierAssembler], object]
 
 _SCALING_SWEEPS = 4  # each reaches variables one constraint further from the classifier
 

@@ -1,7 +1,5 @@
 """The variables and sample rows that all the multiclass programs share."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """The margins of a given classifier, recomputed from the data."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..conic.arrays import Floats, Indices
 
-Pair: TypeAlias = tuple[Any, Any]
-PerPair: TypeAlias = ArrayLike | Mapping[Pair, float]
+type Pair = tuple[Any, Any]
+type PerPair = ArrayLike | Mapping[Pair, float]
 
 
 @dataclass(frozen=True, eq=False)

@@ -35,7 +35,7 @@ class Result(ModelResult[MeasuredClassifier]):
     error: NoClassifierError | None = None
     bound_binding: bool = False
     accuracy_guarded: bool = False
-    baseline: "Result | None" = None
+    baseline: Result | None = None
     multipliers: Floats | None = None
     sensitivities: Floats | None = None
 

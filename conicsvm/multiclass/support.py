@@ -1,7 +1,5 @@
 """The rows that lie on or inside a margin, and their dual coefficients."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """Labelled samples by class, prepared once for any number of models."""
 
-from __future__ import annotations
-
 from copy import copy
 from dataclasses import replace
 from functools import cached_property

@@ -87,7 +87,11 @@ def _rebuild_encoder(parameters: Values, state: Values) -> OneHotEncoder:
     categories, rare = state["categories"], state["infrequent"]
     step = OneHotEncoder(**parameters | {"dtype": np.dtype(parameters["dtype"]).type})
     # A category that is declared and never occurs is infrequent.
-    frequent = list(map(np.delete, categories, rare)) if rare else [each[:1] for each in categories]
+    frequent = (
+        list(map(np.delete, categories, rare, strict=True))
+        if rare
+        else [each[:1] for each in categories]
+    )
     _require_few((n_rows := max(map(len, frequent))) * len(frequent))
     columns = [pd.Series(np.resize(each, n_rows), dtype=each.dtype) for each in frequent]
     settings = {"categories": categories, "min_frequency": rare and 1, "max_categories": None}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from typing import Any, Generic, TypeAlias
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -13,7 +13,8 @@ from ..conic import Solver, Status
 from ..conic.solver import OUT_OF_BUDGET
 from ..models.sequence import Round, iterate, on_workers
 from .errors import NoSurfaceError, require_in_range
-from .model import Shape, SurfaceResult, no_surface
+from .model import SurfaceResult, no_surface
+from .shapes import Surface
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ ONE_START = Search()
 
 
 @dataclass(frozen=True, eq=False)
-class Move(Generic[Shape]):
+class Move[Shape: Surface]:
     """A step's result and the next step's `state`. If `settled`, that step would repeat it."""
 
     result: SurfaceResult[Shape]
@@ -53,11 +54,11 @@ class Move(Generic[Shape]):
     settled: bool = False
 
 
-DescentStep: TypeAlias = Callable[[Solver, Any], Move[Shape]]
+type DescentStep[Shape: Surface] = Callable[[Solver, Any], Move[Shape]]
 
 
 @dataclass(frozen=True, eq=False)
-class Start(Generic[Shape]):
+class Start[Shape: Surface]:
     """A first state, and the step to repeat. Each `warm_up` step is run to convergence first."""
 
     state: Any
@@ -65,7 +66,9 @@ class Start(Generic[Shape]):
     warm_up: tuple[DescentStep[Shape], ...] = ()
 
 
-def descend(starts: Sequence[Start[Shape]], solver: Solver, search: Search) -> SurfaceResult[Shape]:
+def descend[Shape: Surface](
+    starts: Sequence[Start[Shape]], solver: Solver, search: Search
+) -> SurfaceResult[Shape]:
     """The best surface reached from any start."""
     # The first start runs here, whatever the budget, so that there is a point to return.
     jobs = [partial(_follow, start, search) for start in starts]
@@ -80,14 +83,18 @@ def descend(starts: Sequence[Start[Shape]], solver: Solver, search: Search) -> S
     return replace(best, optimum="local")
 
 
-def best_of(results: Sequence[SurfaceResult[Shape]], tol: float) -> SurfaceResult[Shape]:
+def best_of[Shape: Surface](
+    results: Sequence[SurfaceResult[Shape]], tol: float
+) -> SurfaceResult[Shape]:
     """The result with the least objective. Those within `tol` tie, and the first verified wins."""
     least = min(result.objective for result in results)
     tied = [result for result in results if result.objective <= least + tol * abs(least)]
     return min(tied, key=lambda result: not result.status.verified)
 
 
-def _follow(start: Start[Shape], search: Search, solver: Solver) -> SurfaceResult[Shape]:
+def _follow[Shape: Surface](
+    start: Start[Shape], search: Search, solver: Solver
+) -> SurfaceResult[Shape]:
     state = start.state
     for step in start.warm_up:
         if not solver.exhausted:
@@ -95,7 +102,9 @@ def _follow(start: Start[Shape], search: Search, solver: Solver) -> SurfaceResul
     return _repeat(start.step, state, solver, search).result
 
 
-def _repeat(step: DescentStep[Shape], first: Any, solver: Solver, search: Search) -> Move[Shape]:
+def _repeat[Shape: Surface](
+    step: DescentStep[Shape], first: Any, solver: Solver, search: Search
+) -> Move[Shape]:
     """Repeat a step while the objective falls. A failed or worse round keeps the last surface."""
 
     def take_round(solver: Solver, current: Move[Shape] | None) -> Round[Move[Shape] | None]:

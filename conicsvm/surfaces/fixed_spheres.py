@@ -1,7 +1,5 @@
 """The paper's spheres about a fixed centre, by one sort of the distances."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

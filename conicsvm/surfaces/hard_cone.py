@@ -58,7 +58,7 @@ class HardCone(ConeModel):
             clearest = self._view(widest.surface.apex).clearest(solver).surface
         return _off_the_samples(widest, clearest, self.samples, solver.tol)
 
-    def _view(self, apex: Floats) -> "_View":
+    def _view(self, apex: Floats) -> _View:
         """The view from an apex. The last is kept, since most programs are at the same one."""
         last: _View | None = vars(self).get("_last_view")
         if last is None or not np.array_equal(last.apex, apex):

@@ -1,11 +1,9 @@
 """What every surface model is, and what it returns."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Generic, Literal, SupportsFloat, TypeVar
+from typing import Any, ClassVar, Literal, SupportsFloat
 
 import numpy as np
 
@@ -15,13 +13,11 @@ from .errors import NoSurfaceError, require_in_range, require_start
 from .samples import Samples
 from .shapes import Surface
 
-Shape = TypeVar("Shape", bound=Surface, covariant=True)
-
 _RARE = 0.4  # with a larger share of the weight, balancing the classes changes little
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class SurfaceResult(ModelResult[Shape]):
+class SurfaceResult[Shape: Surface](ModelResult[Shape]):
     """A surface, with the model's objective recomputed from it in the user's units.
 
     `optimum` is "global" for a convex model and "local" for a sequence of programs, whose `kkt` is
@@ -69,7 +65,7 @@ def no_surface(outcome: Outcome) -> NoSurfaceError:
 
 
 @dataclass(frozen=True, eq=False)
-class SurfaceModel(ABC, Generic[Shape]):
+class SurfaceModel[Shape: Surface](ABC):
     """A model for `solve`. One that is unbounded or trivial as posed raises IllPosedError.
 
     `start` is a surface of the model's kind, or a result that holds one. In a convex model it can

@@ -1,7 +1,5 @@
 """One round for any model made of planes: fix which plane classifies each sample, then solve."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

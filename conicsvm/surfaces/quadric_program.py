@@ -63,7 +63,9 @@ class QuadricProgram(HingeProgram):
         """The quadrics at the program's point x, with rounding below 0 clipped from each Q."""
         matrices = self._matrices.value(x) / self.shrink
         linear = self.weights.value(x)[:, self.entries :]
-        return list(map(self._quadric, matrices, linear, self.biases.value(x).tolist()))
+        return list(
+            map(self._quadric, matrices, linear, self.biases.value(x).tolist(), strict=True)
+        )
 
     def _quadric(self, matrix: Floats, weights: Floats, constant: float) -> Quadric:
         coordinates = self._coordinates

@@ -13,10 +13,10 @@ from ..models.coordinates import Coordinates
 from .clusters import k_means
 from .descent import ONE_START, Move, Search, Start, descend
 from .hinges import objective_factor, run
-from .model import Shape, SurfaceModel, SurfaceResult
+from .model import SurfaceModel, SurfaceResult
 from .polyhedra import best_hyperplane
 from .quadric_program import QuadricProgram, require_room_for_matrix
-from .shapes import Quadric, Quadrics
+from .shapes import Quadric, Quadrics, Surface
 from .sphere_prices import least_area, margin_parameters
 from .wild_cells import vouched, without_far_rows
 
@@ -35,7 +35,7 @@ class _Homes(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _LiftedModel(SurfaceModel[Shape]):
+class _LiftedModel[Shape: Surface](SurfaceModel[Shape]):
     """The convex program of one or more quadrics, once each sample of X+ has its home."""
 
     C: float | None = None

@@ -1,7 +1,5 @@
 """The bounded polytope X0 in which a centre or an apex may move."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

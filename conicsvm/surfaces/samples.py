@@ -1,7 +1,5 @@
 """The samples that a surface is to separate."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any

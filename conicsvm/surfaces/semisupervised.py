@@ -15,11 +15,11 @@ from ..conic.arrays import Floats, Mask
 from ..models.coordinates import Coordinates
 from . import sphere_prices as prices
 from .descent import ONE_START, DescentStep, Move, Search, Start, descend
-from .model import Shape, SurfaceModel, SurfaceResult
+from .model import SurfaceModel, SurfaceResult
 from .planes import Assignment, PlaneStep
 from .polyhedra import MarginPolyhedra, best_hyperplane, require_planes
 from .samples import Samples
-from .shapes import Polyhedra, Sphere
+from .shapes import Polyhedra, Sphere, Surface
 from .spheres import SphereProgram, s3_objective
 
 _WARM_UP = (0.01, 0.1)  # C2 rises through these shares, since the first sides are only guesses
@@ -28,7 +28,7 @@ _TILT = 0.5  # random tilts are this share of the levels' deviation, so the leve
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _SemiSupervisedModel(SurfaceModel[Shape]):
+class _SemiSupervisedModel[Shape: Surface](SurfaceModel[Shape]):
     """`C` is the paper's C1 and `C_unlabelled` its C2, for which None is C1 · p/k."""
 
     C: float | None = None

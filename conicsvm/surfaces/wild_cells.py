@@ -8,13 +8,14 @@ import numpy as np
 from ..conic import Solution, Solver, Status
 from ..conic.arrays import Mask
 from ..conic.solver import OUT_OF_BUDGET
-from .model import Shape, SurfaceResult
+from .model import SurfaceResult
 from .samples import Samples
+from .shapes import Surface
 
 _ALLOWED_EXCESS = 50  # in units of tol: the recomputed objective adds up every row's residual
 
 
-def without_far_rows(
+def without_far_rows[Shape: Surface](
     samples: Samples, solver: Solver, best_on: Callable[[Mask], SurfaceResult[Shape]]
 ) -> SurfaceResult[Shape]:
     """The optimum of a unit-margin model, which `best_on` solves on the chosen rows.

@@ -279,7 +279,8 @@ def test_as_a_scorer_it_measures_a_pipeline_after_its_transformers(model):
 
     pipeline, scorer = make_pipeline(StandardScaler(), model), partial(robust_accuracy, radius=0.5)
     assert cross_val_score(pipeline, table, labels, scoring=scorer, cv=folds).tolist() == expected
-    grid, scorers = {f"{pipeline.steps[-1][0]}__C": [1.0]}, {"far": scorer, "right": "accuracy"}
+    grid = {f"{pipeline.steps[-1][0]}__fit_intercept": [True]}
+    scorers = {"far": scorer, "right": "accuracy"}
     search = GridSearchCV(pipeline, grid, scoring=scorers, refit="far", cv=folds).fit(table, labels)
     assert search.best_score_ == pytest.approx(np.mean(expected))
     for wrapped in (search, FrozenEstimator(search.best_estimator_)):

@@ -4,12 +4,10 @@ import sys
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba.core import event
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"fastmath": {"contract"}, "error_model": "numpy", "nogil": True}
 # A part allocates nothing, so it need not count references to the many arrays that it is given.
@@ -19,7 +17,7 @@ _PART = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": Tr
 _VERSION = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """The function as machine code, which is kept beside the source or in the user's cache."""
     function.__qualname__ += f"_{_VERSION:x}"
     try:
@@ -29,13 +27,13 @@ def compiled(function: Function) -> Function:
     return kept
 
 
-def part(function: Function) -> Function:
+def part[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that only compiled ones call, and that is merged into them."""
     merged: Function = numba.njit(**_PART, **_OPTIONS)(function)
     return merged
 
 
-def long_sum(function: Function) -> Function:
+def long_sum[Function: Callable[..., Any]](function: Function) -> Function:
     """A `part` whose sums may be reordered, so that they use vector instructions.
 
     That pays only on long runs of neighbouring numbers. On short or scattered ones it is slower.

@@ -9,8 +9,6 @@ Free intercepts would tie all the multipliers together by Σ a = 0. They are ins
 one more feature, penalised by their distance from a centre that follows them: the proximal method.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

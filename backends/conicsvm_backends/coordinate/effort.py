@@ -33,7 +33,7 @@ class Effort:
     scan: float
 
     @classmethod
-    def of(cls, program: FactoredProgram, held: float, *, is_diagonal: bool) -> "Effort":
+    def of(cls, program: FactoredProgram, held: float, *, is_diagonal: bool) -> Effort:
         """For sweeps over `held` samples. Unless M `is_diagonal`, a visit reads every score."""
         features, scores = program.rows.features, program.rows.templates.mix.shape[1]
         (count, width), entries = features.shape, features.entries_per_sample

@@ -68,7 +68,7 @@ def _within_bounds(Q: Floats, gradient: Floats, alpha: Floats, caps: Floats) -> 
         alpha += shares[first] * step
         step *= 1 - shares[first]
         alpha[first], is_held[first] = bounds[first], True
-        column = linalg.cho_solve(factor, np.arange(alpha.size) == first, check_finite=False)
+        column = linalg.cho_solve(factor, np.eye(1, alpha.size, first)[0], check_finite=False)
         column -= removed[:count, first] @ removed[:count]
         if not column[first] > 0:
             break

@@ -32,7 +32,7 @@ class Momentum:
     age: int
 
     @classmethod
-    def none(cls, delay: int = 0) -> "Momentum":
+    def none(cls, delay: int = 0) -> Momentum:
         """A standstill, after which so many sweeps go without momentum."""
         return cls(np.zeros(0, dtype=int), np.zeros(0), np.zeros(0), -delay)
 

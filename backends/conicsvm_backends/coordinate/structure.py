@@ -7,8 +7,6 @@
 M is positive definite, and D is diagonal and positive. The intercepts b are free, or else absent.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -4,8 +4,6 @@ The objective is ½uᵀPu + cᵀu + costᵀξ. As in `native`'s long steps, a fe
 while the gap is large, and are then put back on the central path.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from math import isfinite
 from time import perf_counter

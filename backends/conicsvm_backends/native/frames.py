@@ -10,8 +10,6 @@ on the coordinates that are kept. This is how a Cholesky factor of the whole wou
 as accurate. Every array here has one entry per frame, padded with zeros to the largest.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from math import prod
 

@@ -6,8 +6,6 @@
 H is the cones' `Scaling`, and is 0 on equalities.
 """
 
-from typing import TypeAlias
-
 from conicsvm.conic import FactoredProgram
 from conicsvm.conic.runtime.memory import require_memory
 
@@ -17,7 +15,7 @@ from .reduction import Reduction
 from .row_space import RowSpace
 from .separable import Separable
 
-NewtonSystem: TypeAlias = ColumnSpace | RowSpace | Separable | Augmented
+type NewtonSystem = ColumnSpace | RowSpace | Separable | Augmented
 
 _LARGEST_EXPANSION = 200_000  # entries; beyond this sparse LU is too slow to be a remedy
 _MOST_LU_ROWS = 5000  # the same limit, on rows

@@ -1,7 +1,5 @@
 """How a program's core divides into frames, whose local variables are eliminated, and the rest."""
 
-from __future__ import annotations
-
 from weakref import WeakKeyDictionary
 
 import numpy as np

@@ -146,7 +146,7 @@ class RowSpace:
             matrix[shared.row, shared.col] += shared.data
             from_slacks = shared.diagonal()
         own = (np.concatenate(diagonal) + from_slacks) / matrix.diagonal()
-        self._is_rough = bool(cones) and len(own) > _SINGLE_ROWS and own.min() > _SINGLE_SHARE
+        self._is_rough = bool(cones and len(own) > _SINGLE_ROWS and own.min() > _SINGLE_SHARE)
         self._schur = _Halves(matrix, single=self._is_rough)
 
         offsets = dense(templates.fast_offset[rows.template])

@@ -77,7 +77,9 @@ class Scaling:
     def inverse_step_limit(self, ds: Floats, dy: Floats) -> float:
         """1 / the largest step along (ds, dy) that stays in the cones, or 0 if any does."""
         nonneg, soc = self.cone.nonneg, self.cone.soc
-        worst = -min((ds[nonneg] / self._s).min(initial=0), (dy[nonneg] / self._y).min(initial=0))
+        worst: float = -min(
+            (ds[nonneg] / self._s).min(initial=0), (dy[nonneg] / self._y).min(initial=0)
+        )
         if cones := self.second_order:
             worst = max(worst, *map(cones.inverse_step_limit, cones.scaled(ds[soc], dy[soc])))
         return float(worst)

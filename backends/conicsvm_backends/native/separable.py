@@ -10,8 +10,6 @@ With B = L⁻¹Rᵀ and h = L⁻¹r,
 so the work grows only linearly with the number of features.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack

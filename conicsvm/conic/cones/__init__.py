@@ -52,7 +52,7 @@ class Cones:
             object.__setattr__(self, kind, cone.validated(getattr(self, kind)))
 
     @classmethod
-    def holding(cls, dimensions: Mapping[str, list[Any]]) -> "Cones":
+    def holding(cls, dimensions: Mapping[str, list[Any]]) -> Cones:
         """The product of cones of these dimensions, by kind. Counts add up."""
         fields: dict[str, Any] = {
             kind: sum(given) if KINDS[kind].is_counted else given

@@ -1,7 +1,5 @@
 """The samples' features, shifted and scaled on the fly so that a large X is never copied."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 

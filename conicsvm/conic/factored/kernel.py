@@ -1,7 +1,5 @@
 """Features that are known only by their inner products."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -8,8 +8,6 @@ local to it if no block or template outside it involves the variable. There are 
 - A plain frame holds blocks that involve few variables in all, such as t ≥ |w|.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A quadratic objective on the weights that treats all the features alike."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """A cone program that keeps its sample rows in factored form."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Sample rows in factored form: the many constraints that each involve one sample."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """The few affine functions that sample rows evaluate."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,12 +1,10 @@
 """Arrays of affine expressions in a program's variables."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -237,7 +235,7 @@ class Affine:
         )
 
 
-Operand: TypeAlias = Affine | ArrayLike
+type Operand = Affine | ArrayLike
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,5 @@
 """Blocks of sample rows as a model states them, and their merger into one factored program."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

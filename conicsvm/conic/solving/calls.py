@@ -47,7 +47,7 @@ def _run_third_party(backend: Backend, program: Program, settings: Settings) -> 
     """Nothing is known of this backend's errors, so any ordinary one counts as its failure."""
     try:
         return _well_formed(backend.solve(program, settings), program)
-    except (BackendError, TooLargeError, TimeoutError):
+    except BackendError, TooLargeError, TimeoutError:
         raise
     except BaseException as error:
         if isinstance(error, Exception) or is_panic(error):

@@ -6,7 +6,7 @@ from copy import copy
 from dataclasses import replace
 from numbers import Integral
 from time import perf_counter
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,8 +18,6 @@ from ..program import Program
 from ..runtime.threads import one_blas_thread
 from ..solution import Attempt, KKTReport, Outcome, Solution, Timings
 from .calls import call
-
-AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
 
 BEST_ACCURACY = 1e-13  # rounding error keeps any solver from more
 _LEAST_SECONDS = 1e-3  # solvers read a time limit of 0 as none
@@ -87,7 +85,7 @@ class Ledger:
     def _times_moved(self, seconds: float) -> dict[str, float]:
         return {"_started": self._started + seconds, "_deadline": self._deadline + seconds}
 
-    def with_record(self, outcome: AnyOutcome) -> AnyOutcome:
+    def with_record[AnyOutcome: Outcome](self, outcome: AnyOutcome) -> AnyOutcome:
         """The outcome with this solver's attempts and timings so far."""
         elsewhere = max(perf_counter() - self._started - self._running, 0.0)
         timings = Timings(elsewhere, self._running - self._checking, self._checking)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from time import perf_counter
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +30,7 @@ ACCURACIES = (1e-2, 1e-4, 1e-6)
 SWEEP_ACCURACIES = (0.5, 1e-2, 1e-4)  # a backend that sweeps measures them as the checker does
 OUT_OF_BUDGET = "The time or the iterations ran out. Raise time_limit or max_iter."
 
-Call: TypeAlias = Callable[[Backend, Program, Answer | None, float], Answer]
+type Call = Callable[[Backend, Program, Answer | None, float], Answer]
 
 
 @dataclass

@@ -7,7 +7,7 @@ on from where it is. A model whose objective depends on the solution updates it 
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeAlias, cast
+from typing import cast
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class Objective:
 
 # Gives the objective, from the core variables and the gap of the iterate. The run ends only after
 # the costs have stopped changing.
-Steering: TypeAlias = Callable[[Floats, float], Objective]
+type Steering = Callable[[Floats, float], Objective]
 
 
 def track(

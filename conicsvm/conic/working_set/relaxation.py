@@ -141,7 +141,7 @@ class Relaxation:
         far = np.abs(surplus - xi) > np.maximum(motions * motion, widths * np.minimum(surplus, xi))
         return self._kept[far[np.argsort(self._order)[: self._kept.size]]]
 
-    def carried_over(self, other: "Relaxation", point: Answer) -> Answer:
+    def carried_over(self, other: Relaxation, point: Answer) -> Answer:
         """Another relaxation's point as one of ours, with NaN for rows that it does not keep."""
         assert point.x is not None and point.y is not None and point.s is not None
         old, new = other.program, self.program

@@ -108,7 +108,7 @@ class WorkingSet:
         self._relax()
 
     @classmethod
-    def left_to_backend(cls, whole: Program, start: Answer | None) -> "WorkingSet":
+    def left_to_backend(cls, whole: Program, start: Answer | None) -> WorkingSet:
         """The whole program as it is, for a backend that chooses its own rows."""
         rows = cls.__new__(cls)
         rows.program, rows.start, rows._relaxation = whole, start, None

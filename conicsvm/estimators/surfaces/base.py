@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass, fields, replace
 from numbers import Integral
-from typing import Any, ClassVar, Generic, Self, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,7 +23,8 @@ from ...models.data import LabelledData, as_weights, require_class_count
 from ...models.result import worst
 from ...surfaces import DegenerateSurfaceWarning, Samples, Search, SurfaceModel
 from ...surfaces.errors import IllPosedError, NoSurfaceError
-from ...surfaces.model import Shape, SurfaceResult
+from ...surfaces.model import SurfaceResult
+from ...surfaces.shapes import Surface
 from ..common import (
     ClassWeight,
     class_weighted,
@@ -64,7 +65,7 @@ _SHARED_DOC = """
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  # type: ignore[misc]
+class SurfaceClassifier[Shape: Surface](ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """A classifier that encloses one of two classes in a surface, or parts each from the rest."""
 
     C: float | None = None
@@ -203,7 +204,7 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
     def _model(self, samples: Samples) -> SurfaceModel[Shape]: ...
 
     def _build(
-        self, model: type[SurfaceModel[Shape]], samples: Samples, **renamed: Any
+        self, model: type[SurfaceModel[Any]], samples: Samples, **renamed: Any
     ) -> SurfaceModel[Shape]:
         """The model, with each field taken from `renamed` or from the parameter of its name."""
         given = vars(self) | renamed
@@ -249,7 +250,7 @@ class SurfaceClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Shape]):  #
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class LocalSearchClassifier(SurfaceClassifier[Shape]):
+class LocalSearchClassifier[Shape: Surface](SurfaceClassifier[Shape]):
     """A classifier whose surface is the best that a descent from several starts finds."""
 
     n_init: int = 1
@@ -259,7 +260,7 @@ class LocalSearchClassifier(SurfaceClassifier[Shape]):
     verbose: bool = False
 
     def _build(
-        self, model: type[SurfaceModel[Shape]], samples: Samples, **renamed: Any
+        self, model: type[SurfaceModel[Any]], samples: Samples, **renamed: Any
     ) -> SurfaceModel[Shape]:
         running: dict[str, Any] = {"n_jobs": self.n_jobs, "progress": self.verbose}
         search = Search(self.n_init, self.max_rounds, seed=self._seed(), **running)

@@ -1,15 +1,13 @@
 """A fitted surface's geometry, as attributes of its estimator."""
 
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, cast
 
 from ...conic.arrays import Floats
 from ...surfaces import Polyhedra, Sphere
 from .base import SurfaceClassifier
 
-Value = TypeVar("Value")
 
-
-class FromSurface(property, Generic[Value]):
+class FromSurface[Value](property):
     """A read-only attribute `name_` that gives `surface_.name`, or its entry at `index`."""
 
     def __init__(self, doc: str, index: int | None = None) -> None:

@@ -11,14 +11,15 @@ from ... import surfaces
 from ...conic import Solver
 from ...conic.arrays import Floats, Mask, Matrix
 from ...surfaces import Polyhedra, Samples, Sphere, SurfaceModel
-from ...surfaces.model import Shape, SurfaceResult
+from ...surfaces.model import SurfaceResult
+from ...surfaces.shapes import Surface
 from ..common import ClassWeight, training_input
 from .base import LocalSearchClassifier
 from .geometry import PolyhedronGeometry, SphereGeometry
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _SemiSupervisedClassifier(LocalSearchClassifier[Shape]):
+class _SemiSupervisedClassifier[Shape: Surface](LocalSearchClassifier[Shape]):
     """Reads −1 as "unlabelled", as scikit-learn's own semisupervised estimators do."""
 
     C_unlabelled: float | None = None

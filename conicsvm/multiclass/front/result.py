@@ -1,7 +1,5 @@
 """A set of Pareto optimal classifiers, and the choice of one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any

@@ -10,8 +10,6 @@ front's normal at a point is λ, so that Σ λ dγ = 0 along it, the point is st
     γ_pq = max(ω_pq / λ_pq − δ, 0).
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

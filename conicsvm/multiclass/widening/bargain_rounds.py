@@ -163,7 +163,7 @@ class _Rounds:
         gains = bargain.log_gains(polished.margins) - bargain.log_gains(point.margins)
         if not polished.meets(problem.bargain.floors):
             return Round(result, point)
-        is_last = (
+        is_last = bool(
             result.status == Status.OPTIMAL and (bargain.weights * gains).max() <= _POLISH_GAIN
         )
         return Round(result, polished, is_last)

@@ -18,8 +18,6 @@ again has a huge ρ there, beside which its other gains would vanish. With more 
 take about ten digits, so the test bounds the λ-weighted mean of the gains, for ρ = 1.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from .bargain_sweeps import sweep_to_bargain
 # is the `last` if no other route is to follow, and optimal too if `BargainProblem.is_solved`. Its
 # `better` classifier, finished or not, is the next route's guess. If that meets the floors, it must
 # meet the other constraints too. The final route suits every problem.
-Route: TypeAlias = Callable[
+type Route = Callable[
     [Solver, BargainProblem, MeasuredClassifier | None], Round[MeasuredClassifier] | None
 ]
 _ROUTES: tuple[Route, ...] = sweep_to_bargain, steer_to_bargain, iterate_to_bargain
