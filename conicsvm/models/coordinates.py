@@ -96,14 +96,14 @@ class Coordinates:
         """The same lengths and angles in fewer columns, for coordinates on the user's axes.
 
         A wide X is written in an orthonormal basis of its rows' span. That span would be dense for
-        a sparse X, so only its empty columns go.
+        a sparse X, which gets `_sparse_basis` instead.
         """
         X, (samples, columns) = self.features.X, self.features.shape
         if sparse.issparse(X):
-            used = np.flatnonzero(np.bincount(X.indices, minlength=1) | (not X.nnz))
-            if used.size == columns:
+            basis = _sparse_basis(X)
+            if basis.shape[1] == columns:
                 return self
-            Z, basis = X[:, used], sparse.eye_array(columns, format="csc")[:, used]
+            Z = X @ basis
         elif columns > samples:
             with one_blas_thread():
                 basis, triangle = linalg.qr(self.Z.T, mode="economic", check_finite=False)
@@ -182,6 +182,22 @@ class Coordinates:
     def reduce(self, coef: Floats) -> Floats:
         """The inverse of `restore`, dropping any part of `coef` outside the samples' span."""
         return np.multiply(coef if self.backward is None else coef @ self.backward.T, self.scale)
+
+
+def _sparse_basis(X: Matrix) -> Matrix:
+    """Orthonormal columns that span the rows of a CSR array and keep it as sparse.
+
+    Most words of a vocabulary occur in one document. All such columns of a row become one.
+    """
+    is_entry = X.data != 0
+    counts = np.bincount(X.indices[is_entry], minlength=X.shape[1])
+    counts[0] += 2 * (not is_entry.any())  # a program needs a feature, even if it is all 0
+    shared, private = np.flatnonzero(counts > 1), np.flatnonzero(counts == 1)
+    own = X[:, private]
+    lengths = sparse.linalg.norm(own, axis=1)
+    directions = scale_rows(own[lengths > 0], 1 / lengths[lengths > 0])
+    axes = sparse.eye_array(X.shape[1], format="csc")
+    return sparse.hstack([axes[:, shared], axes[:, private] @ directions.T], format="csr")
 
 
 def _far_centres(features: Features) -> Floats:

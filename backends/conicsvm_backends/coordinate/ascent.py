@@ -42,7 +42,7 @@ _MOVE_PER_ACCURACY = 30.0  # a small gap may hide a few rows' errors, so moves h
 # Rows aim above their hinge by this share of the allowed gap. One that ends just short would add
 # its whole cap to the gap, and one that ends just beyond only its multiplier.
 _CUSHION = 0.4
-_SPARSE_DELAY = 20  # sweeps without momentum, which touches every weight and gains little at first
+_SPARSE_DELAY = 8  # sweeps without momentum, which touches every weight and gains little at first
 _QUANTUM = 0.02  # the work between two looks at the clock, which is also when Ctrl-C gets through
 # Newton's step waits for this relative gap, at which few multipliers have yet to reach a bound, and
 # for sweeps of this many times its cost, so that it never slows a run by much.

@@ -129,7 +129,8 @@ class Course(NamedTuple):
 class Scratch(NamedTuple):
     """Room for one sample's `products` with U, and for the `change` of its amounts.
 
-    `listed` holds the scores that are to be read or written, each of which has a `mark`.
+    `listed` holds the scores that are to be read or written, each of which has a `mark`, and
+    `rows` the rows that are to be visited.
     """
 
     raw: Singles
@@ -137,3 +138,4 @@ class Scratch(NamedTuple):
     change: Floats
     listed: Indices
     mark: Mask
+    rows: Indices

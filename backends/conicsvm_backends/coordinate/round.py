@@ -75,12 +75,12 @@ class Round:
         self._table, places, along, constant = samples.table(
             np.flatnonzero(np.bincount(sample)), scores
         )
-        order = np.argsort(places[sample], kind="stable")
+        order = _stable_order(places[sample])
         self.rows, sample = rows[order], sample[order]
         first = np.flatnonzero(np.diff(sample, prepend=-1, append=-1))
         rows, held, self._order = self.rows, sample[first[:-1]], order
         template, slack = program.rows.template[rows], slacks.of_row[rows]
-        charged = np.argsort(model.budget[template], kind="stable")
+        charged = _stable_order(model.budget[template])
         self._block = Block(
             place=places[held],
             first=first,
@@ -108,6 +108,7 @@ class Round:
             change=np.zeros(scores),
             listed=np.zeros(scores + 3, np.uint32),
             mark=np.zeros(scores, dtype=bool),
+            rows=np.zeros(np.diff(first).max(initial=0), np.uint32),
         )
         self._before = self._state_at_scan(sums)
         self.course = Course(
@@ -178,3 +179,8 @@ class Round:
         parts = self._table, self._block, model, self.state, self._scratch
         change = sweeps.gram_change(*parts, self._start)
         return np.asarray(self._gram + (change + change.T) / 2)
+
+
+def _stable_order(keys: Indices) -> Indices:
+    """A stable argsort, by way of a plain sort, which has vector instructions."""
+    return np.sort(keys * np.int64(keys.size) + np.arange(keys.size)) % keys.size

@@ -1,6 +1,5 @@
 """The compiled steps on one sample: reading its scores, and changing its multipliers."""
 
-from math import gcd
 from typing import Any
 
 import numpy as np
@@ -165,12 +164,27 @@ def set_multiplier(
 @part
 def store(table: Table, block: Block, state: State, scratch: Scratch, t: int, count: int) -> None:
     """Add the change of sample t's amounts to U, and clear the list."""
-    for score in scratch.listed[:count]:
+    listed, steps, changed = scratch.listed, scratch.raw, 0
+    for e in range(count):
+        score = listed[e]
         change, scratch.change[score], scratch.mark[score] = scratch.change[score], 0.0, False
-        if change:
-            write(table, block.place[t], score, change)
-            state.totals[score] += change
-            state.moments[score] += change * block.along[t]
+        state.totals[score] += change
+        state.moments[score] += change * block.along[t]
+        listed[changed], steps[changed] = score, change
+        changed += change != 0
+    if table.kind != SPARSE:
+        for e in range(changed):
+            write(table, block.place[t], listed[e], steps[e])
+        return
+    # The end of a short loop is seldom foreseen by the processor, so one serves two scores.
+    i, sums, (starts, places, values) = block.place[t], table.sums, table.entries
+    listed[changed], steps[changed] = scratch.products.size, 0
+    for e in range(0, changed, 2):
+        p, q, a, b = listed[e], listed[e + 1], steps[e], steps[e + 1]
+        for j in range(starts[i], starts[i + 1]):
+            value, feature = values[j], places[j]
+            sums[feature, p] += a * value
+            sums[feature, q] += b * value
 
 
 @part
@@ -194,22 +208,22 @@ def visit(
     Returns the furthest that a row's value moved, and the part of the duality gap that it met.
     """
     moved, due, gap, travelled = 0.0, np.inf, 0.0, course.travelled[0]
-    first, stop, count = block.first[t], block.first[t + 1], 0
+    first, stop, count, size = block.first[t], block.first[t + 1], 0, 0
     for r in range(first, stop):
-        if course.row_due[r] <= travelled or model.has_shared_slacks:
-            count = list_scores(block, model, scratch, r, count)
-    load(table, block, model, state, scratch, t, count)
-    # A sample's rows all share its own score. On such rows a fixed order is slower than a random
-    # one by up to their number squared. A stride without a common factor meets each row once.
-    size = stop - first
-    r, stride = first + draw(course, size), 1 + draw(course, size - 1)
-    while gcd(stride, size) > 1:
-        stride += 1
-    for _ in range(size):
-        r += stride - size * (r + stride >= stop)
-        if course.row_due[r] > travelled:
+        if course.row_due[r] <= travelled:
+            # A sample's rows all share its own score. On such rows a fixed order is slower than a
+            # random one by up to their number squared.
+            place = draw(course, size + 1)
+            scratch.rows[size] = scratch.rows[place]
+            scratch.rows[place], size = r, size + 1
+        else:
             due = min(due, course.row_due[r])
-            continue
+            if not model.has_shared_slacks:
+                continue
+        count = list_scores(block, model, scratch, r, count)
+    load(table, block, model, state, scratch, t, count)
+    for turn in range(size):
+        r = scratch.rows[turn]
         shortfall, old = shortfall_of(block, model, state, course, scratch, r), state.alpha[r]
         cap, partner, level = cap_of(block, model, state, r), r, np.inf
         # Rows that share a slack share its cap. The one that falls least short gives way.
