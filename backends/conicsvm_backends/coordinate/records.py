@@ -108,7 +108,6 @@ class Course(NamedTuple):
     `state` and `sums` are those before the last step of momentum. That has lasted `age` sweeps, of
     which the `calmest` changed α least. `imbalance` is each score's sum of a at the round's start.
     `travelled` sums each sweep's largest move, and a row or a sample rests until that is its `due`.
-    A budget has the `signature` of the rows that were last at its cap, and their summed `square`.
     """
 
     state: Floats
@@ -120,8 +119,6 @@ class Course(NamedTuple):
     travelled: Floats
     row_due: Floats
     sample_due: Floats
-    signature: Floats
-    square: Floats
     cushion: float
     random: NDArray[np.uint64]
 
@@ -139,3 +136,18 @@ class Scratch(NamedTuple):
     listed: Indices
     mark: Mask
     rows: Indices
+
+
+class Merged(NamedTuple):
+    """Room for a budget's `rows` at their cap, and a `table` whose one sample is their sum.
+
+    A sparse sum is gathered in that table's dense row, where each feature in use has a `mark`.
+    Their `forces` on v are summed likewise, and then go to `variables` and `listed_forces`.
+    """
+
+    rows: Indices
+    table: Table
+    mark: Mask
+    forces: Floats
+    variables: Indices
+    listed_forces: Floats

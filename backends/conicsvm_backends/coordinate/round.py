@@ -8,7 +8,7 @@ from conicsvm.conic import FactoredProgram
 from conicsvm.conic.arrays import Floats, Indices
 
 from . import sweeps
-from .records import SPARSE, Block, Course, Model, Scratch, State
+from .records import SPARSE, Block, Course, Merged, Model, Scratch, State, Table, Terms
 from .samples import Samples
 
 
@@ -110,6 +110,7 @@ class Round:
             mark=np.zeros(scores, dtype=bool),
             rows=np.zeros(np.diff(first).max(initial=0), np.uint32),
         )
+        self._merged = _room_to_merge(self._table, rows.size, sums.forces.size)
         self._before = self._state_at_scan(sums)
         self.course = Course(
             state=self._before.flat,
@@ -121,8 +122,6 @@ class Round:
             travelled=np.zeros(1),
             row_due=np.zeros(rows.size),
             sample_due=np.zeros(held.size),
-            signature=np.zeros(prices.size),
-            square=np.zeros(prices.size),
             cushion=cushion,
             random=random.integers(2**63, size=1, dtype=np.uint64),
         )
@@ -171,7 +170,7 @@ class Round:
     ) -> tuple[int, int, float, float]:
         """See `sweeps.ascend`."""
         parts = self._table, self._block, model, self.state, self.course, self._scratch
-        return sweeps.ascend(*parts, most_sweeps, gap_aim, move_aim)
+        return sweeps.ascend(*parts, self._merged, most_sweeps, gap_aim, move_aim)
 
     def gram(self, model: Model) -> Floats:
         """UUᵀ as it is now. The objective is about to change, which will stir the sweeps up."""
@@ -179,6 +178,22 @@ class Round:
         parts = self._table, self._block, model, self.state, self._scratch
         change = sweeps.gram_change(*parts, self._start)
         return np.asarray(self._gram + (change + change.T) / 2)
+
+
+def _room_to_merge(table: Table, rows: int, variables: int) -> Merged:
+    width = table.sums.shape[table.kind != SPARSE]
+    indices = np.zeros(2, np.uint32), np.zeros(width + 1, np.uint32)
+    own = table._replace(
+        rows=np.zeros((1, width), np.float32), entries=Terms(*indices, np.zeros(width, np.float32))
+    )
+    return Merged(
+        rows=np.zeros(rows, np.uint32),
+        table=own,
+        mark=np.zeros(width, dtype=bool),
+        forces=np.zeros(variables),
+        variables=np.zeros(variables, np.uint32),
+        listed_forces=np.zeros(variables),
+    )
 
 
 def _stable_order(keys: Indices) -> Indices:

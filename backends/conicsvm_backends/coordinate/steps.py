@@ -47,6 +47,22 @@ def read(table: Table, i: int, p: int, q: int, r: int, s: int) -> tuple[Any, Any
 
 
 @part
+def read_all(table: Table, i: int, scratch: Scratch) -> None:
+    """Put sample i's products with the sums of all the scores into `scratch.raw`."""
+    raw, (starts, places, values) = scratch.raw, table.entries
+    if table.kind != SPARSE:
+        for p in range(0, scratch.products.size, 4):
+            raw[p], raw[p + 1], raw[p + 2], raw[p + 3] = read(table, i, p, p + 1, p + 2, p + 3)
+        return
+    for score in range(raw.size):
+        raw[score] = 0
+    for j in range(starts[i], starts[i + 1]):
+        value, feature = values[j], places[j]
+        for score in range(raw.size):
+            raw[score] += value * table.sums[feature, score]
+
+
+@part
 def write(table: Table, i: int, score: int, amount: float) -> None:
     step = np.float32(amount)
     if table.kind == SPARSE:
@@ -85,7 +101,7 @@ def load(
 ) -> None:
     """Put sample t's products with U into the scratch: all, or under a diagonal M the listed."""
     i, raw, listed, scores = block.place[t], scratch.raw, scratch.listed, scratch.products.size
-    lift, (starts, places, values) = block.constant - block.along[t], table.entries
+    lift = block.constant - block.along[t]
     if model.is_diagonal:
         listed[count] = listed[count + 1] = listed[count + 2] = listed[0]
         for e in range(0, count, 4):
@@ -94,19 +110,18 @@ def load(
         for score in listed[:count]:
             scratch.products[score] = raw[score] + lift * state.totals[score] - state.moments[score]
         return
-    if table.kind == SPARSE:
-        for score in range(raw.size):
-            raw[score] = 0
-        for j in range(starts[i], starts[i + 1]):
-            value, feature = values[j], places[j]
-            for score in range(raw.size):
-                raw[score] += value * table.sums[feature, score]
-    else:
-        for p in range(0, scores, 4):
-            raw[p], raw[p + 1], raw[p + 2], raw[p + 3] = read(table, i, p, p + 1, p + 2, p + 3)
+    read_all(table, i, scratch)
     for score in range(scores):
         change = raw[score] + lift * state.totals[score] - state.moments[score]
         scratch.products[score] = block.base[t, score] + change
+
+
+@part
+def score_of(model: Model, scratch: Scratch, score: int) -> float:
+    """The loaded sample's product with a row of W = M⁻¹U."""
+    if model.is_diagonal:
+        return model.inverse[score, score] * scratch.products[score]  # type: ignore[no-any-return]
+    return _dot(model.inverse, score, scratch.products)
 
 
 @part
@@ -117,11 +132,7 @@ def shortfall_of(
     h, shortfall, mix, offset = block.template[r], block.at_least[r], model.mix, model.offset
     for e in range(mix.starts[h], mix.starts[h + 1]):
         score = mix.places[e]
-        if model.is_diagonal:
-            value = model.inverse[score, score] * scratch.products[score]
-        else:
-            value = _dot(model.inverse, score, scratch.products)
-        shortfall -= mix.values[e] * (value + course.intercepts[score])
+        shortfall -= mix.values[e] * (score_of(model, scratch, score) + course.intercepts[score])
     for e in range(offset.starts[h], offset.starts[h + 1]):
         v = offset.places[e]
         shortfall -= offset.values[e] * model.give[v] * (state.forces[v] - model.cost[v])

@@ -9,7 +9,7 @@ from conicsvm.conic.arrays import Floats, Indices
 
 from .compiling import compiled, part
 from .prices import step_price
-from .records import Block, Course, Model, Scratch, State, Table
+from .records import Block, Course, Merged, Model, Scratch, State, Table
 from .steps import draw, list_scores, load, set_multiplier, store, visit
 
 _RUN_LENGTH = 8  # samples; longer runs are fetched no faster, and make the order less random
@@ -86,6 +86,7 @@ def ascend(
     state: State,
     course: Course,
     scratch: Scratch,
+    merged: Merged,
     most_sweeps: int,
     gap_aim: float,
     move_aim: float,
@@ -95,8 +96,7 @@ def ascend(
     Returns the numbers of sweeps and of visits, and the last sweep's gap and largest move.
     """
     order, moves = np.zeros(block.place.size, np.int64), np.zeros(block.place.size)
-    extrapolated, capped = np.empty(state.alpha.size), np.empty(state.alpha.size, np.int64)
-    forces, sums = np.zeros(state.forces.size), table.sums.reshape(-1)
+    extrapolated, sums = np.empty(state.alpha.size), table.sums.reshape(-1)
     runs = np.zeros(-(-order.size // _RUN_LENGTH), np.int64)
     sweeps = visits = 0
     gap = largest = np.inf
@@ -129,7 +129,7 @@ def ascend(
             if is_calm or count > _FEW_RESTLESS * live or 2 * revisit * count > live:
                 break
         for j in range(model.limits.size):
-            own, count = step_price(table, block, model, state, course, scratch, j, capped, forces)
+            own, count = step_price(table, block, model, state, course, scratch, merged, j)
             gap, visits = gap + own, visits + count
         _step_intercepts(model, state, course, momentum)
         _age_momentum(state, course, extrapolated)
