@@ -59,7 +59,9 @@ class _Rounds:
 
     def __init__(self, problem: BargainProblem, guess: MeasuredClassifier | None) -> None:
         self._problem, self._bargain = problem, problem.bargain.with_room()
-        self._damping, self._may_steer = _FIRST_DAMPING, True
+        # What another route has left to do is mostly a change of scale, which damping resists.
+        self._damping = _LEAST_DAMPING if problem.incumbent else _FIRST_DAMPING
+        self._may_steer = True
         self._polishes_left = _MOST_POLISHES
         self._held_gap = _HELD_GAP * float(problem.bargain.weights.sum())
         # A guess need not meet the constraints, so it never becomes the current classifier.

@@ -30,9 +30,14 @@ from .floor_program import FOLLOW_GAP, LEAST_SIGMA, FloorProgram, HeldGap
 # κ/ω. At a γ of a few percent the slopes are then 1, the size that a run's first gap assumes.
 _SCALE = 0.03
 _DRIFT_SHARE = 0.6  # of the tolerances; the rest is left for the gap
-# Once the gap per pair is this small, the tangent is taken ahead of the iterate by this share of
-# each pair's last change of scale, up to this much. That shortens the creep.
-_NEAR_GAP, _MOMENTUM, _MOST_AHEAD = 0.01, 0.6, 0.3
+# Once the gap per pair is this small, the tangent is taken ahead of the iterate by a share of each
+# pair's last change of scale, up to this much. That shortens the creep.
+_NEAR_GAP, _MOST_AHEAD = 0.01, 0.3
+# The share starts here, and grows by this much, up to 1, while the iterate overtakes the tangent.
+_FIRST_MOMENTUM, _MOMENTUM_GROWTH = 0.6, 0.05
+# In one step an iterate moves along the cones' curved boundary by about the root of its gap. So the
+# gap is held at this multiple of Σ κ · ahead², but it never more than doubles.
+_GAP_PER_MOVE = 10.0
 _PATIENCE = 70  # steps; by then, the rounds that follow are the quicker way
 
 
@@ -59,6 +64,7 @@ class _Run:
     def __init__(self, problem: BargainProblem, guess: MeasuredClassifier | None) -> None:
         self._bargain = bargain = problem.bargain.with_room()
         self._kappa, self._held_gap, self._steps = _SCALE * bargain.weights, HeldGap(), 0
+        self._momentum, self._ahead = _FIRST_MOMENTUM, np.zeros(self._kappa.size)
         start = problem.adopted(guess) or problem.base
         # A guess's tangent is better than that of an iterate which is still far from the front.
         self._follow_gap = FOLLOW_GAP if start is problem.base else _NEAR_GAP
@@ -78,6 +84,15 @@ class _Run:
         a = -1 / np.expm1(-x) - 1 / x
         self._sigma_cost, self._t_cost = self._kappa * a / sigma, self._kappa * (1 - a) / t
 
+    def _look_ahead(self, sigma: Floats) -> Floats:
+        """The log of the factor by which each pair's scale is expected to change next."""
+        change = np.log(sigma / self._last_sigma)
+        has_overtaken = (change - self._ahead) @ change > 0
+        grown = min(self._momentum + _MOMENTUM_GROWTH, 1.0)
+        self._momentum = grown if has_overtaken else _FIRST_MOMENTUM
+        self._ahead = np.clip(self._momentum * change, -_MOST_AHEAD, _MOST_AHEAD)
+        return self._ahead
+
     def objective(self, u: Floats, gap: float) -> Objective:
         """The objective for the iterate u."""
         program, bargain, kappa = self.program, self._bargain, self._kappa
@@ -86,17 +101,16 @@ class _Run:
         x, margins = np.log(sigma / t) + GAIN_OFFSET, bargain.floors * sigma / t
         slopes = _SCALE * bargain.provable_slopes(margins)
         prices = program.excess_prices(slopes, sigma, margins, bargain.counted)
-        self._steps += 1
+        self._steps, held_gap = self._steps + 1, self._held_gap.update(prices, sigma)
         if gap < self._follow_gap * sigma.size and self._steps < _PATIENCE:
             excess = np.abs(sigma * self._sigma_cost + t * self._t_cost - kappa)
             normal = -kappa / np.expm1(-x) - sigma * self._sigma_cost
             error = max((prices @ excess).max(), bargain.error(margins, normal / _SCALE))
             if error > _DRIFT_SHARE:
-                change = np.log(sigma / self._last_sigma) * (gap < _NEAR_GAP * sigma.size)
-                ahead = np.exp(np.clip(_MOMENTUM * change, -_MOST_AHEAD, _MOST_AHEAD))
-                self._take_tangent(sigma * ahead, t * ahead)
+                ahead = self._look_ahead(sigma) * (gap < _NEAR_GAP * sigma.size)
+                self._take_tangent(sigma * np.exp(ahead), t * np.exp(ahead))
+                held_gap = max(held_gap, min(_GAP_PER_MOVE * float(kappa @ ahead**2), 2 * gap))
         self._last_sigma = sigma
         c = np.zeros(u.size)
         c[program.sigma.variable], c[program.t.variable] = self._sigma_cost, self._t_cost
-        held_gap = self._held_gap.update(prices, sigma)
         return Objective(c, held_gap, (self._logs, kappa[bargain.counted]))
