@@ -10,7 +10,7 @@ import clarabel
 import numpy as np
 from scipy import sparse
 
-from conicsvm.conic import Answer, BackendError, Claim, Cones, Program, Settings
+from conicsvm.conic import Answer, BackendError, Claim, Cones, FactoredProgram, Program, Settings
 from conicsvm.conic.arrays import Indices, Matrix
 from conicsvm.conic.backend import is_panic
 from conicsvm.conic.cones import triangle
@@ -43,6 +43,7 @@ _DEFAULT_ITERATIONS = 200
 # stall on the logistic regression of a few thousand samples. The second is for a second try.
 _SHORT_STEP, _SHORTER_STEP = 0.9, 0.75
 _DENSE_ADVANTAGE = 30  # a dense block of side n costs as much as n³ / 30 sparse multiplications
+_PER_ENTRY, _PER_CUBE = 1e-5, 1e-9  # nominal seconds for an entry of A, and a dense factor's side³
 
 
 class ClarabelBackend:
@@ -50,6 +51,15 @@ class ClarabelBackend:
 
     name = "clarabel"
     capabilities = frozenset({*_CONES, "quadratic", "time_limit", "max_iter"})
+
+    def suits(self, program: Program) -> bool:
+        return True
+
+    def cost(self, program: Program, binding: int | None = None) -> float:
+        """Sample rows fill the factor in. Of a plain program's fill nothing is known."""
+        factored = FactoredProgram.of(program)
+        side = float(min(factored.core_size, len(factored.rows)))
+        return _PER_ENTRY * factored.expanded_entries + _PER_CUBE * side**3
 
     def solve(self, program: Program, settings: Settings) -> Answer:
         if settings.time_limit:

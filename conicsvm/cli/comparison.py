@@ -118,7 +118,7 @@ def _cells(run: dict[str, Any], margins: Sequence[float]) -> list[object]:
 
 def _notes(models: PaperModels) -> list[str]:
     pairs = models.baseline.result.pairs
-    key = ", ".join(f"d{n} is {p} | {q}" for n, (p, q) in zip((12, 13, 23), pairs, strict=True))
+    key = ", ".join(f"d{n} is {p} | {q}" for n, (p, q) in zip((12, 13, 23), pairs, strict=False))
     if len(pairs) > _MOST_PAIRS_SHOWN:
         key = f"the least, median and most of {len(pairs)} pairs"
     return [

@@ -79,7 +79,9 @@ def packed_nonzeros(array: Floats) -> tuple[Indices, Floats]:
 
 def largest(values: Floats) -> float:
     """The largest magnitude, or 0 for an empty array."""
-    return float(max(values.max(), -values.min())) if values.size else 0.0
+    if values.size <= _SMALL:  # one reduction is quicker than two, unless its copy is large
+        return float(np.maximum.reduce(np.abs(values), axis=None, initial=0.0))
+    return float(max(values.max(), -values.min()))
 
 
 def ratios(residual: Floats, terms: Floats) -> Floats:

@@ -119,9 +119,6 @@ class Backend(Protocol):
     rows without expanding them. A backend without "quadratic" is handed the objective as a
     second-order cone. One that cannot take every tolerance says what it makes of one, by a method
     `nearest_tolerance(tolerance)`, which gives NaN if it takes none.
-
-    "auto" chooses between two backends by their `cost(program)`, in nominal seconds: an estimate
-    that counts operations at the speed of a typical processor core.
     """
 
     @property
@@ -178,7 +175,23 @@ class StepwiseBackend(Backend, Protocol):
 
 
 @runtime_checkable
-class SweepingBackend(Backend, Protocol):
+class EstimatingBackend(Backend, Protocol):
+    """A backend that tells "auto" what to expect of it."""
+
+    def suits(self, program: Program) -> bool:
+        """Whether the program has the structure that the backend is made for."""
+        ...
+
+    def cost(self, program: Program, binding: int | None = None) -> float:
+        """A solve's nominal seconds, if so many sample rows bind.
+
+        They count operations at the speed of a typical core, so a plan is the same on any computer.
+        """
+        ...
+
+
+@runtime_checkable
+class SweepingBackend(EstimatingBackend, Protocol):
     """A first-order backend for hinge losses, which chooses its own sample rows.
 
     It measures its residuals as the checker does, and heeds `start`, `patience` and `steering`.

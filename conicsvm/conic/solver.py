@@ -1,12 +1,11 @@
 """`solve`, and the solver that runs all the programs of one model."""
 
 import warnings
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from time import perf_counter
-from typing import Any, Protocol, overload
+from typing import Any, Protocol, cast, overload
 
 import numpy as np
 
@@ -24,28 +23,29 @@ from .backend import (
 from .checking.verdict import judge
 from .factored.program import FactoredProgram
 from .program import Program
-from .registry import (
-    automatic_choices,
-    branching_backend,
-    factoring_cost,
-    get_backend,
-    require_cones,
-    sweeping_backend,
-    sweeping_choice,
-)
+from .registry import branching_backend, get_backend, require_cones
 from .runtime.memory import TooLargeError
 from .runtime.progress import working
 from .solution import Outcome, Solution, Status
+from .solving.best import best_of
 from .solving.calls import call
+from .solving.fill import sparse_factor_fits
 from .solving.ledger import BEST_ACCURACY, Ledger
-from .solving.strategy import ACCURACIES, SWEEP_ACCURACIES, Call, Strategy, better_of
+from .solving.plan import (
+    can_finish,
+    factoring_backend,
+    is_affordable,
+    plan,
+    should_sweep,
+    sweeping_backend,
+)
+from .solving.strategy import ACCURACIES, SWEEP_ACCURACIES, Strategy, is_settled
 from .solving.strategy import OUT_OF_BUDGET as OUT_OF_BUDGET
 from .solving.tracking import Steering, track
 from .working_set.rounds import WorkingSet
 
 _ONE_CALL_SHARE = 1e-3  # of tol; solvers measure whole vectors, and there is no second try
 _STEERED_COST = 5.0  # widening by cones takes from 2 to 100 times a plain solve
-_LONGEST_FALLBACK = 300.0  # nominal seconds; a user would take a longer wait for a hang
 
 
 class Model[Result: Outcome](Protocol):
@@ -172,7 +172,7 @@ class Solver(Ledger):
         The answer is checked for the last objective. On "auto", a program with a cone that the
         native backend lacks gives a failed solution, so that the model can go another way.
         """
-        backend = self._backend or get_backend("native")
+        backend = self._backend or factoring_backend()
         if not isinstance(backend, StepwiseBackend):
             raise BackendError(f"The {backend.name} backend cannot be steered. Use native.")
         if self._backend is None and not program.cones.kinds <= backend.capabilities:
@@ -189,13 +189,21 @@ class Solver(Ledger):
 
     def sweeps(self, program: Program) -> bool:
         """Whether the program would first go to a backend that sweeps."""
-        return self._sweeper(program) is not None
+        if self._backend:
+            require_cones(self._backend, program)
+            return self.only_sweeps
+        return should_sweep(program) and not self._is_done_sweeping(program)
 
-    def can_fall_back(self, program: Program) -> bool:
-        """Whether another backend may take the program if sweeps fail, and would end in time."""
-        factored = FactoredProgram.of(program)
-        cost = factoring_cost(factored) * (_STEERED_COST if factored.slacks.has_budgets else 1.0)
-        return not self.only_sweeps and cost <= _LONGEST_FALLBACK
+    def can_fall_back(self, program: Program, swept: Solution | None = None) -> bool:
+        """Whether another backend may take over from sweeps, and would end in time.
+
+        The multipliers that they have `swept` so far tell how many rows bind.
+        """
+        factored, binding = FactoredProgram.of(program), None
+        if swept and np.isfinite(swept.objective):
+            binding = int(np.count_nonzero(factored.split(swept.y)[1]))
+        cost = _fallback_cost(factored, binding)
+        return not self.only_sweeps and is_affordable(cost, self.seconds_left)
 
     def follow(self, program: FactoredProgram, steering: Reweighting, start: Answer) -> Solution:
         """Solve a program for which `sweeps` holds, while `steering` changes its objective.
@@ -204,7 +212,7 @@ class Solver(Ledger):
         """
         backend, started = self._backend or sweeping_backend(), perf_counter()
         settings = self._settings_now(self.tol * SWEEP_ACCURACIES[0], start)
-        patience = self._patience(program, _STEERED_COST)
+        patience = self._patience(program)
         with self._running_on(program):
             answer = call(backend, program, replace(settings, steering=steering, patience=patience))
             last = program.with_objective(steering.aim.objective)
@@ -246,93 +254,96 @@ class Solver(Ledger):
         return self.with_record(solution)
 
     def _rows_of(self, program: Program, backend: Backend) -> WorkingSet:
-        cheap_rows = "factored" in backend.capabilities
         return WorkingSet(
-            program, enabled=self._working_set, cheap_rows=cheap_rows, deadline=self._deadline
+            program,
+            enabled=self._working_set,
+            cheap_rows="factored" in backend.capabilities,
+            deadline=self._deadline,
         )
 
-    def _sweeper(self, program: Program) -> Backend | None:
-        """The backend that sweeps, if the program is to go to one first."""
-        if self._backend is None:
-            if (choice := sweeping_choice(program)) is None:
-                return None
-            # Sweeps that were slow on one of a model's programs are slow on the next.
-            stalled = {each.backend for each in self._attempts if each.claim == Claim.STALLED}
-            return None if choice.name in stalled and self.can_fall_back(program) else choice
-        require_cones(self._backend, program)
-        return self._backend if self.only_sweeps else None
+    def _is_done_sweeping(self, program: Program) -> bool:
+        """Sweeps that were slow on one of a model's programs are slow on the next."""
+        stalled = {each.backend for each in self._attempts if each.claim == Claim.STALLED}
+        return sweeping_backend().name in stalled and self.can_fall_back(program)
 
-    def _patience(self, program: Program, factor: float = 1.0) -> Callable[[int], float] | None:
+    def _patience(self, program: Program) -> Callable[[int], float] | None:
         """What "auto" would pay for the program without sweeps, if so many rows bind."""
         if not (self._has_alternative and (self.only_sweeps or self.can_fall_back(program))):
             return None
-        return lambda binding: factor * factoring_cost(FactoredProgram.of(program), binding)
+        return partial(_fallback_cost, FactoredProgram.of(program))
+
+    def _planned(self, program: Program) -> Iterator[Backend]:
+        if self._backend:
+            require_cones(self._backend, program)
+            yield self._backend
+            return
+        for backend in plan(program):
+            if not (isinstance(backend, SweepingBackend) and self._is_done_sweeping(program)):
+                yield backend
 
     def _run(self, program: Program, stop_at_bound: float, start: Answer | None = None) -> Solution:
-        if (sweeper := self._sweeper(program)) is None:
-            return self._run_factoring(program, stop_at_bound)
+        """Try the planned backends in turn. Those that factor share one working set."""
         if self._one_call:
-            return self._run_once(sweeper, program)
+            return self._run_once(next(self._planned(program)), program)
+        solutions: list[Solution] = []
+        rows, too_large = None, None
+        for backend in self._planned(program):
+            if isinstance(backend, SweepingBackend):
+                attempts = self._sweep(backend, program, stop_at_bound, start)
+            elif rows is None:
+                if solutions and not self.can_fall_back(program, solutions[-1]):
+                    break
+                rows = self._rows_of(_guessing(program, solutions), backend)
+                attempts = self._factor(backend, program, rows, stop_at_bound, may_track=True)
+            elif can_finish(backend, rows.program, self.seconds_left):
+                attempts = self._factor(backend, program, rows, stop_at_bound, may_track=False)
+            else:
+                continue
+            try:
+                for solution in attempts:
+                    if is_settled(solution, stop_at_bound):
+                        return solution
+                    solutions.append(solution)
+                    if self.exhausted:
+                        best = best_of(program, solutions, rows, self.tol)
+                        return replace(best, status=Status.LIMIT, reason=OUT_OF_BUDGET)
+            except TooLargeError as error:
+                too_large = too_large or error
+                if not (rows and self._backend is None and sparse_factor_fits(rows.program)):
+                    break
+                self._record(backend, rows.program, _too_large(error), 0.0)
+        if too_large and not any(np.isfinite(each.objective) for each in solutions):
+            raise too_large
+        return best_of(program, solutions, rows, self.tol)
+
+    def _sweep(
+        self, backend: Backend, program: Program, stop_at_bound: float, start: Answer | None
+    ) -> Iterator[Solution]:
+        rows = WorkingSet(program, is_left_whole=True, start=start)
         patience = self._patience(program)
-        rows = WorkingSet.left_to_backend(program, start)
-        call = partial(self._call, patience=patience)
-        swept = self._by_strategy([sweeper], program, rows, stop_at_bound, call, polish=False)
-        settled = swept.status.verified or swept.kkt.proves_at_least(stop_at_bound)
-        if settled or self.exhausted or not self.can_fall_back(program):
-            return swept
-        program = FactoredProgram.of(program)
-        if np.isfinite(swept.objective):
-            program = replace(program, guess=swept.x[: program.core_size])
-        with suppress(TooLargeError):
-            return better_of(program, swept, self._run_factoring(program, stop_at_bound))
-        return swept
+        return Strategy(self, program, rows, stop_at_bound, False, patience).solutions(backend)
 
-    def _run_factoring(self, program: Program, stop_at_bound: float) -> Solution:
-        backends = [self._backend] if self._backend else automatic_choices(program)
-        if self._one_call:
-            return self._run_once(backends[0], program)
-        rows = self._rows_of(program, backends[0])
-        first = backends[0]
-        if rows.is_from_guess and isinstance(first, StepwiseBackend) and not self.exhausted:
-            solution = self._track(first, rows, None)
-            settled = solution.status.verified or solution.kkt.proves_at_least(stop_at_bound)
-            if settled or solution.status == Status.LIMIT:
-                return solution
-        return self._by_strategy(backends, program, rows, stop_at_bound, self._call, self._polish)
-
-    def _by_strategy(
+    def _factor(
         self,
-        backends: list[Backend],
+        backend: Backend,
         program: Program,
         rows: WorkingSet,
         stop_at_bound: float,
-        call: Call,
-        polish: bool,
-    ) -> Solution:
-        strategy = Strategy(
-            program,
-            rows,
-            self.tol,
-            stop_at_bound,
-            polish,
-            call,
-            lambda: self.exhausted,
-            self._attempts,
-        )
-        solution = strategy.solve(backends)
-        self._checking += strategy.checking_seconds
-        return solution
+        *,
+        may_track: bool,
+    ) -> Iterator[Solution]:
+        can_track = rows.is_from_guess and isinstance(backend, StepwiseBackend)
+        if may_track and can_track and not self.exhausted:
+            yield self._track(cast(StepwiseBackend, backend), rows, None)
+        yield from Strategy(self, program, rows, stop_at_bound, self._polish).solutions(backend)
 
     def _run_once(self, backend: Backend, program: Program) -> Solution:
         if self._has_called:
             return judge(program, Answer(Claim.LIMIT, message="no call left"), self.tol)
         self._has_called, started = True, perf_counter()
         unaided = replace(program, guess=None) if isinstance(program, FactoredProgram) else program
-        given = (
-            unaided
-            if isinstance(backend, SweepingBackend)
-            else WorkingSet(unaided, enabled=False).program
-        )
+        is_left_whole = isinstance(backend, SweepingBackend)
+        given = WorkingSet(unaided, enabled=False, is_left_whole=is_left_whole).program
         settings = self._settings_now(one_call_tolerance(self.tol), None)
         answer = call(backend, given, replace(settings, is_literal=True))
         return self._judge_and_record(backend, program, answer, given, started)
@@ -345,5 +356,23 @@ class Solver(Ledger):
         try:
             program, answer = track(backend, rows, steering, settings, lambda: self.exhausted)
         except TooLargeError as error:  # another backend may yet take it
-            program, answer = rows.whole, Answer(Claim.FAILED, message=f"too large: {error}")
+            program, answer = rows.whole, _too_large(error)
         return self._judge_and_record(backend, program, rows.lift(answer), rows.program, started)
+
+
+def _fallback_cost(program: FactoredProgram, binding: int | None) -> float:
+    """What factoring would cost. A program with budgets is a widening, which then needs cones."""
+    factor = _STEERED_COST if program.slacks.has_budgets else 1.0
+    return factor * factoring_backend().cost(program, binding)
+
+
+def _guessing(program: Program, earlier: list[Solution]) -> Program:
+    """The program with the last of the earlier solutions as its guess."""
+    if not (earlier and np.isfinite(earlier[-1].objective)):
+        return program
+    factored = FactoredProgram.of(program)
+    return replace(factored, guess=earlier[-1].x[: factored.core_size])
+
+
+def _too_large(error: TooLargeError) -> Answer:
+    return Answer(Claim.FAILED, message=f"too large: {error}")

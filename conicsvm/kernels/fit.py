@@ -73,7 +73,7 @@ class KernelProblem:
         """The method's classifier, which is "optimal" only if it is so for the kernel."""
         require_class_count(self.samples.classes, self.X.shape[0])
         is_few = self.X.shape[0] <= _FEW_SAMPLES
-        if self.landmarks is not None or is_few or not solver.automatic().may_sweep:
+        if self.landmarks is not None or is_few:
             return self._on_features(method, solver, None)
         self._refuse_vast_support(solver)
         # Where sweeps cannot give the answer, their (O) still tells which samples matter.

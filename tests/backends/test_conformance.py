@@ -38,8 +38,8 @@ def test_an_adapter_with_the_wrong_dual_sign_does_not_conform():
 
 
 def test_a_missing_cone_names_the_backends_that_have_it():
-    with pytest.raises(BackendError, match=r"no psd cone.*'clarabel' or 'scs'"):
-        solve(SDP, "native")
+    with pytest.raises(BackendError, match=r"no psd cone.*'native' or 'clarabel' or 'scs'"):
+        solve(SDP, "highs")
     assert solve(SDP).objective == pytest.approx(-1)
 
 

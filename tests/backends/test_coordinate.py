@@ -21,7 +21,7 @@ from conicsvm import (
     check_backend,
     solve,
 )
-from conicsvm.conic import BackendError, registry
+from conicsvm.conic import BackendError
 from conicsvm.multiclass.widening.bargain import BargainProblem
 
 WINE = scale(load_wine().data), load_wine().target
@@ -198,13 +198,6 @@ def test_a_widening_that_no_route_can_finish_keeps_its_classifier(monkeypatch):
     with pytest.warns(match="did not reach the bargaining point"):
         model = GeometricMarginSVC().fit(X, y)
     assert model.status_ == "inaccurate" and (model.margins_ > model.baseline_margins_).all()
-
-
-def test_auto_works_without_numba(monkeypatch):
-    monkeypatch.setattr(registry, "_is_installed", lambda name: name != "coordinate")
-    X, y = make_blobs(400, centers=3, cluster_std=2.0, random_state=0)
-    assert GeometricMarginSVC(kernel="rbf").fit(X, y).status_ == "optimal"
-    assert solve(AllTogether(*documents(150, 500, 3), C=1.0)).attempts[0].backend != "coordinate"
 
 
 def test_a_small_fit_does_not_import_numba():

@@ -9,13 +9,14 @@ import numpy as np
 import pytest
 
 from conicsvm import AllTogether, BackendError, ConeProgram, Cones, check_backend, solve
-from conicsvm.conic import available_backends, get_backend, registry
+from conicsvm.conic import available_backends, get_backend
+from conicsvm.conic.solving import plan
 
 LP = ConeProgram(
     [[1, 0], [0, 2], [3, 2], [-1, 0], [0, -1]], [4, 12, 18, 0, 0], [-3, -5], Cones(0, 5)
 )
 ENTRIES = {
-    "native": "conicsvm_backends.native.interior_point.PredictorCorrector",
+    "native": "conicsvm_backends.native.interior_point.Goal",
     "clarabel": "clarabel.DefaultSolver",
     "ecos": "ecos.solve",
     "scs": "scs.SCS",
@@ -165,7 +166,7 @@ def test_a_linear_solver_is_refused_a_quadratic(wine):
 
 
 def test_auto_does_without_scs(monkeypatch):
-    monkeypatch.setattr(registry, "_is_installed", lambda name: name != "scs")
+    monkeypatch.setattr(plan, "is_installed", lambda name: name != "scs")
     identity = np.eye(25)[np.triu_indices(25)]
     result = solve(ConeProgram(identity[:, None], identity, [-1], Cones(psd=(25,))))
     assert (result.backend, result.objective) == ("clarabel", pytest.approx(-1))

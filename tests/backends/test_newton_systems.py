@@ -8,15 +8,14 @@ from scipy import sparse
 
 from conicsvm import AllTogether, Assembler, Benson, TrainingSet, solve
 from conicsvm.conic import Affine
-from conicsvm.conic.registry import automatic_choices
+from conicsvm.conic.solving.plan import plan
 from conicsvm.multiclass.formulation import Formulation
-from conicsvm_backends.native import reduction
-from conicsvm_backends.native.augmented import Augmented
-from conicsvm_backends.native.column_space import ColumnSpace
-from conicsvm_backends.native.newton import fastest_system
-from conicsvm_backends.native.row_space import RowSpace
+from conicsvm_backends.native.linear import fastest_system, reduction
+from conicsvm_backends.native.linear.augmented import Augmented
+from conicsvm_backends.native.linear.column_space import ColumnSpace
+from conicsvm_backends.native.linear.row_space import RowSpace
+from conicsvm_backends.native.linear.separable import Separable
 from conicsvm_backends.native.scaling import ProductCone, Scaling
-from conicsvm_backends.native.separable import Separable
 
 
 def noisy(samples, features):
@@ -234,7 +233,7 @@ def test_a_penalty_that_separates_is_solved_on_the_rows_of_wide_data(penalty, de
     ("penalty", "backend"), [("l1", "native"), ("group", "native"), ("fused", "clarabel")]
 )
 def test_wide_data_go_to_a_sparse_solver_unless_the_penalty_separates(penalty, backend):
-    assert automatic_choices(sparse_model(penalty, *noisy(9, 800)))[0].name == backend
+    assert next(plan(sparse_model(penalty, *noisy(9, 800)))).name == backend
 
 
 def test_row_space_declines_an_objective_that_weighs_features_differently():

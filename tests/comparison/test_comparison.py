@@ -85,8 +85,8 @@ def test_a_certificate_is_a_success_and_linear_programs_also_get_highs():
 def test_a_backend_that_raises_fails_and_one_that_lacks_a_cone_is_not_applicable():
     broken = stopping_after(0, RuntimeError("no licence"))
     table = compare_solvers({"disc": DISC, "matrix": MATRIX}, ["native", broken], modes="equal")
-    assert table["status"].tolist() == ["optimal", "failed", "not applicable", "not applicable"]
-    assert "no licence" in table["reason"][1] and "no psd cone" in table["reason"][2]
+    assert table["status"].tolist() == ["optimal", "failed", "optimal", "not applicable"]
+    assert "no licence" in table["reason"][1] and "no psd cone" in table["reason"][3]
     assert table["rows"].tolist() == [3, 3, 1, 1] and not table["false_claim"].any()
 
 

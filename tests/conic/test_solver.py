@@ -14,9 +14,10 @@ from scipy import sparse
 from threadpoolctl import threadpool_info
 
 from conicsvm import AllTogether, TooLargeError, imb, maximin, solve
-from conicsvm.conic import Answer, Claim, get_backend, registry, solver
+from conicsvm.conic import Answer, Claim, get_backend, solver
 from conicsvm.conic.runtime import memory
 from conicsvm.conic.solving import fill
+from conicsvm_backends.coordinate import CoordinateBackend
 
 
 class Wrapped:
@@ -69,7 +70,7 @@ def test_a_backend_that_breaks_or_lies_is_found_out(change, status, wine):
 
 def test_auto_tries_a_second_backend_and_records_both(monkeypatch, wine):
     choices = [Wrapped(lambda _: throw(Panic("oops"))), get_backend("clarabel")]
-    monkeypatch.setattr(solver, "automatic_choices", lambda _: choices)
+    monkeypatch.setattr(solver, "plan", lambda _: choices)
     result = solve(AllTogether(*wine))
     assert result.status == "optimal"
     assert [each.message for each in result.attempts] == ["Panic: oops", "Solved"]
@@ -100,7 +101,7 @@ def test_every_attempt_has_a_report():
 def with_memory(monkeypatch, size):
     for module in (memory, fill):
         monkeypatch.setattr(module, "installed_bytes", lambda: size)
-    monkeypatch.setattr(registry, "sweeping_backend", lambda: None)  # which needs no factor
+    monkeypatch.setattr(CoordinateBackend, "suits", lambda *_: False)  # it needs no factor
 
 
 def test_auto_goes_on_when_native_is_too_large(monkeypatch):

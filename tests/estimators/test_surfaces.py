@@ -157,7 +157,7 @@ def test_unlabelled_samples_turn_the_plane_into_the_gap():
         (PolyhedralClassifier(n_planes=0), "n_planes must be"),
         (MaxMinClassifier(n_init=1.5), "n_init must be"),
         (EllipsoidalClassifier(center_region=(np.zeros(2), np.ones(2))), "has no center_region"),
-        (EllipsoidalClassifier(backend="native"), "psd"),
+        (EllipsoidalClassifier(backend="highs"), "psd"),
         (ConicalClassifier(formulation="C", gamma=None), "gamma must be"),
         (ConicalClassifier(formulation="hard", C=1), "has no C"),
         (EllipsoidalClassifier(0), "n_ellipsoids must be"),

@@ -111,9 +111,10 @@ def test_a_certificate_holds_for_every_classifier_and_passes_no_dominated_one(mo
         return seen[-1][2]
 
     monkeypatch.setattr(FloorProgram, "certificate", record)
-    for weights in ([1, 1, 1], [1, 30, 1], [0, 0, 1]):
+    fit(OVERLAPPING)
+    (program, point, certificate), counted = seen[-1], np.full(3, True)
+    for weights in ([1, 30, 1], [0, 0, 1]):
         fit(OVERLAPPING, pair_weights=weights)
-    (program, point, certificate), counted = seen[0], np.full(3, True)
     for _, other, _ in seen:
         assert certificate.w @ other.sigma <= certificate.u @ other.norms * (1 + 1e-7)
     assert is_certified(point, program.floors, counted, [certificate])

@@ -25,7 +25,7 @@ from conicsvm.surfaces import (
     SphereS3,
 )
 
-WITH_PSD = ("clarabel", "scs", "auto")
+WITH_PSD = ("native", "clarabel", "scs", "auto")
 
 
 def samples(inside, outside, unlabelled=()):

@@ -19,8 +19,11 @@ class CoordinateBackend:
             return str(error)
         return None
 
-    def cost(self, program: FactoredProgram) -> float:
-        return expected_cost(program)
+    def suits(self, program: Program) -> bool:
+        return self.refusal(program) is None
+
+    def cost(self, program: Program, binding: int | None = None) -> float:
+        return expected_cost(FactoredProgram.of(program))
 
     def solve(self, program: Program, settings: Settings) -> Answer:
         if settings.options:

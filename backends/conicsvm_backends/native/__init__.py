@@ -2,27 +2,31 @@
 
 from conicsvm.conic import Answer, BackendError, FactoredProgram, Program, Settings
 
-from .cost import interior_point_cost
+from .cost import interior_point_cost, suits_dense_algebra
 from .interior_point import InteriorPoint
-from .long_steps import LongSteps
+from .stepper import DrivenRun
 
 
 class NativeBackend:
-    """A primal-dual method for zero, non-negative and second-order cones. It has no options."""
+    """A primal-dual method for all but exponential and power cones. It has no options."""
 
     name = "native"
     capabilities = frozenset(
-        {"zero", "nonneg", "soc", "quadratic", "factored", "logarithms", "time_limit", "max_iter"}
+        {"zero", "nonneg", "soc", "psd", "quadratic"}
+        | {"factored", "logarithms", "time_limit", "max_iter"}
     )
 
     def solve(self, program: Program, settings: Settings) -> Answer:
         return InteriorPoint(FactoredProgram.of(program), _without_options(settings)).solve()
 
-    def cost(self, program: FactoredProgram, binding: int | None = None) -> float:
-        return interior_point_cost(program, binding)
+    def suits(self, program: Program) -> bool:
+        return suits_dense_algebra(FactoredProgram.of(program))
 
-    def stepper(self, program: FactoredProgram, settings: Settings, gap: float) -> LongSteps:
-        return LongSteps(program, _without_options(settings), gap)
+    def cost(self, program: Program, binding: int | None = None) -> float:
+        return interior_point_cost(FactoredProgram.of(program), binding)
+
+    def stepper(self, program: FactoredProgram, settings: Settings, gap: float) -> DrivenRun:
+        return DrivenRun(program, _without_options(settings), gap)
 
 
 def _without_options(settings: Settings) -> Settings:

@@ -14,12 +14,11 @@ from time import perf_counter
 import numpy as np
 
 from conicsvm.conic import Answer, Claim, FactoredProgram, Settings
+from conicsvm.conic.arrays import Floats
 
 from .iterate import Evaluator, Iterate
-from .newton import fastest_system, stabler_system
-from .predictor_corrector import NewtonDirections, PredictorCorrector
-from .scaling import ProductCone, Scaling
-from .starts import cold_start, warm_start
+from .predictor_corrector import Goal, PredictorCorrector, Step
+from .starts import central_start, cold_start, warm_start
 
 _DEFAULT_ITERATIONS = 200
 _PATIENCE = 5  # iterations without progress, once rounding error has taken over
@@ -27,8 +26,10 @@ _PLAIN_ITERATIONS = 20  # a QP that takes longer may have no optimum
 _EARLY_PATIENCE = 40  # far from the end, errors may stay level for a long time
 _NEARLY_DONE = 1e-5  # the error below which a lack of progress is put down to rounding
 _PROGRESS = 0.9  # an error must fall by this factor to count, so that creeping ends too
-# Shorter steps than these call in turn for the embedding, a stabler factorisation, and giving up.
-_SHORT_STEP, _POOR_STEP, _USELESS_STEP = 0.05, 1e-4, 1e-7
+# Shorter steps than these call for the embedding, and for a stabler factorisation.
+_SHORT_STEP, _POOR_STEP = 0.05, 1e-4
+# The first iterate smooths each hinge over this width, or that around a guess. Rows are of size 1.
+_COLD_WIDTH, _GUESS_WIDTH = 1.0, 0.1
 _CHECK_MARGIN = 10  # the checker accepts at least this multiple of the accuracy asked for
 _SOLUTION_BIAS = 1e-3  # thin margins resemble infeasibility, so a solution's error is discounted
 
@@ -39,15 +40,16 @@ class InteriorPoint:
     def __init__(self, program: FactoredProgram, settings: Settings) -> None:
         self._deadline = perf_counter() + (settings.time_limit or np.inf)
         self._program, self._settings = program, settings
-        # A plain QP nearly always has an optimum, so τ stays at 1 until steps get short.
-        self._embedded = program.core.P is None or bool(program.cones.soc)
-        self._cone, self._evaluator = ProductCone(program.cones), Evaluator(program)
-        self._newton = fastest_system(program)
+        # A QP nearly always has an optimum, and so has a hinge loss whose size is stated. There τ
+        # stays at 1 until steps get short.
+        is_bounded = program.is_quadratic or bool(program.objective_unit and len(program.slacks))
+        self._embedded = not is_bounded or bool(program.cones.soc)
+        self._method, self._evaluator = PredictorCorrector(program), Evaluator(program)
 
     @np.errstate(all="ignore")
     def solve(self) -> Answer:
         """Iterate until an optimum or a certificate is accurate enough, or progress ends."""
-        settings, best = self._settings, _BestIterates()
+        settings, best, visited = self._settings, _BestIterates(), []
         try:
             at = self._first_iterate()
         except np.linalg.LinAlgError as error:
@@ -59,8 +61,9 @@ class InteriorPoint:
             answer = Answer(claim, at.x, at.y, at.s, iteration, claim.value)
             if at.errors[claim] <= settings.accuracy:
                 return answer
+            visited.append(at.x[: self._program.core_size].copy())
             if iteration == settings.max_iter or perf_counter() > self._deadline:
-                return replace(answer, claim=Claim.LIMIT, message="limit reached")
+                return self._at_limit(answer, visited)
             best.record(at)
             self._embedded |= iteration >= _PLAIN_ITERATIONS
             # Once rounding error spoils a point that will pass the check, more steps are wasted.
@@ -69,47 +72,46 @@ class InteriorPoint:
                 break
             if best.stalled or (step := self._next_step(at)) is None:
                 break
-            at = self._evaluator.evaluate(*step.end())
+            at = self._evaluator.evaluate(step.x, step.y, step.s, step.kappa)
         else:
             return replace(best.answer(iteration), message=f"unfinished after {iteration} steps")
         return best.answer(iteration)
 
+    def _at_limit(self, last: Answer, visited: list[Floats]) -> Answer:
+        """The last iterate. With sample rows x is the best visited, since slacks can mend it."""
+        program, accuracy = self._program, self._settings.accuracy
+        last = replace(last, claim=Claim.LIMIT, message="limit reached")
+        if program.is_plain:
+            return last
+        x = program.completed(min(visited, key=lambda u: program.merit(u, accuracy)))
+        return replace(last, x=x, s=program.cones.project(program.b - program.times(x)))
+
     def _first_iterate(self) -> Iterate:
-        start, cone = self._settings.start, self._cone
-        if start and start.claim == Claim.SOLVED and cone.degree:
-            x, y, s = warm_start(cone, start)
+        program, start, cone = self._program, self._settings.start, self._method.cone
+        near = start if start and start.claim == Claim.SOLVED and cone.degree else None
+        if not self._embedded and len(program.slacks) and program.slacks.cost.all():
+            u = program.guess if near is None or near.x is None else near.x[: program.core_size]
+            mu = (_COLD_WIDTH if u is None else _GUESS_WIDTH) * float(program.slacks.cost.mean())
+            x, y, s = central_start(program, np.zeros(program.core_size) if u is None else u, mu)
+        elif near:
+            x, y, s = warm_start(cone, near)
         else:
-            x, y, s = cold_start(self._program, cone, self._newton)
+            x, y, s = cold_start(program, cone, self._method.newton)
         return self._evaluator.evaluate(x, y, s, float(s @ y) / cone.degree if cone.degree else 1.0)
 
-    def _next_step(self, at: Iterate) -> PredictorCorrector | None:
+    def _next_step(self, at: Iterate) -> Step | None:
         """A usable step, by slower means if need be."""
-        scaling = Scaling(self._cone, at.s, at.y)
-        step = self._try_step(at, scaling)
+        step = self._try_step(at)
         if not self._embedded and (step is None or step.length < _SHORT_STEP):
             self._embedded = True
-            step = self._try_step(at, scaling)
+            step = self._try_step(at)
         troubled = step is None or not (step.accurate and step.length > _POOR_STEP)
         # A point that will pass the check anyway is not worth a slower factorisation.
         unfinished = at.errors[Claim.SOLVED] > _CHECK_MARGIN * self._settings.accuracy
-        if troubled and unfinished and (stabler := stabler_system(self._program, self._newton)):
-            self._newton = stabler
-            step = self._try_step(at, scaling)
-        return (
-            step
-            if step and step.length > _USELESS_STEP and np.isfinite(step.direction.tau)
-            else None
-        )
+        return self._try_step(at) if troubled and unfinished and self._method.stabilise() else step
 
-    def _try_step(self, at: Iterate, scaling: Scaling) -> PredictorCorrector | None:
-        try:
-            self._newton.factor(scaling)
-        except np.linalg.LinAlgError:
-            return None
-        directions = NewtonDirections(
-            self._program, self._newton, scaling, at, embedded=self._embedded
-        )
-        return PredictorCorrector(directions, scaling, at, self._settings.accuracy)
+    def _try_step(self, at: Iterate) -> Step | None:
+        return self._method.step(at, Goal(self._settings.accuracy, self._embedded))
 
 
 class _BestIterates:
@@ -118,14 +120,15 @@ class _BestIterates:
     def __init__(self) -> None:
         self._errors: dict[Claim, float] = {}
         self._iterates: dict[Claim, Iterate] = {}
-        self._idle, self._gap = 0, np.inf
+        self._idle, self._gap, self._size = 0, np.inf, np.inf
 
     def record(self, at: Iterate) -> None:
         """Keep the iterate for each claim that it supports better than any before."""
         self._idle += 1
         # Far from the end the objective may fall as fast as the gap, and hide its progress.
-        if at.gap < _PROGRESS * self._gap and not self._is_nearly_done:
-            self._gap, self._idle = at.gap, 0
+        is_falling = at.gap < _PROGRESS * self._gap or at.size < _PROGRESS * self._size
+        if is_falling and not self._is_nearly_done:
+            self._gap, self._size, self._idle = min(at.gap, self._gap), min(at.size, self._size), 0
         for claim, error in at.errors.items():
             if error < (least := self.error(claim)):
                 self._errors[claim], self._iterates[claim] = error, at

@@ -1,6 +1,6 @@
 """A point of the interior-point method, and how near it is to an answer."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,13 +13,13 @@ _RESIDUAL_WEIGHT = 0.1  # residuals need only pass the check; accurate margins n
 _INFEASIBLE_WEIGHT, _UNBOUNDED_WEIGHT = 100, 1000  # the checker asks more of certificates
 
 
-@dataclass(frozen=True, eq=False)
-class Iterate:
+class Iterate(NamedTuple):
     """(x, y, s, κ) at τ = 1, with the residuals of its dual, primal and gap equations.
 
     `errors` holds its relative error as a solution, and as each certificate that it could be.
-    `dual_scale` is what a dual residual is measured against. `residual` is the part of its error as
-    a solution that is not the gap, and `worth` what the residuals could change the objective by.
+    A gap is measured against `size`, and a dual residual against `dual_scale`. `residual` is the
+    part of its error as a solution that is not the gap, and `objective_error` is the residuals'
+    effect on the objective.
     """
 
     x: Floats
@@ -32,9 +32,10 @@ class Iterate:
     r_tau: float
     objective: float
     gap: float
+    size: float
     dual_scale: float
     residual: float
-    worth: float
+    objective_error: float
     errors: dict[Claim, float]
 
 
@@ -90,6 +91,7 @@ class Evaluator:
             r_tau,
             objective,
             gap,
+            size,
             dual_scale,
             residual,
             objective_error,

@@ -1,142 +1,184 @@
-"""One predictor-corrector step of Mehrotra's method.
+"""One predictor-corrector step of Mehrotra's method, which every run of this backend takes.
 
-With μ = (sᵀy + τκ) / (degree + 1), each direction solves the linearised embedding:
+The central path is s ∘ y = wμ + k. The weights w are 1 unless the run has `heavy_core`, and k is 0
+but for the terms −k log s of the objective. With μ = (sᵀy + τκ) / (degree + 1), the directions are
 
-    predictor   residuals → 0,             ds + H dy = −s
+    predictor   residuals → 0,             ds + H dy = −s + k / y
     centring    σ = (1 − α)³, where α is the predictor's longest step within the cones
-    corrector   residuals → σ · residuals, ds + H dy = −s − (ds′ ∘ dy′ − σμ) / y
+    corrector   residuals → σ · residuals, ds + H dy = −s + (k + σwμ − √α ds′ ∘ dy′) / y
 
-Primes mark the predictor, and the last term is taken in scaled variables on second-order cones.
-τ and κ are one more such pair; dτ is eliminated by one extra solve with the same factor.
+Primes mark the predictor, and the last term is taken in scaled variables on curved cones. Without
+the embedding there is no τκ, and the corrector aims at residuals of 0.
+
+When a hinge moves, some sample row always blocks the step. So without the embedding a few rows may
+cross their bound. Each is then put back on the central path at the same difference s − (s/y)y, with
+the ratio from before the step. That leaves a small residual for the next step to remove.
 """
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from conicsvm.conic import FactoredProgram
-from conicsvm.conic.arrays import Floats, largest
+from conicsvm.conic.arrays import Floats
 
+from .directions import Direction, NewtonDirections
 from .iterate import Iterate
-from .newton import NewtonSystem
-from .scaling import Scaling
+from .linear import fastest_system, stabler_system
+from .scaling import ProductCone, Scaling
+from .starts import positive_part
 
 _LEAST_FRACTION, _MOST_FRACTION = 0.99, 0.9999  # of the way to the boundary; more as σ falls
-_SOC_FRACTION = 0.98  # second-order cones lose accuracy for good near their boundary
+_CAREFUL_FRACTION = 0.98  # curved cones lose accuracy for good near their boundary
 _REFINE_BELOW = 1e-2  # until the error is this small, the system is well conditioned
-_REFINEMENTS = 4  # each costs a solve, and a factor that needs more is too poor to use
-_HARMLESS = 0.1  # an error of this share of a residual does not slow its fall
-_USABLE = 5  # times the harmless error; such a step can still halve the residual
+_RESIDUAL_SHARE = 0.003  # the gap stays above this share of the residuals' effect on the objective
+_CROSSING_ROWS = 0.5  # per weight variable, since about one row binds for each
+_MOST_CROSSING = 8  # at most one row in this many
+_CROSSING_GAP = 3e-3  # of the objective; below it, the repairs' residuals outweigh their gain
+_OVERSHOOT = 4.0  # times its distance; a row that crosses further leaves too large a residual
+_USELESS_STEP = 1e-7  # a shorter one shows that rounding error has taken over
 
 
-@dataclass(frozen=True, eq=False)
-class Direction:
-    """A change in each part of an iterate."""
+class Goal(NamedTuple):
+    """What a step aims at.
+
+    It goes to no smaller gap than `held_gap`, and with `only_centres` straight to that one. `logs`
+    is k.
+    """
+
+    accuracy: float
+    embedded: bool = False
+    held_gap: float = 0.0
+    only_centres: bool = False
+    logs: Floats | None = None
+
+
+class Step(NamedTuple):
+    """The point after a step of this `length`, divided by the new τ.
+
+    The step is `accurate` if it solved its equations well enough to make progress.
+    """
 
     x: Floats
     y: Floats
     s: Floats
-    tau: float
     kappa: float
-
-
-class NewtonDirections:
-    """Directions from an iterate. `newton` must be factored for `scaling`.
-
-    Unless the method is `embedded`, τ stays at 1.
-    """
-
-    def __init__(
-        self,
-        program: FactoredProgram,
-        newton: NewtonSystem,
-        scaling: Scaling,
-        at: Iterate,
-        *,
-        embedded: bool,
-    ) -> None:
-        self._program, self._newton, self._at = program, newton, at
-        self._zero, self._embedded = scaling.cone.zero, embedded
-        if embedded:
-            # The response to a change in τ, found as an offset from the iterate to keep its digits.
-            dx, dy, A_dx = newton.solve(-at.r_x, 2 * at.s - at.r_y)
-            self._along_tau = at.x + dx, at.y + dy, at.s - at.r_y - A_dx
-            self._tau_gradient = program.c + 2 * at.Px
-            self._tau_pivot = 2 * at.kappa - at.r_tau - self._tau_row(dx, dy)
-
-    def _tau_row(self, dx: Floats, dy: Floats) -> float:
-        return float(self._tau_gradient @ dx + self._program.b @ dy)
-
-    def towards(self, reduction: float, shift: Floats, kappa_shift: float = 0.0) -> Direction:
-        """The Newton direction that cuts the residuals by `reduction`, with ds + H dy = −shift."""
-        at, tau = self._at, 0.0
-        r_y = reduction * at.r_y
-        dx, dy, A_dx = self._newton.solve(-reduction * at.r_x, shift - r_y)
-        ds = -r_y - A_dx
-        if self._embedded:
-            numerator = reduction * at.r_tau - kappa_shift + self._tau_row(dx, dy)
-            tau = float(np.divide(numerator, self._tau_pivot))
-            along_x, along_y, along_s = self._along_tau
-            dx, dy, ds = dx + tau * along_x, dy + tau * along_y, ds + tau * along_s
-        ds[self._zero] = 0.0
-        return Direction(dx, dy, ds, tau, -kappa_shift - at.kappa * tau)
-
-    def refined(self, step: Direction, reduction: float, accuracy: float) -> tuple[Direction, bool]:
-        """Remove the rounding error that an ill-conditioned factor leaves in the equations."""
-        program, at, zero = self._program, self._at, self._zero
-        harmless_x = _HARMLESS * max(largest(at.r_x), accuracy / _HARMLESS * at.dual_scale)
-        harmless_y = _HARMLESS * max(largest(at.r_y), accuracy)
-        best, least, r_y = step, np.inf, np.zeros(step.y.size)
-        for _ in range(_REFINEMENTS):
-            r_x = program.quadratic_times(step.x) + program.transposed_times(step.y)
-            r_x += step.tau * program.c + reduction * at.r_x
-            if zero.stop:
-                r_y[zero] = program.core.times(step.x[: program.core_size])[zero]
-                r_y[zero] += reduction * at.r_y[zero] - step.tau * program.b[zero]
-            error = max(largest(r_x) / harmless_x, largest(r_y[zero]) / harmless_y)
-            if not error < least:
-                break
-            best, least = step, error
-            if error <= 1:
-                break
-            dx, dy, A_dx = self._newton.solve(-r_x, -r_y)
-            A_dx[zero] = 0.0
-            step = replace(step, x=step.x + dx, y=step.y + dy, s=step.s - A_dx)
-        return best, least <= _USABLE
+    length: float
+    accurate: bool
 
 
 class PredictorCorrector:
-    """The `direction` from an iterate, and the `length` that keeps it inside the cones.
+    """Takes steps on one program.
 
-    The step is `accurate` if it solves its equations well enough to make progress.
+    With equal weights w, thousands of sample rows press the iterate against the few second-order
+    cones, along whose curved boundary it can only creep. With `heavy_core`, the core's constraints
+    together weigh as much as the sample rows.
     """
 
-    def __init__(
-        self, directions: NewtonDirections, scaling: Scaling, at: Iterate, accuracy: float
-    ) -> None:
-        self._scaling, self._at = scaling, at
-        affine = directions.towards(1.0, at.s, at.kappa)
-        centring = (1 - self._length(affine)) ** 3
-        target = centring * (at.gap + at.kappa) / (scaling.cone.degree + 1)
-        shift = at.s + scaling.correction(affine.s, affine.y, target)
-        kappa_shift = at.kappa + affine.tau * affine.kappa - target
-        self.direction, self.accurate = directions.towards(1 - centring, shift, kappa_shift), True
-        if min(at.errors.values()) <= _REFINE_BELOW:
-            self.direction, self.accurate = directions.refined(
-                self.direction, 1 - centring, accuracy
-            )
+    def __init__(self, program: FactoredProgram, *, heavy_core: bool = False) -> None:
+        self._program, self.cone = program, ProductCone(program.cones)
+        self.newton, rows, first = fastest_system(program), len(program.rows), program.cones.zero
+        self._hinges = slice(first, first + rows + len(program.slacks))
+        weight_count = program.core_size - program.rows.templates.offset.shape[1]
+        self._crossing = min(int(_CROSSING_ROWS * weight_count), rows // _MOST_CROSSING)
+        core_degree = self.cone.degree - rows - len(program.slacks)
+        self.core_weight = max(1.0, rows / core_degree) if heavy_core else 1.0
+        self._weights = np.full(program.b.size, self.core_weight)
+        self._weights[self._hinges] = 1.0
+        self.degree = self.cone.degree + (self.core_weight - 1) * core_degree
+
+    def stabilise(self) -> bool:
+        """Change to a more accurate factorisation, if there is one that is affordable."""
+        stabler = stabler_system(self._program, self.newton)
+        self.newton = stabler or self.newton
+        return stabler is not None
+
+    def step(self, at: Iterate, goal: Goal) -> Step | None:
+        """The step from an iterate, or None if there is no useful one."""
+        try:
+            return self._step(at, goal)
+        except np.linalg.LinAlgError:
+            return None
+
+    def _step(self, at: Iterate, goal: Goal) -> Step | None:
+        scaling, embedded = Scaling(self.cone, at.s, at.y), goal.embedded
+        self.newton.factor(scaling)
+        directions = NewtonDirections(self._program, self.newton, scaling, at, embedded=embedded)
+        crossing = self._crossing if at.gap > _CROSSING_GAP * at.size and not embedded else 0
+        kappa, degree = at.kappa * embedded, (self.degree + embedded) or 1.0
+
+        shift = at.s
+        if goal.logs is not None:
+            shift = at.s - np.divide(goal.logs, at.y, np.zeros(at.y.size), where=goal.logs != 0)
+        centring, gap, tau_product = 0.0, goal.held_gap, 0.0
+        ds = dy = np.zeros(at.s.size)
+        if not goal.only_centres:
+            predictor = directions.towards(1.0, shift, kappa)
+            reach = self._lengths(scaling, at, predictor, crossing, 1.0, apart=False)[0]
+            centring = (1 - reach) ** 3
+            least_gap = 0.0 if embedded else min(_RESIDUAL_SHARE * at.objective_error, at.gap)
+            gap = max(centring * (at.gap + kappa), least_gap, gap)
+            # A predictor that gets nowhere near its end overstates the second-order term.
+            ds, dy = np.sqrt(reach) * predictor.s, predictor.y
+            tau_product = np.sqrt(reach) * predictor.tau * predictor.kappa
+        reduction, mu = 1 - centring * embedded, gap / degree
+        shift = shift + scaling.correction(ds, dy, mu * self._weights)
+        change = directions.towards(reduction, shift, (kappa + tau_product - mu) * embedded)
+        accurate = True
+        if goal.only_centres or (not crossing and min(at.errors.values()) <= _REFINE_BELOW):
+            change, accurate = directions.refined(change, reduction, goal.accuracy)
+
         fraction = max(_LEAST_FRACTION, min(1 - centring, _MOST_FRACTION))
-        fraction = _SOC_FRACTION if scaling.second_order else fraction
-        self.length = self._length(self.direction, fraction)
+        fraction = _CAREFUL_FRACTION if crossing or self.cone.is_curved else fraction
+        apart = not (embedded or self._program.is_quadratic)  # or it would add to the residuals
+        primal, dual = self._lengths(scaling, at, change, crossing, fraction, apart=apart)
+        if not ((length := min(primal, dual)) > _USELESS_STEP and np.isfinite(change.x.sum())):
+            return None
+        x, y, s = at.x + primal * change.x, at.y + dual * change.y, at.s + primal * change.s
+        if embedded:
+            tau, kappa = 1 + length * change.tau, kappa + length * change.kappa
+            return Step(x / tau, y / tau, s / tau, kappa / tau, length, accurate)
+        mu = max(at.gap - length * (at.gap - gap), (1 - fraction) * at.gap) / degree
+        if crossing:
+            self._recentre_crossed(at, s, y, mu)
+        return Step(x, y, s, mu, length, accurate)
 
-    def end(self) -> tuple[Floats, Floats, Floats, float]:
-        """x, y, s and κ after the step, divided by the new τ."""
-        at, change, length = self._at, self.direction, self.length
-        tau = 1 + length * change.tau
-        x, y, s = at.x + length * change.x, at.y + length * change.y, at.s + length * change.s
-        return x / tau, y / tau, s / tau, (at.kappa + length * change.kappa) / tau
+    def _lengths(
+        self,
+        scaling: Scaling,
+        at: Iterate,
+        change: Direction,
+        crossing: int,
+        fraction: float,
+        *,
+        apart: bool,
+    ) -> tuple[float, float]:
+        """The primal and dual lengths, up to 1, that go `fraction` of the way to the boundary.
 
-    def _length(self, step: Direction, fraction: float = 1.0) -> float:
-        """The length, at most 1, that goes `fraction` of the way to the cones' boundary."""
-        in_cones = self._scaling.inverse_step_limit(step.s, step.y)
-        return fraction / max(in_cones, -step.tau, -step.kappa / self._at.kappa, fraction)
+        They are equal unless taken `apart`. So many hinge rows may be `crossing` their bounds.
+        """
+        rows, hinges = self.cone.nonneg, self._hinges.stop - self._hinges.start
+        primal, dual = change.s[rows] / at.s[rows], change.y[rows] / at.y[rows]
+        primal_limit, dual_limit = scaling.inverse_step_limits(change.s, change.y)
+
+        def length(ratios: Floats, limit: float) -> float:
+            blocking = np.minimum.reduce(ratios, initial=0.0)
+            if crossing and blocking < -fraction:
+                ratios[:hinges].partition(crossing)
+                blocking = min(blocking / _OVERSHOOT, np.minimum.reduce(ratios[crossing:]))
+            return float(fraction / max(limit, -blocking, fraction))
+
+        if apart:
+            return length(primal, primal_limit), length(dual, dual_limit)
+        embedding = max(-change.tau, -change.kappa / at.kappa) if change.kappa else 0.0
+        both = length(np.minimum(primal, dual), max(primal_limit, dual_limit, embedding))
+        return both, both
+
+    def _recentre_crossed(self, before: Iterate, s: Floats, y: Floats, mu: float) -> None:
+        """Put the rows that went further than a step may back on the path, in place."""
+        rows, allowed = self._hinges, _LEAST_FRACTION * (1 - _CAREFUL_FRACTION)
+        remaining = np.minimum(s[rows] / before.s[rows], y[rows] / before.y[rows])
+        crossed = rows.start + np.flatnonzero(remaining < allowed)
+        ratio = before.s[crossed] / before.y[crossed]
+        s[crossed] = positive_part(s[crossed] - ratio * y[crossed], mu * ratio)
+        y[crossed] = mu / s[crossed]

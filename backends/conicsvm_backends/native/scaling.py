@@ -1,6 +1,7 @@
 """The Nesterov-Todd scaling H, for which Hy = s, of all the cones at one iterate.
 
-H is diag(s / y) on non-negative rows, W² on second-order cones and 0 on equalities.
+H is diag(s / y) on non-negative rows, 0 on equalities, and on the curved cones as their
+modules say.
 """
 
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from conicsvm.conic import Cones
 from conicsvm.conic.arrays import Floats
 
 from .second_order import SecondOrderCones, SecondOrderScaling
+from .semidefinite import SemidefiniteCone, SemidefiniteScaling
 
 
 class ProductCone:
@@ -18,13 +20,18 @@ class ProductCone:
 
     def __init__(self, cones: Cones) -> None:
         self.zero, self.nonneg = slice(cones.zero), slice(cones.zero, cones.linear)
-        self.soc = slice(cones.linear, cones.size)
+        self.soc = slice(cones.linear, cones.linear + sum(cones.soc))
         self.second_order = SecondOrderCones(cones.soc) if cones.soc else None
-        self.degree = cones.nonneg + len(cones.soc)
+        blocks = cones.parts["psd"].blocks(self.soc.stop) if cones.psd else ()
+        self.semidefinite = [SemidefiniteCone(side, rows) for side, rows in blocks]
+        self.is_curved = cones.size > cones.linear
+        self.degree = cones.nonneg + len(cones.soc) + sum(cones.psd)
         self.identity = np.zeros(cones.size)
         self.identity[self.nonneg] = 1.0
         if self.second_order:
             self.identity[self.soc][self.second_order.apexes] = 1.0
+        for block in self.semidefinite:
+            self.identity[block.rows] = block.packed(np.eye(block.side))
 
     def apply(self, function: Callable[[Floats], Floats], v: Floats) -> Floats:
         """A function of each cone's eigenvalues; 0 on the equalities."""
@@ -35,14 +42,17 @@ class ProductCone:
             upper, lower = function(apexes + norms), function(apexes - norms)
             result[self.soc] = v[self.soc] * ((upper - lower) / (2 * norms + 1e-300))[cones.cone]
             result[self.soc][cones.apexes] = (upper + lower) / 2
+        for block in self.semidefinite:
+            result[block.rows] = block.apply(function, v)
         return result
 
     def depths(self, v: Floats) -> Floats:
         """How far inside its cone each row or block of v lies."""
-        if not (cones := self.second_order):
-            return v[self.nonneg]
-        blocks = v[self.soc][cones.apexes] - cones.tail_norms(v[self.soc])
-        return np.concatenate([v[self.nonneg], blocks])
+        depths = [v[self.nonneg]]
+        if cones := self.second_order:
+            depths.append(v[self.soc][cones.apexes] - cones.tail_norms(v[self.soc]))
+        depths += [np.linalg.eigvalsh(block.matrix(v)) for block in self.semidefinite]
+        return np.concatenate(depths)
 
 
 class Scaling:
@@ -50,17 +60,18 @@ class Scaling:
 
     def __init__(self, cone: ProductCone, s: Floats, y: Floats) -> None:
         self.cone = cone
-        self._s, self._y = s[cone.nonneg], y[cone.nonneg]
-        # H⁻¹ on the non-negative rows, its diagonal part on the cones, and 0 on the equalities.
+        self._y = y[cone.nonneg]
+        # H⁻¹ on the non-negative rows, its diagonal part on second-order cones, and otherwise 0.
         self.weights = np.zeros(s.size)
-        self.weights[cone.nonneg] = self._y / self._s
+        self.weights[cone.nonneg] = self._y / s[cone.nonneg]
         self.second_order = None
         if cone.second_order:
             self.second_order = SecondOrderScaling(cone.second_order, s[cone.soc], y[cone.soc])
             self.weights[cone.soc] = self.second_order.diagonal
+        self.semidefinite = [SemidefiniteScaling(block, s, y) for block in cone.semidefinite]
 
     def times(self, v: Floats) -> Floats:
-        """Hv."""
+        """Hv, where there is no semidefinite block."""
         result, nonneg = np.zeros(v.size), self.cone.nonneg
         result[nonneg] = v[nonneg] / self.weights[nonneg]
         if self.second_order:
@@ -72,23 +83,30 @@ class Scaling:
         result = self.weights * v
         if self.second_order:
             result[self.cone.soc] = self.second_order.inverse_squared(v[self.cone.soc])
+        for block in self.semidefinite:
+            result[block.cone.rows] = block.inverse(v)
         return result
 
-    def inverse_step_limit(self, ds: Floats, dy: Floats) -> float:
-        """1 / the largest step along (ds, dy) that stays in the cones, or 0 if any does."""
-        nonneg, soc = self.cone.nonneg, self.cone.soc
-        worst: float = -min(
-            (ds[nonneg] / self._s).min(initial=0), (dy[nonneg] / self._y).min(initial=0)
-        )
+    def inverse_step_limits(self, ds: Floats, dy: Floats) -> tuple[float, float]:
+        """1 / the largest step along ds, and along dy, that stays in the curved cones; or 0."""
+        primal, dual, soc = 0.0, 0.0, self.cone.soc
         if cones := self.second_order:
-            worst = max(worst, *map(cones.inverse_step_limit, cones.scaled(ds[soc], dy[soc])))
-        return float(worst)
+            primal, dual = map(cones.inverse_step_limit, cones.scaled(ds[soc], dy[soc]))
+        for block in self.semidefinite:
+            primal, dual = np.maximum((primal, dual), block.inverse_step_limits(ds, dy))
+        return primal, dual
 
-    def correction(self, ds: Floats, dy: Floats, target: float) -> Floats:
-        """What to add to s in the right side, to aim at s ∘ y = target after the step (ds, dy)."""
+    def correction(self, ds: Floats, dy: Floats, target: Floats) -> Floats:
+        """What to add to s in the right side, to aim at s ∘ y = target after the step (ds, dy).
+
+        A curved cone's target is the one on its first row.
+        """
         nonneg, soc = self.cone.nonneg, self.cone.soc
         result = np.zeros(ds.size)
-        result[nonneg] = (ds[nonneg] * dy[nonneg] - target) / self._y
+        result[nonneg] = (ds[nonneg] * dy[nonneg] - target[nonneg]) / self._y
         if cones := self.second_order:
-            result[soc] = cones.correction(*cones.scaled(ds[soc], dy[soc]), target)
+            apexes = target[soc][cones.cones.apexes]
+            result[soc] = cones.correction(*cones.scaled(ds[soc], dy[soc]), apexes)
+        for block in self.semidefinite:
+            result[block.cone.rows] = block.correction(ds, dy, target[block.cone.rows.start])
         return result

@@ -90,7 +90,7 @@ class SecondOrderScaling:
         """W⁻¹ds and W dy."""
         return self.cones.boost(self._w_reflected, ds) / self._eta, self._scale(dy)
 
-    def correction(self, ds: Floats, dy: Floats, target: float) -> Floats:
+    def correction(self, ds: Floats, dy: Floats, target: Floats) -> Floats:
         """W(λ \\ (ds ∘ dy − target · e)) for scaled steps: Mehrotra's second-order term."""
         cones, point = self.cones, self._point
         v = cones.product(ds, dy)
@@ -114,7 +114,7 @@ class RankOneTerms:
     def __init__(self, core: ConeProgram) -> None:
         A, cones = core.A, core.cones
         self._shape = len(cones.soc), A.shape[1]
-        inside = A.indices >= cones.linear
+        inside = (A.indices >= cones.linear) & (A.indices < cones.linear + sum(cones.soc))
         self._rows, self._values = A.indices[inside] - cones.linear, A.data[inside]
         columns = np.arange(A.shape[1]).repeat(np.diff(A.indptr))[inside]
         cone = np.searchsorted(np.cumsum(cones.soc), self._rows, side="right")

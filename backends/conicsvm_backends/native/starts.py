@@ -7,7 +7,7 @@ import numpy as np
 from conicsvm.conic import Answer, FactoredProgram
 from conicsvm.conic.arrays import Floats
 
-from .newton import NewtonSystem
+from .linear import NewtonSystem
 from .scaling import ProductCone, Scaling
 
 _LEAST_GAP = 0.05  # nearer to the boundary, the first steps are too short to gain anything
@@ -54,77 +54,76 @@ def warm_start(cone: ProductCone, near: Answer) -> tuple[Floats, Floats, Floats]
     return near.x, y, cone.apply(centre, difference)
 
 
-def completed(
-    program: FactoredProgram,
-    cone: ProductCone,
-    partial_point: Answer,
-    mu: float,
-    core_weight: float,
+def central_start(
+    program: FactoredProgram, u: Floats, mu: float, core_weight: float = 1.0
 ) -> tuple[Floats, Floats, Floats]:
-    """The point with its NaN entries put on the central path. The core variables must be known.
+    """The point with the core variables u that has sy = μ, or `core_weight` · μ in the core.
 
-    The path's parameter is that of the known sample rows, or else `mu`.
+    Core rows that u leaves near or outside their cones are moved inside.
     """
-    assert (
-        partial_point.x is not None and partial_point.y is not None and partial_point.s is not None
-    )
-    slacks, u = program.slacks, partial_point.x[: program.core_size]
+    core, slacks, cone = program.core, program.slacks, ProductCone(program.core.cones)
     shortfall = program.at_least - program.rows.times(u)
-    core_s, row_s, xi = program.split(partial_point.s)
-    core_y, row_y, bound_y = program.split(partial_point.y)
-    known = ~np.isnan(row_y)
-    if known.any():
-        mu = float(row_s[known] @ row_y[known]) / np.count_nonzero(known)
-        totals = program.rows.template_totals(np.where(known, row_y, 0.0))
-        # New hard rows start deep enough that their multipliers do not outweigh their template's.
-        entering = program.rows.template_totals((~known).astype(float))
-        depth = mu / np.maximum(totals, mu)
-        depths = np.maximum(_ROW_DEPTH * np.sqrt(depth), np.minimum(entering * depth, _ROW_DEPTH))
-        hard_depth = depths[program.rows.template]
-    else:
-        core_s, core_y = _core_start(program, u, shortfall, mu * core_weight)
-        hard_depth = np.full(shortfall.size, _ROW_DEPTH)
+    core_s = cone.apply(lambda values: np.maximum(values, _CORE_DEPTH), core.b - core.times(u))
+    if slacks.has_budgets:  # a budget gets what easing its rows by that depth would save
+        in_use = slacks.collect((shortfall > -_AT_HINGE).astype(float)).clip(max=1.0)
+        saved = _CORE_DEPTH * np.maximum(slacks.spent(in_use, core_s.size) - 1, 0.05)
+        core_s[slacks.budget_rows] = saved[slacks.budget_rows]
+    core_y = mu * core_weight * cone.apply(np.reciprocal, core_s)
+    xi = _central_slacks(program, shortfall, core_y, mu)
+    row_s = _surpluses(program, shortfall, xi, core_y, mu, _ROW_DEPTH)
+    y, s = program.join(core_y, mu / row_s, mu / xi), program.join(core_s, row_s, xi)
+    return np.append(u, xi), y, s
 
-    # At the cost c, a slack and its row with the shortfall h are central if μ/ξ + μ/(ξ − h) = c.
-    cost, worst = slacks.cost + slacks.charged(core_y), np.full(len(slacks) + 1, -np.inf)
-    np.maximum.at(worst, slacks.of_row, shortfall)
-    central = (positive_part(cost * worst[:-1], mu**2) + mu) / cost
-    xi, bound_y = (
-        np.where(np.isnan(xi), new, old) for new, old in [(central, xi), (mu / central, bound_y)]
-    )
-    surplus = np.maximum(slacks.spread(xi) - shortfall, slacks.spread(mu / cost))
-    surplus = np.where(slacks.of_row >= 0, surplus, np.maximum(np.abs(shortfall), hard_depth))
-    row_s, row_y = np.where(known, row_s, surplus), np.where(known, row_y, mu / surplus)
+
+def resumed_start(program: FactoredProgram, point: Answer) -> tuple[Floats, Floats, Floats]:
+    """An iterate to which sample rows have been added. Their entries, now NaN, get its mean sy."""
+    assert point.x is not None and point.y is not None and point.s is not None
+    rows, u = program.rows, point.x[: program.core_size]
+    shortfall = program.at_least - rows.times(u)
+    (core_s, row_s, xi), (core_y, row_y, bound_y) = program.split(point.s), program.split(point.y)
+    is_new = np.isnan(row_y)
+    mu = float(np.nanmean(row_s * row_y))
+
+    central = _central_slacks(program, shortfall, core_y, mu)
+    bound_y, xi = np.where(np.isnan(xi), [mu / central, central], [bound_y, xi])
+    # New hard rows start deep enough that their multipliers do not outweigh their template's.
+    alone = mu / np.maximum(rows.template_totals(np.nan_to_num(row_y)), mu)
+    together = np.minimum(rows.template_totals(is_new.astype(float)) * alone, _ROW_DEPTH)
+    depths = np.maximum(_ROW_DEPTH * np.sqrt(alone), together)[rows.template]
+    new_s = _surpluses(program, shortfall, xi, core_y, mu, depths)
+    row_y, row_s = np.where(is_new, [mu / new_s, new_s], [row_y, row_s])
     return np.append(u, xi), program.join(core_y, row_y, bound_y), program.join(core_s, row_s, xi)
 
 
-def _core_start(
-    program: FactoredProgram, u: Floats, shortfall: Floats, mu: float
-) -> tuple[Floats, Floats]:
-    """The core rows at u, moved inside their cones, and their central multipliers."""
-    core, slacks, cone = program.core, program.slacks, ProductCone(program.core.cones)
-    s = cone.apply(lambda values: np.maximum(values, _CORE_DEPTH), core.b - core.times(u))
-    if slacks.has_budgets:  # a budget gets the room that easing its rows by that depth would make
-        in_use = slacks.collect((shortfall > -_AT_HINGE).astype(float)).clip(max=1.0)
-        room = _CORE_DEPTH * np.maximum(slacks.spent(in_use, s.size) - 1, 0.05)
-        s[slacks.budget_rows] = room[slacks.budget_rows]
-    return s, mu * cone.apply(np.reciprocal, s)
+def _central_slacks(
+    program: FactoredProgram, shortfall: Floats, core_y: Floats, mu: float
+) -> Floats:
+    """The ξ with μ/ξ + μ/(ξ − h) = c, for a slack's cost c and its rows' largest shortfall h.
+
+    The two terms are the multipliers of its bound and of that row, so this is dual feasible.
+    """
+    slacks = program.slacks
+    cost, worst = slacks.cost + slacks.charged(core_y), np.full(len(slacks) + 1, -np.inf)
+    np.maximum.at(worst, slacks.of_row, shortfall)
+    return np.asarray((positive_part(cost * worst[:-1], mu**2) + mu) / cost)
+
+
+def _surpluses(
+    program: FactoredProgram,
+    shortfall: Floats,
+    xi: Floats,
+    core_y: Floats,
+    mu: float,
+    hard_depth: Floats | float,
+) -> Floats:
+    """The sample rows' s, raised so that μ/s is within a slack's cost, or to the `hard_depth`."""
+    slacks = program.slacks
+    least = slacks.spread(mu / (slacks.cost + slacks.charged(core_y)))
+    soft = np.maximum(slacks.spread(xi) - shortfall, least)
+    return np.where(slacks.of_row >= 0, soft, np.maximum(np.abs(shortfall), hard_depth))
 
 
 def positive_part(values: Floats, gap: Floats | float) -> Floats:
     """The s > 0 for which s − gap/s equals the value: a smooth max(value, 0)."""
     larger = (np.abs(values) + np.sqrt(values**2 + 4 * gap)) / 2
     return np.asarray(np.where(values > 0, larger, gap / larger))
-
-
-def recentre_crossed(
-    s: Floats, y: Floats, old_s: Floats, old_y: Floats, mu: float, fraction: float
-) -> None:
-    """Put the rows that a step took beyond `fraction` of the way to a bound back on the path.
-
-    It changes s and y in place. Each keeps its s − y · old_s/old_y.
-    """
-    crossed = (np.minimum(s / old_s, y / old_y) < 0.99 * (1 - fraction)).nonzero()[0]
-    ratio = old_s[crossed] / old_y[crossed]
-    s[crossed] = repaired = positive_part(s[crossed] - ratio * y[crossed], mu * ratio)
-    y[crossed] = mu / repaired

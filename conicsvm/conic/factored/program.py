@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, Indices, Matrix, column_maxima
+from ..arrays import Floats, Indices, Matrix, column_maxima, largest
 from ..cones import Cones
 from ..constraint import Constraint
 from ..program import ConeProgram, Program
@@ -206,12 +206,17 @@ class FactoredProgram(Program):
         u = np.concatenate([weights, column_maxima(templates.fast_offset)])
         return np.concatenate([np.maximum(u, self.core.column_sizes()), np.ones(len(self.slacks))])
 
-    def merit(self, x: Floats) -> tuple[float, float]:
-        """The hard rows' violation at x's core variables, and the objective with least slacks."""
-        u = x[: self.core_size]
-        shortfall = self.at_least - self.rows.times(u)
-        violation = float(shortfall.max(where=self.slacks.of_row < 0, initial=0.0))
-        return violation, self.objective(np.append(u, self.slacks.needed(shortfall)))
+    def completed(self, u: Floats) -> Floats:
+        """The core variables, followed by the least slacks that they need."""
+        return np.append(u, self.slacks.needed(self.at_least - self.rows.times(u)))
+
+    def merit(self, u: Floats, tol: float) -> tuple[float, float]:
+        """The worst violation at the core variables u, but at least `tol`, and the objective."""
+        shortfall, core = self.at_least - self.rows.times(u), self.core
+        xi = self.slacks.needed(shortfall)
+        s = core.b - core.times(u) - self.slacks.spent(xi, core.b.size)
+        violation = float(shortfall.max(where=self.slacks.of_row < 0, initial=tol))
+        return max(violation, largest(s - core.cones.project(s))), self.objective(np.append(u, xi))
 
     def with_costs(self, c: Floats) -> FactoredProgram:
         """The same program with other costs of the core variables."""

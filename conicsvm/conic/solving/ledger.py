@@ -42,6 +42,7 @@ class Ledger:
         self._max_iter = self._iterations_left = max_iter or np.inf
         self._has_called = False  # whether the only call that is allowed has been made
         self._attempts: list[Attempt] = []
+        self._last_call = slice(0)
         self._whole_size = 0, 0  # the rows and variables of the program that is running
         self._running = self._checking = 0.0
 
@@ -102,13 +103,24 @@ class Ledger:
     def _judge_and_record(
         self, backend: Backend, whole: Program, answer: Answer, given: Program, started: float
     ) -> Solution:
-        ended = perf_counter()
-        solution = judge(whole, answer, self.tol)
-        self._checking += perf_counter() - ended
-        self._record(backend, given, answer, ended - started, solution.kkt)
+        seconds = perf_counter() - started
+        solution = self.judge(whole, answer)
+        self._record(backend, given, answer, seconds, solution.kkt)
         return solution
 
-    def _call(
+    def judge(self, program: Program, answer: Answer) -> Solution:
+        """The checker's verdict, whose time is logged."""
+        started = perf_counter()
+        solution = judge(program, answer, self.tol)
+        self._checking += perf_counter() - started
+        return solution
+
+    def amend(self, **fields: Any) -> None:
+        """Change the record of the last `call`, unless a limit prevented that."""
+        last = self._last_call
+        self._attempts[last] = [replace(each, **fields) for each in self._attempts[last]]
+
+    def call(
         self,
         backend: Backend,
         given: Program,
@@ -117,7 +129,7 @@ class Ledger:
         patience: Callable[[int], float] | None = None,
     ) -> Answer:
         """One call for the accuracy `aim`, charged to the budget and added to the record."""
-        started = perf_counter()
+        started, self._last_call = perf_counter(), slice(len(self._attempts), None)
         if self._iterations_left <= 0:
             return Answer(Claim.LIMIT, message="no iterations left")
         if self._attempts and self.exhausted and "time_limit" not in backend.capabilities:

@@ -20,7 +20,7 @@ from ..working_set.rounds import WorkingSet
 _MOST_STEPS = 200  # a run that takes more is better solved afresh
 # The first gap, as a multiple of the objective's size. From a larger one the iterate first strays,
 # and from a smaller one it creeps. Second-order cones need the most room.
-_FIRST_GAP, _FIRST_GAP_WITHOUT_CONES = 5.0, 0.1
+_FIRST_GAP, _FIRST_GAP_WITHOUT_CONES = 5.0, 0.5
 # Rows that the iterates have left behind are sought every so many steps. They leave at most once
 # for each such fall of the gap, and not near the end: leaving disturbs the path.
 _SHRINK_EVERY, _SHRINK_PROGRESS, _LEAST_SHRINK_GAP = 3, 10.0, 1e-4

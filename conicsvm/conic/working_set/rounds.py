@@ -59,7 +59,8 @@ class WorkingSet:
     known. `absorb` takes its answer, scans all the rows, and either grows or hands back an answer
     to the whole program. With `cheap_rows`, as for a backend that keeps them factored, choosing
     pays only on larger programs. `is_from_guess` says that the first rows are those near the
-    program's own guess.
+    program's own guess. A backend that chooses its own rows gets the program `is_left_whole`.
+    `seen` lists the core variables of the estimate, and of each answer that lacked rows.
     """
 
     def __init__(
@@ -68,13 +69,15 @@ class WorkingSet:
         *,
         enabled: bool = True,
         cheap_rows: bool = False,
+        is_left_whole: bool = False,
+        start: Answer | None = None,
         deadline: float = np.inf,
     ) -> None:
-        self.program = whole
-        self.start: Answer | None = None
+        self.program, self.start = whole, start
+        self.seen: list[Floats] = []
         self._relaxation: Relaxation | None = None
         self.is_from_guess = self._is_wide = False
-        if not isinstance(whole, FactoredProgram) or not len(whole.rows):
+        if is_left_whole or not isinstance(whole, FactoredProgram) or not len(whole.rows):
             return
         self.whole, rows, expected_active = whole, whole.rows, _expected_active(whole)
         self.is_from_guess = whole.guess is not None
@@ -107,16 +110,9 @@ class WorkingSet:
             self._selection.seed(shortfall, count, per_merged, most_added=_GUESS_MOST_ADDED)
         self._relax()
 
-    @classmethod
-    def left_to_backend(cls, whole: Program, start: Answer | None) -> WorkingSet:
-        """The whole program as it is, for a backend that chooses its own rows."""
-        rows = cls.__new__(cls)
-        rows.program, rows.start, rows._relaxation = whole, start, None
-        return rows
-
     def _seed_by_estimate(self, deadline: float) -> None:
         rough, shortfall = rough_solution(self.whole, deadline)
-        self.is_from_guess = False
+        self.is_from_guess, self.seen = False, [rough.u]
         self.whole = whole = replace(self.whole, guess=rough.u)
         y, active = multipliers(whole, shortfall, rough.penalty)
         active = min(active, _BLIND_SEED * _expected_active(whole))
@@ -207,6 +203,7 @@ class WorkingSet:
             return relaxation.lift(answer, shortfall)
         core_y, row_y, _ = relaxation.program.split(answer.y)
         larger, u = self._relax(), answer.x[: self.whole.core_size]
+        self.seen += [] if is_ray else [u]
         self.start = None if is_ray else larger.near(u, core_y, relaxation.on_all_rows(row_y))
         return None
 

@@ -48,7 +48,7 @@ def sweep_to_bargain(
         steering.tighten()
     reason = 'The sweeps did not reach the bargaining point. Raise C, or try backend="native".'
     solution = replace(solution, status=Status.INACCURATE, reason=reason)
-    return Round(solution, point, last=not solver.can_fall_back(program))
+    return Round(solution, point, last=not solver.can_fall_back(program, solution))
 
 
 class _Run:

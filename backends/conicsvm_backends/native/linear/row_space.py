@@ -16,21 +16,18 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import get_blas_funcs, lapack
+from scipy.linalg import lapack
 
 from conicsvm.conic import FactoredProgram
 from conicsvm.conic.arrays import Floats, Indices, Matrix, dense, largest, scale_rows
 
+from ..scaling import Scaling
+from ..second_order import SecondOrderScaling
 from .cholesky import Cholesky
-from .scaling import Scaling
-from .second_order import SecondOrderScaling
 
 _ALIKE, _SINGULAR = 1e-10, 1e-12  # relative sizes that rounding error can explain
 _EQUALITY_RIDGE = 1e-14  # stands in for H = 0, so that dependent equalities can be factored
 _MISSED = 1e-9  # of a right side; a solve that misses by more is refined
-# Early steps can be rough. S has single precision if it has this many rows, and H is at least this
-# share of each diagonal entry, which bounds its condition. A solve may then miss by so much.
-_SINGLE_ROWS, _SINGLE_SHARE, _SINGLE_MISSED = 500, 1e-4, 1e-2
 _SIDE_SHARE = 0.05  # of the weights; each linear row on them costs a scan of the kept rows
 _STRIP_ENTRIES = 1 << 15  # a strip of the matrix this large is built within the cache
 
@@ -139,15 +136,11 @@ class RowSpace:
             self._add_side_terms(matrix, self._side_weights)
         diagonal = [1 / row_weights, _inverse(core[self._side_rows]), np.ones(len(narrow_terms))]
         matrix.flat[:: len(matrix) + 1] += np.concatenate(diagonal)
-        from_slacks = 0.0
         if len(program.slacks):
             slacks = self._slack_columns
             shared = sparse.triu(slacks @ scale_rows(slacks.T, 1 / self._bound_weights))
             matrix[shared.row, shared.col] += shared.data
-            from_slacks = shared.diagonal()
-        own = (np.concatenate(diagonal) + from_slacks) / matrix.diagonal()
-        self._is_rough = bool(cones and len(own) > _SINGLE_ROWS and own.min() > _SINGLE_SHARE)
-        self._schur = _Halves(matrix, single=self._is_rough)
+        self._schur = Cholesky(matrix)
 
         offsets = dense(templates.fast_offset[rows.template])
         coupling = np.vstack([-offsets, self._linear_rows[self._side_rows], narrow_terms])
@@ -199,7 +192,7 @@ class RowSpace:
         # Rank-one terms lose digits, and so do equalities that depend on each other.
         if self._scaling.second_order or self._side_weights is not None:
             missed = r_y - A_dx + self._scaling.times(dy)
-            if largest(missed) > (_SINGLE_MISSED if self._is_rough else _MISSED) * largest(r_y):
+            if largest(missed) > _MISSED * largest(r_y):
                 more_x, more_y, more_A_dx = self._eliminate(np.zeros(dx.size), missed)
                 return dx + more_x, dy + more_y, A_dx + more_A_dx
         return dx, dy, A_dx
@@ -244,29 +237,6 @@ class RowSpace:
             dy_bounds = z @ self._slack_columns - r_x[size:]
             dx = np.append(dx, -r_bounds - dy_bounds / self._bound_weights)
         return dx, program.join(dy_core, z[self._sample], dy_bounds), program.times(dx)
-
-
-class _Halves(Cholesky):
-    """The factor L of S = LLᵀ, in `single` precision if possible, with its two solves apart."""
-
-    def __init__(self, matrix: Floats, *, single: bool) -> None:
-        failed = True
-        if single:
-            rounded = matrix.astype(np.float32).T
-            self._factor, failed = lapack.spotrf(rounded, lower=True, clean=False, overwrite_a=True)
-        if failed:
-            super().__init__(matrix)
-        self._trsv, self._trsm = get_blas_funcs(("trsv", "trsm"), (self._factor,))
-
-    def forward(self, rhs: Floats) -> Floats:
-        """L⁻¹ times a vector or a matrix."""
-        if rhs.ndim > 1:
-            return np.asarray(self._trsm(1.0, self._factor, rhs, lower=True), dtype=float)
-        return np.asarray(self._trsv(self._factor, rhs, lower=True), dtype=float)
-
-    def backward(self, rhs: Floats) -> Floats:
-        """L⁻ᵀ times a vector."""
-        return np.asarray(self._trsv(self._factor, rhs, lower=True, trans=1), dtype=float)
 
 
 class _ConeBlocks:

@@ -1,10 +1,9 @@
-"""The dense backend against Clarabel, on each structure that it takes."""
+"""The native backend against Clarabel, on each structure of a hinge program."""
 
 import numpy as np
 import pytest
 
 from conicsvm.conic import Assembler, solve
-from conicsvm_backends.dense import DenseBackend
 
 
 def hinge_model(
@@ -55,22 +54,20 @@ def hinge_model(
 def test_the_optimum_is_that_of_clarabel(seed, structure):
     model = hinge_model(seed, **structure)
     program = model.build()
-    ours, oracle = solve(program, DenseBackend(), polish=False), solve(program, "clarabel")
-    assert DenseBackend().suits(program)
+    ours, oracle = solve(program, "native", polish=False), solve(program, "clarabel")
     assert ours.status == "optimal"
     assert ours.objective == pytest.approx(oracle.objective, rel=1e-6)
     assert ours.value(model.weights) == pytest.approx(oracle.value(model.weights), abs=1e-3)
 
 
-def test_an_infeasible_program_is_not_called_solved():
+def test_an_infeasible_program_is_proved_so():
     model = hinge_model(0, hard=True)
     model.require_nonneg(-model.weights[0, 1])
-    assert not solve(model.build(), DenseBackend()).status.verified
-    assert solve(model.build()).status == "infeasible"
+    assert solve(model.build(), "native").status == "infeasible"
 
 
 def test_it_stops_at_the_limit_of_iterations():
-    solution = solve(hinge_model(0).build(), DenseBackend(), max_iter=3)
+    solution = solve(hinge_model(0).build(), "native", max_iter=3)
     assert (solution.status, solution.iterations) == ("limit", 3)
 
 
@@ -82,10 +79,12 @@ def test_it_stops_at_the_limit_of_iterations():
         lambda model: model.sample_rows([0, 1], [1], at_least=1, budget=model.budget(1.0)),
     ],
 )
-def test_other_structures_do_not_suit_it(restrict):
-    restrict(model := hinge_model(0))
-    assert not DenseBackend().suits(model.build())
+def test_a_matrix_goes_with_the_other_constraints(restrict):
+    restrict(model := hinge_model(0, side=3))
+    ours, oracle = solve(program := model.build(), "native"), solve(program, "clarabel")
+    assert ours.status == oracle.status == "optimal"
+    assert ours.objective == pytest.approx(oracle.objective, rel=1e-6)
 
 
-def test_auto_tries_it_first():
-    assert solve(hinge_model(0, side=3).build()).backend == "dense"
+def test_auto_takes_it_for_a_small_matrix():
+    assert [each.backend for each in solve(hinge_model(0, side=3).build()).attempts] == ["native"]

@@ -13,7 +13,7 @@ from scipy.sparse.linalg import splu
 from conicsvm.conic import Program
 from conicsvm.conic.arrays import Floats
 
-from .scaling import Scaling
+from ..scaling import Scaling
 
 _RIDGES = 1e-15, 1e-12, 1e-9  # tried in turn, as dependent rows or columns make it singular
 

@@ -16,8 +16,9 @@ from conicsvm.conic import FactoredProgram
 from conicsvm.conic.arrays import Floats, Indices, scale_rows
 from conicsvm.conic.factored.gathered import GatheredRows
 
+from ..scaling import Scaling
 from .cholesky import Cholesky
-from .frames import SampleTerms
+from .elements import SampleTerms
 from .reduction import Reduction
 
 _TINY = 1e-8  # stands in for a zero on the diagonal of S
@@ -44,13 +45,14 @@ class NormalEquations:
         return rows if templates is rows.templates else GatheredRows(templates, rows.starts, rows.Z)
 
     def factor(
-        self, core: Floats, rank_one: Floats, rows: Floats, bounds: Floats, pivots: Floats
+        self, scaling: Scaling, core: Floats, rows: Floats, bounds: Floats, pivots: Floats
     ) -> None:
         """Factor N for the weights of the `core` rows, the sample `rows` and the slacks' `bounds`.
 
         A budget's weight is its entry of (H + VT⁻¹Vᵀ)⁻¹, and `pivots` are T.
         """
         slacks, reduction, normal = self._program.slacks, self._reduction, self._matrix
+        rank_one = scaling.second_order.rank_one if scaling.second_order else core[:0]
         own = rows * slacks.spread(bounds / pivots, hard=1.0) if len(slacks) else rows
         charged = rows * slacks.spread(slacks.weight / pivots) if slacks.has_budgets else None
         samples = None
@@ -82,6 +84,8 @@ class NormalEquations:
             core = core.copy()
             core[budgets] = 0.0
         low_rank += reduction.add_rest(core, rank_one, normal)
+        for block, transposed in zip(scaling.semidefinite, reduction.semidefinite, strict=True):
+            normal += block.gram(transposed)
         if reduction.equalities.size:
             low_rank.append(self._reduce_equalities())
         for terms in low_rank:
@@ -118,7 +122,7 @@ class NormalEquations:
         self._to_multipliers = np.eye(len(F)) + give / sizes[:, None]
         factor = Cholesky(give + np.diag(sizes))
         self._weighted_equalities = factor.solve(F)
-        return factor.half_solve(F)
+        return factor.forward(F)
 
     @cached_property
     def _sharing_rows(self) -> tuple[Indices, Indices, Floats]:

@@ -16,8 +16,8 @@ import numpy as np
 from conicsvm.conic import FactoredProgram
 from conicsvm.conic.arrays import Floats
 
+from ..scaling import Scaling
 from .normal_equations import NormalEquations
-from .scaling import Scaling
 
 
 class ColumnSpace:
@@ -31,7 +31,7 @@ class ColumnSpace:
 
     def factor(self, scaling: Scaling) -> None:
         """Prepare to solve with the given H."""
-        slacks, budgets, cones = self._program.slacks, self._budgets, scaling.second_order
+        slacks, budgets = self._program.slacks, self._budgets
         self._scaling = scaling
         core, rows, bounds = self._program.split(scaling.weights)
         self._row_weights, self._pivots = rows, slacks.collect(rows) + bounds
@@ -39,7 +39,7 @@ class ColumnSpace:
             give = slacks.spent(slacks.weight / self._pivots, core.size)[budgets]
             core = core.copy()
             core[budgets] = self._budget_weights = 1 / (1 / core[budgets] + give)
-        self._normal.factor(core, cones.rank_one if cones else core[:0], rows, bounds, self._pivots)
+        self._normal.factor(scaling, core, rows, bounds, self._pivots)
 
     def solve(self, r_x: Floats, r_y: Floats) -> tuple[Floats, Floats, Floats]:
         """dx, dy and A dx."""

@@ -6,12 +6,13 @@ import numpy as np
 from scipy import sparse
 
 from conicsvm.conic import ConeProgram, Cones, FactoredProgram
-from conicsvm.conic.arrays import Floats, Indices, Matrix, dense, scale_rows
+from conicsvm.conic.arrays import Floats, Indices, Matrix, compact, dense, scale_rows
 from conicsvm.conic.factored.locality import Locality, Partition
 from conicsvm.conic.factored.templates import Combinations, RowTemplates
 
-from .frames import Frames
-from .second_order import RankOneTerms
+from ..scaling import ProductCone
+from ..second_order import RankOneTerms
+from .elements import Frames
 
 _LONG_ROW = 20  # entries; storing the products of longer rows' entries takes too much memory
 # Frames cost about as much as this many operations of a dense factor, in calls and for each entry.
@@ -23,7 +24,10 @@ _KNOWN: WeakKeyDictionary[ConeProgram, Reduction] = WeakKeyDictionary()
 
 
 class Reduction:
-    """The `frames`, the variables that are `kept`, and the rest of the core on those variables."""
+    """The `frames`, the variables that are `kept`, and the rest of the core on those variables.
+
+    `semidefinite` holds the transposed rows of each such block.
+    """
 
     @classmethod
     def of(cls, program: FactoredProgram) -> Reduction:
@@ -45,6 +49,8 @@ class Reduction:
             self.unframed &= ~frames.holds_block
         self.kept = np.flatnonzero(is_kept)
         self._core_A = core.fast_A
+        blocks = ProductCone(cones).semidefinite if cones.psd else []
+        self.semidefinite = [compact(sparse.csr_array(core.A[each.rows].T)) for each in blocks]
         self.equalities = (
             dense(core.fast_A[: cones.zero]) if cones.zero else np.zeros((0, is_kept.size))
         )
@@ -106,7 +112,7 @@ def _worthwhile_frames(program: FactoredProgram) -> list[Frames]:
     def saving(eliminated: int) -> float:
         return (size**3 - (size - eliminated) ** 3) / 3 + terms * size**2 - _FRAMES_OVERHEAD
 
-    if not program.core.b.size or saving(others) < 0:
+    if not program.core.b.size or program.cones.psd or saving(others) < 0:
         return []
     locality, found = Locality(program), []
 

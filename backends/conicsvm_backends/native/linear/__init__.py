@@ -6,16 +6,18 @@
 H is the cones' `Scaling`, and is 0 on equalities.
 """
 
+from typing import Protocol
+
 from conicsvm.conic import FactoredProgram
+from conicsvm.conic.arrays import Floats
 from conicsvm.conic.runtime.memory import require_memory
 
+from ..scaling import Scaling
 from .augmented import Augmented
 from .column_space import ColumnSpace
 from .reduction import Reduction
 from .row_space import RowSpace
 from .separable import Separable
-
-type NewtonSystem = ColumnSpace | RowSpace | Separable | Augmented
 
 _LARGEST_EXPANSION = 200_000  # entries; beyond this sparse LU is too slow to be a remedy
 _MOST_LU_ROWS = 5000  # the same limit, on rows
@@ -24,9 +26,26 @@ _WIDE, _ROW_SHARE = 250, 0.9  # RowSpace has more overhead, so it needs a large 
 _SEPARABLE_SHARE = 0.4  # of the weights; with more rows, BᵀB costs more than the weights' factor
 
 
+class NewtonSystem(Protocol):
+    """One way to solve the system."""
+
+    def factor(self, scaling: Scaling) -> None:
+        """Prepare to solve with this H. Raises LinAlgError if the system is singular."""
+        ...
+
+    def solve(self, r_x: Floats, r_y: Floats) -> tuple[Floats, Floats, Floats]:
+        """dx, dy and A dx."""
+        ...
+
+
 def fastest_system(program: FactoredProgram) -> NewtonSystem:
     """The cheapest factorisation for this program."""
     columns, cones = program.core_size, program.core.cones
+    advice = 'Use backend="scs", or fewer features or classes.'
+    if cones.psd:  # a block's H is dense, which only the normal equations can hold
+        side = max(columns, int(cones.block_sizes.max()))
+        require_memory(5 * side**2, f"A dense matrix of {side:,} rows", advice)
+        return ColumnSpace(program)
     if not len(program.rows) and columns > _LARGEST_DENSE_CORE:
         return Augmented(program)
     rows = (
@@ -41,7 +60,6 @@ def fastest_system(program: FactoredProgram) -> NewtonSystem:
         and (separable := Separable.of(program, most_unknowns))
     ):
         return separable
-    advice = 'Use backend="scs", or fewer features or classes.'
     if columns > _WIDE and rows < _ROW_SHARE * columns and (system := RowSpace(program)).applies:
         require_memory(3 * rows**2, f"A dense factor of {rows:,} rows", advice)
         return system
@@ -57,4 +75,5 @@ def stabler_system(program: FactoredProgram, current: NewtonSystem) -> NewtonSys
     affordable = (
         entries + program.core.A.nnz <= _LARGEST_EXPANSION and program.b.size <= _MOST_LU_ROWS
     )
-    return Augmented(program) if affordable and not isinstance(current, Augmented) else None
+    is_new = not (isinstance(current, Augmented) or program.cones.psd)
+    return Augmented(program) if affordable and is_new else None

@@ -32,9 +32,14 @@ class Cholesky:
             return self.solve(rhs[:, 0])[:, None]
         if rhs.ndim > 1:
             return np.asarray(lapack.dpotrs(self._factor, rhs, lower=True)[0])
-        half = blas.dtrsv(self._factor, rhs, lower=True)
-        return np.asarray(blas.dtrsv(self._factor, half, lower=True, trans=1, overwrite_x=True))
+        return self.backward(self.forward(rhs))
 
-    def half_solve(self, rhs: Floats) -> Floats:
-        """L⁻¹ times a matrix, where the factored matrix is LLᵀ."""
-        return np.asarray(blas.dtrsm(1.0, self._factor, rhs, lower=True))
+    def forward(self, rhs: Floats) -> Floats:
+        """L⁻¹ times a vector or a matrix, where the factored matrix is LLᵀ."""
+        if rhs.ndim > 1:
+            return np.asarray(blas.dtrsm(1.0, self._factor, rhs, lower=True))
+        return np.asarray(blas.dtrsv(self._factor, rhs, lower=True))
+
+    def backward(self, rhs: Floats) -> Floats:
+        """L⁻ᵀ times a vector."""
+        return np.asarray(blas.dtrsv(self._factor, rhs, lower=True, trans=1))

@@ -19,9 +19,9 @@ from conicsvm.conic.arrays import Floats, Indices, dense
 from conicsvm.conic.factored.locality import Locality
 from conicsvm.conic.runtime.memory import require_memory
 
+from ..scaling import Scaling
 from .cholesky import LEAST_RIDGE
-from .frames import Frames
-from .scaling import Scaling
+from .elements import Frames
 
 _DENSE_SHARE = 0.05  # of R's entries; with more non-zeros than this, BLAS forms BᵀB faster
 
