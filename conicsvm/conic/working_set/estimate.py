@@ -88,11 +88,14 @@ def estimate(program: FactoredProgram, start: Estimate | None, deadline: float) 
     u, newton = start.u, _Newton(program)
     loss = _SmoothedLoss(program, program.at_least - rows.times(u), start.penalty)
     active, y = loss.active, loss.y
+    last_y, from_rows = np.zeros(y.size), np.zeros(u.size)
     for _ in range(_MOST_STEPS):
         if perf_counter() > deadline:
             break
         Pu = core.quadratic_times(u)
-        step = newton.step(loss.penalty, active, rows.transposed_times(y) - Pu)
+        # Gᵀy. Few multipliers change in a late step, which spares a scan of all the samples.
+        from_rows, last_y = from_rows + rows.transposed_times(y - last_y), y
+        step = newton.step(loss.penalty, active, from_rows - Pu)
         change = rows.times(step)
         decrease = float(loss.y @ change - Pu @ step)
         length = loss.line_search(change, decrease, float(step @ core.quadratic_times(step)))
