@@ -11,7 +11,8 @@ from sklearn.pipeline import Pipeline
 
 from .cells import as_text, is_text, strays
 from .encoding import encode, fitted, read_feature
-from .schema import Schema, places_named
+from .matching import by_position, places_named
+from .schema import Schema
 
 _METHODS_OF_SAMPLES = ("boundary_distance", "ideal_margins")
 
@@ -105,8 +106,8 @@ def _places(frame: pd.DataFrame, schema: Schema) -> list[int]:
         if lacking := [name for name, at in zip(wanted, found, strict=True) if len(at) != 1]:
             raise ValueError(f"X must have one column of each of the names {lacking[:10]}.")
         return [at[0] for at in found]
-    for layout in schema.layouts(frame.shape[1]):
-        label = layout.get(schema.label_position)
-        if label is None or as_text(frame.iloc[:, label]).isin(schema.classes).all():
-            return [layout[feature.position] for feature in schema.features]
-    raise ValueError(f"X has {frame.shape[1]} columns, but the model takes {len(wanted)}.")
+    width = frame.shape[1]
+    matches = by_position(schema, range(width), lambda place: as_text(frame.iloc[:, place]))
+    if len(matches) != 1:
+        raise ValueError(f"X has {width} columns, but the model takes {len(wanted)}.")
+    return list(next(iter(matches)))

@@ -87,30 +87,3 @@ class Schema:
         if not self.has_header or self.sparse or sparse.issparse(X):
             return X
         return pd.DataFrame(X, columns=self.feature_names, copy=False)
-
-    def layouts(self, width: int) -> list[dict[int, int]]:
-        """The ways in which so many unnamed columns can stand for the training file's.
-
-        Each maps a position in that file to a place among them. They are the features, with or
-        without the constant columns, or all the columns; and the label may be there or not.
-        """
-        used = {feature.position for feature in self.features}
-        choices = [used, used | set(self.constant)]
-        if self.n_columns <= width + 1:
-            choices.append(set(range(1, self.n_columns + 1)) - {self.label_position})
-        choices += [choice | {self.label_position} for choice in choices]
-        fitting = dict.fromkeys(tuple(sorted(choice)) for choice in choices if len(choice) == width)
-        return [{position: place for place, position in enumerate(each)} for each in fitting]
-
-
-def places_named(names: Sequence[str], wanted: Sequence[str]) -> list[list[int]]:
-    """Where each wanted name is. Case, spaces and underscores count only to tell names apart."""
-
-    def words(name: str) -> str:
-        return folded(name.replace("_", " "))
-
-    exact, similar = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
-    taken = set(wanted)
-    for place, name in enumerate(map(tidy, names)):
-        (exact[name] if name in taken else similar[words(name)]).append(place)
-    return [exact[name] or similar[words(name)] for name in wanted]

@@ -7,7 +7,8 @@ import pandas as pd
 
 from ..columns.cells import has_gaps
 from ..columns.encoding import category_codes, read_feature
-from ..columns.schema import Feature, IndexRange, Schema, places_named
+from ..columns.matching import by_position, places_named
+from ..columns.schema import Feature, IndexRange, Schema
 from .errors import DataFileError, listing, naming, quoted
 from .labels import known_labels
 from .libsvm import SparseTable
@@ -98,24 +99,15 @@ def _by_name(table: Table, schema: Schema, options: ReadOptions) -> Match:
 
 
 def _by_position(table: Table, schema: Schema, options: ReadOptions) -> Match:
-    def holds_classes(column: Column) -> bool:
-        labels = known_labels(table.written(column), schema.classes, options).dropna()
-        return labels.empty or bool(labels.isin(schema.classes).mean() > 0.5)
+    def labels_in(column: Column) -> pd.Series:
+        return known_labels(table.written(column), schema.classes, options)
 
     barred = table.find([options.label], "--label") + table.find(options.drop, "--drop")
     marked, whole = barred + table.find(options.id, "--id"), list(table.frame)
     # A trailing separator adds an empty column, but so does a last cell that is missing.
     choices = [whole, whole[:-1]] if table.frame[whole[-1]].count() == 0 else [whole]
     for columns in [[c for c in choice if c not in marked] for choice in choices] + choices:
-        matches: dict[tuple[Column, ...], Column | None] = {}
-        for layout in schema.layouts(len(columns)):
-            at = {position: columns[place] for position, place in layout.items()}
-            features = tuple(at[feature.position] for feature in schema.features)
-            label = at.get(schema.label_position)
-            # With the right count, the label may still have moved, or an ID taken its place.
-            if set(barred).isdisjoint(features) and (label is None or holds_classes(label)):
-                matches[features] = label
-        if matches:
+        if matches := by_position(schema, columns, labels_in, barred):
             break
     if len(matches) != 1:
         raise DataFileError(
