@@ -103,7 +103,7 @@ def default_margin_surface(random):
             model, parts = MarginCone(samples, apex="outside"), [np.linalg.norm(d, axis=1), d]
             penalties, nonneg = [1, *plain], [0]
         case _:
-            d = X - samples.tame.centroid()
+            d = X - samples.cleaned.centroid()
             model, parts = LiftedQuadric(samples, diagonal=True), [d**2, d, ones]
             penalties, nonneg = [*[mu] * size, *plain, 0], list(range(size))
     features, penalties = np.column_stack(parts), np.array(penalties, dtype=float)

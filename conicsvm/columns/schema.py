@@ -1,14 +1,10 @@
 """What a model remembers of its training file, to read other tables the same way."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 from scipy import sparse
-
-from .cells import folded, tidy
 
 GAP = ""  # the category of the rows that have none
 

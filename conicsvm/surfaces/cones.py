@@ -110,10 +110,10 @@ class ConeModel(SurfaceModel[Cone]):
 
     def _outlying_apexes(self) -> Floats:
         """Two points from which X+ is seen from the side, along the data's longest axis."""
-        tame = self.samples.tame
-        middle = tame.centroid(tame.inside)
-        offsets = tame.X - middle
-        axis = np.linalg.svd(offsets * np.sqrt(tame.weights)[:, None], False)[2][0]
+        cleaned = self.samples.cleaned
+        middle = cleaned.centroid(cleaned.inside)
+        offsets = cleaned.X - middle
+        axis = np.linalg.svd(offsets * np.sqrt(cleaned.weights)[:, None], False)[2][0]
         reach = offsets @ axis
         return np.asarray(middle + np.outer([reach.min(), reach.max()], axis))
 
@@ -162,7 +162,7 @@ class MarginCone(ConeModel):
         samples, plane = self.samples, best_hyperplane(self.samples, solver, self.C).surface
         start, normal = self._first_apex(), plane.coef[0, 0]
         level = plane.level(start[None])
-        reach = _FARTHEST_APEX * np.linalg.norm(samples.tame.X - start, axis=1).max()
+        reach = _FARTHEST_APEX * np.linalg.norm(samples.cleaned.X - start, axis=1).max()
         if abs(level) < reach * np.linalg.norm(normal):
             return Cone(start - level * normal / (normal @ normal), -normal, 0.0)
         one_end, other_end = self._outlying_apexes()
@@ -212,8 +212,10 @@ class ConeC(ConeModel):
     def _first_cones(self, apex: Floats) -> list[Cone]:
         samples = self.samples
         mixes = self.search.generator().normal(size=(self.search.n_init, len(samples.X)))
-        directions = mixes @ (samples.tame.X - apex)
-        difference = samples.tame.centroid(samples.inside) - samples.tame.centroid(samples.outside)
+        directions = mixes @ (samples.cleaned.X - apex)
+        difference = samples.cleaned.centroid(samples.inside) - samples.cleaned.centroid(
+            samples.outside
+        )
         if np.linalg.norm(difference) > TIE * samples.spread:
             directions[0] = difference
         cones = [Cone(apex, direction, 0.0) for direction in unit_rows(directions)]

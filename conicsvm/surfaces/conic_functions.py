@@ -43,7 +43,7 @@ class SoftConicFunctions(SurfaceModel[ConicFunctions]):
         parts = []
         for number in range(cluster.max() + 1):
             own = samples.subset(samples.outside | (cluster == number))
-            coordinates = Coordinates.rigid(own.X, samples.tame.centroid(cluster == number))
+            coordinates = Coordinates.rigid(own.X, samples.cleaned.centroid(cluster == number))
             program = _program(own, coordinates, coordinates.scale, self._start)
             program.unit_margin(own.signs, own.weights, C * coordinates.scale**2)
             outcome, function = _function(solver, program, coordinates, coordinates.scale)

@@ -46,7 +46,7 @@ class Counting:
         That is its deviation, but no less than the length at which it is too dear to be used.
         """
         least = 1 / (self.C * self.samples.weights.sum())
-        return np.asarray(np.sqrt(self.samples.tame.variances[self._varying]).clip(least))
+        return np.asarray(np.sqrt(self.samples.cleaned.variances[self._varying]).clip(least))
 
     @cached_property
     def coordinates(self) -> Coordinates:
@@ -166,7 +166,7 @@ class Counting:
         return step(solver, replace(assignment, near=None))
 
     def _coordinates(self, samples: Samples, features: Mask) -> Coordinates:
-        origin, units = self.samples.tame.centroid(), self.units[features[self._varying]]
+        origin, units = self.samples.cleaned.centroid(), self.units[features[self._varying]]
         axes = sparse.eye_array(origin.size, format="csr")[np.flatnonzero(features)]
         Z = (samples.X - origin)[:, features] / units
         forward, backward = (axes / units[:, None]).T.tocsr(), (axes * units[:, None]).tocsr()

@@ -197,7 +197,7 @@ def _unit_cone(apex: Floats, v: Floats, s: float) -> Cone:
 def _on_a_separating_plane(samples: Samples, solver: Solver) -> list[Floats]:
     """A point of one, if there is one. It is a flat cone seen from one dimension higher."""
     middle = (samples.point("inside", "apex") + samples.point("outside", "apex")) / 2
-    deviations = np.sqrt(samples.tame.variances)
+    deviations = np.sqrt(samples.cleaned.variances)
     units = np.where(deviations > 0, deviations, 1.0) * np.sqrt(middle.size)
     lifted = replace(samples, X=np.column_stack([(samples.X - middle) / units, samples.signs**2]))
     view = _View(lifted, np.zeros(middle.size + 1))

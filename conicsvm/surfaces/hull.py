@@ -13,7 +13,7 @@ from ..models.data import LabelledData
 from .scales import without_wild_cells
 from .shapes import Polyhedra
 
-_WORKING_COPIES = 6  # of X: tamed, centred, scaled, and the least-squares system
+_WORKING_COPIES = 6  # of X: cleaned, centred, scaled, and the least-squares system
 _WITNESS_TOL = 1e-6  # of each column's terms; a sample this near to the hull may have no plane
 # A plane also keeps out the samples that lie beyond the hull by this share of its own sample's
 # distance. Any nearer ones would leave it too thin a margin.
@@ -70,10 +70,10 @@ def polyhedral_separability(X: Any, y: ArrayLike, inside: Any) -> Separability:
         "Use fewer samples or features.",
     )
     X, enclosed = np.asarray(dense(data.X), dtype=float), data.codes == classes.index(inside)
-    tame = without_wild_cells(X, np.where(enclosed, 1.0, -1.0), np.ones(rows))
-    origin = np.median(tame[enclosed], axis=0)
+    cleaned = without_wild_cells(X, np.where(enclosed, 1.0, -1.0), np.ones(rows))
+    origin = np.median(cleaned[enclosed], axis=0)
     # No change of a column's unit alters the answer, so each takes that of its own values.
-    offsets, units = X - origin, np.abs(tame - origin).mean(axis=0)
+    offsets, units = X - origin, np.abs(cleaned - origin).mean(axis=0)
     units = np.where(units > 0, units, np.abs(offsets).max(axis=0))
     units[units == 0] = 1.0
     hull, left = offsets[enclosed], np.flatnonzero(~enclosed)

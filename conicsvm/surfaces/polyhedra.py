@@ -41,7 +41,7 @@ class MarginPolyhedra(SurfaceModel[Polyhedra]):
 
     def _solve(self, solver: Solver) -> SurfaceResult[Polyhedra]:
         samples, C = self.samples, self.samples.price(self.C)
-        coordinates = Coordinates.rigid(samples.X, samples.tame.centroid())
+        coordinates = Coordinates.rigid(samples.X, samples.cleaned.centroid())
         step = PlaneStep(samples, coordinates, (self.n_polyhedra, self.n_planes), C)
         return replace(_search(step, solver, self.search, self._start), parameters={"C": C})
 
@@ -63,7 +63,7 @@ class PolyhedronP(SurfaceModel[Polyhedra]):
         require_planes(self._start, (1, self.n_planes))
 
     def _solve(self, solver: Solver) -> SurfaceResult[Polyhedra]:
-        samples, origin = self.samples, self.samples.tame.centroid()
+        samples, origin = self.samples, self.samples.cleaned.centroid()
         sizes = samples.count(samples.inside), samples.count(samples.outside)
         averaged = replace(samples, weights=samples.weights / np.where(samples.inside, *sizes))
         step = PlaneStep(

@@ -89,13 +89,15 @@ class _LiftedModel[Shape: Surface](SurfaceModel[Shape]):
         """Raw features differ widely in size, and their products far more, so each axis gets its
         own unit. That keeps Q semidefinite, and the penalty a weighted sum of squares."""
         samples = self.samples
-        center = samples.tame.centroid() if self.center is None else self.center
+        center = samples.cleaned.centroid() if self.center is None else self.center
         X, origin = samples.X[rows], samples.point(center, "center")
         if self.diagonal or not samples.extreme[rows].any() or X.shape[1] > len(X):
             return Coordinates.per_axis(X, origin, floor, rotate=not self.diagonal)
         # No unit suits both a wild cell and the rest of its column, so this takes their geometric
         # mean. A rotation would spread the cell over every axis.
-        halfway = samples.tame.X[rows] + np.sqrt(np.abs(X - samples.tame.X[rows]) * samples.spread)
+        halfway = samples.cleaned.X[rows] + np.sqrt(
+            np.abs(X - samples.cleaned.X[rows]) * samples.spread
+        )
         coordinates, units = Coordinates.per_axis(halfway, origin, floor, rotate=False)
         return replace(coordinates, features=Features(coordinates.of_points(X))), units
 

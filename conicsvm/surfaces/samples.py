@@ -86,7 +86,7 @@ class Samples:
         return np.asarray(self.weights @ (self.X - self.centroid()) ** 2 / self.weights.sum())
 
     @cached_property
-    def tame(self) -> Samples:
+    def cleaned(self) -> Samples:
         """The samples with their wild cells moved to a median. Defaults and starts come from these.
 
         The loss is always that of the samples as given.
@@ -96,20 +96,20 @@ class Samples:
     @cached_property
     def extreme(self) -> Mask:
         """The rows with a cell so wild that its square strains a solver."""
-        deviations = np.sqrt(self.tame.variances).clip(self.spread)
-        return np.asarray((np.abs(self.X - self.tame.X) > _EXTREME * deviations).any(axis=1))
+        deviations = np.sqrt(self.cleaned.variances).clip(self.spread)
+        return np.asarray((np.abs(self.X - self.cleaned.X) > _EXTREME * deviations).any(axis=1))
 
     @cached_property
     def spread(self) -> float:
         """σ: the deviation of the features that tell the classes apart; 1 for standardised data."""
-        return informative_spread(self.tame.X, self.signs, self.weights, self.tame.variances)
+        return informative_spread(self.cleaned.X, self.signs, self.weights, self.cleaned.variances)
 
     @cached_property
     def for_clustering(self) -> Floats:
-        """The tame rows, centred and in units of σ, with wide columns shrunk."""
-        deviations = np.sqrt(self.tame.variances)
+        """The cleaned rows, centred and in units of σ, with wide columns shrunk."""
+        deviations = np.sqrt(self.cleaned.variances)
         units = np.where(deviations > _WIDE * self.spread, deviations, self.spread)
-        return np.asarray((self.tame.X - self.tame.centroid()) / units)
+        return np.asarray((self.cleaned.X - self.cleaned.centroid()) / units)
 
     @cached_property
     def mean_variance(self) -> float:
@@ -137,10 +137,10 @@ class Samples:
 
     def inside_is_tighter(self) -> bool:
         """Whether X+ has no more total variance than X−, once the features are standardised."""
-        tame = self.tame
-        varying = tame.variances > 0
+        cleaned = self.cleaned
+        varying = cleaned.variances > 0
         inside, outside = (
-            np.sum(tame.subset(rows).variances[varying] / tame.variances[varying])
+            np.sum(cleaned.subset(rows).variances[varying] / cleaned.variances[varying])
             for rows in (self.inside, self.outside)
         )
         return bool(inside <= outside * (1 + TIE))
@@ -148,8 +148,8 @@ class Samples:
     def flipped(self) -> Samples:
         """The same samples with the other class inside."""
         flipped = Samples(self.X, -self.signs, self.weights)
-        if "tame" in vars(self):  # which cells are wild does not depend on the side
-            vars(flipped)["tame"] = replace(flipped, X=self.tame.X)
+        if "cleaned" in vars(self):  # which cells are wild does not depend on the side
+            vars(flipped)["cleaned"] = replace(flipped, X=self.cleaned.X)
         return flipped
 
     def point(self, value: ArrayLike | str, name: str) -> Floats:
@@ -157,7 +157,7 @@ class Samples:
         if isinstance(value, str):
             if value not in ("inside", "outside"):
                 raise ValueError(f"{name} must be 'inside', 'outside' or a point, not {value!r}.")
-            return self.tame.centroid(self.inside if value == "inside" else self.outside)
+            return self.cleaned.centroid(self.inside if value == "inside" else self.outside)
         point, size = np.asarray(value, dtype=float), self.X.shape[1]
         if point.shape not in ((), (size,)) or not np.isfinite(point).all():
             raise ValueError(f"{name} must have {size} finite coordinates, but it is {value!r}.")

@@ -47,9 +47,9 @@ def without_wild_cells(X: Floats, signs: Floats, weights: Floats) -> Floats:
     medians = np.select(
         [signs[:, None] > 0, signs[:, None] < 0], [inside, outside], middle[columns]
     )
-    tame = X.copy()
-    tame[:, columns] = np.where(wild, medians, cells)
-    return tame if wild.any() else X
+    cleaned = X.copy()
+    cleaned[:, columns] = np.where(wild, medians, cells)
+    return cleaned if wild.any() else X
 
 
 def informative_spread(X: Floats, signs: Floats, weights: Floats, variances: Floats) -> float:

@@ -111,7 +111,7 @@ class SemiSupervisedPolyhedron(_SemiSupervisedModel[Polyhedra]):
         supervised = model.solve_with(solver)
         levels = supervised.surface.plane_levels(samples.X)
         first = Assignment.best_for(supervised.surface, samples, levels)
-        coordinates = Coordinates.rigid(samples.X, samples.tame.centroid())
+        coordinates = Coordinates.rigid(samples.X, samples.cleaned.centroid())
         balanced = self.balance and samples.unlabelled.any()
         balance = self._balance(supervised.surface) if balanced else None
         return self._descend(
@@ -141,7 +141,7 @@ class SemiSupervisedPolyhedron(_SemiSupervisedModel[Polyhedra]):
         The mean label alone is the right level only if f is near ±1 on every sample. A large class
         that lies well beyond the margin has a mean beyond 1, and only a flat f could then match it.
         """
-        labelled, middle = self._labelled, self.samples.tame.centroid(self.samples.unlabelled)
+        labelled, middle = self._labelled, self.samples.cleaned.centroid(self.samples.unlabelled)
         ends = (
             -float(np.average(labelled.signs, weights=labelled.weights)),
             float(supervised.level(middle[None])[0]),
@@ -166,7 +166,7 @@ class SemiSupervisedSphere(_SemiSupervisedModel[Sphere]):
         samples = self.samples
         C, penalty = prices.semisupervised_parameters(samples, solver, self.C, self.radius_penalty)
         prices.require_bounded(self._labelled, solver, C, penalty)
-        coordinates = Coordinates.rigid(samples.X, samples.tame.centroid(samples.inside))
+        coordinates = Coordinates.rigid(samples.X, samples.cleaned.centroid(samples.inside))
         no_sides = np.zeros(np.count_nonzero(samples.unlabelled), dtype=bool)
         supervised = self._round(
             coordinates, C, penalty, 0.0, solver, (no_sides, self._start)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..columns.cells import as_text, strays, tidy
-from ..columns.schema import places_named
+from ..columns.matching import places_named
 from .errors import DataFileError, listing, quoted
 
 

@@ -11,6 +11,7 @@ import pytest
 from conicsvm import AllTogether, BackendError, ConeProgram, Cones, check_backend, solve
 from conicsvm.conic import available_backends, get_backend
 from conicsvm.conic.solving import plan
+from conicsvm_backends.native import interior_point
 
 LP = ConeProgram(
     [[1, 0], [0, 2], [3, 2], [-1, 0], [0, -1]], [4, 12, 18, 0, 0], [-3, -5], Cones(0, 5)
@@ -131,7 +132,7 @@ def test_ecos_is_given_the_whole_iteration_limit(monkeypatch):
 
 
 def test_max_iter_overrides_the_native_default(monkeypatch):
-    monkeypatch.setattr("conicsvm_backends.native.interior_point._DEFAULT_ITERATIONS", 1)
+    monkeypatch.setattr(interior_point, "RUN", interior_point.RUN._replace(default_iterations=1))
     assert solve(LP, "native", max_iter=100).attempts[0].message == "solved"
 
 

@@ -164,12 +164,12 @@ LOCAL = {
 
 
 @pytest.fixture
-def free_frames(monkeypatch):
+def free_elements(monkeypatch):
     """Local variables are eliminated even from programs too small to gain by it."""
-    monkeypatch.setattr(reduction, "_FRAMES_OVERHEAD", -np.inf)
+    monkeypatch.setattr(reduction, "_ELEMENTS_OVERHEAD", -np.inf)
 
 
-@pytest.mark.usefixtures("free_frames")
+@pytest.mark.usefixtures("free_elements")
 @pytest.mark.parametrize("name", LOCAL)
 def test_local_variables_are_found_and_eliminated(name):
     build, local = LOCAL[name]
@@ -179,7 +179,7 @@ def test_local_variables_are_found_and_eliminated(name):
     assert local or not reduction.Reduction.of(program).grouped
 
 
-@pytest.mark.usefixtures("free_frames")
+@pytest.mark.usefixtures("free_elements")
 def test_a_budget_that_appears_in_a_later_working_set_is_respected():
     whole = pairs(joint_budget)
     joint = whole.slacks.budget == whole.slacks.budget.max()

@@ -161,7 +161,7 @@ def test_a_wild_cell_moves_neither_a_centre_nor_the_choice_of_the_inside():
 def test_a_small_class_far_away_is_not_wild():
     y = np.arange(120) < 3
     samples = Samples.of(NOISE + 1e4 * y[:, None], 2 * y - 1)
-    assert np.array_equal(samples.tame.X, samples.X)
+    assert np.array_equal(samples.cleaned.X, samples.X)
 
 
 def test_a_quadric_that_is_sure_of_every_sample_has_the_hard_margin_objective():

@@ -30,30 +30,7 @@ from .records import SPARSE
 from .round import Momentum, Point, Round
 from .selection import Selection, typical_rows, union
 from .structure import HingeProgram
-
-# A round aims to cut the gap by this factor, and to end the run at that share of what is allowed.
-# Resting rows are no part of its own gap, so if the scan disagrees the next aims that much lower.
-_GAP_CUT, _GAP_SPARE, _RETRY = 0.01, 0.4, 0.3
-_NEAR = 10.0  # times the final gap; from here on the intercepts are balanced exactly
-# No round costs more than this many scans or that share of the work so far, so that missing rows
-# are soon found.
-_SCANS_PER_ROUND, _SHARE_PER_ROUND = 8.0, 0.02
-_MOVE_PER_ACCURACY = 30.0  # a small gap may hide a few rows' errors, so moves have a bound too
-# Rows aim above their hinge by this share of the allowed gap. One that ends just short would add
-# its whole cap to the gap, and one that ends just beyond only its multiplier.
-_CUSHION = 0.4
-_SPARSE_DELAY = 8  # sweeps without momentum, which touches every weight and gains little at first
-_QUANTUM = 0.02  # the work between two looks at the clock, which is also when Ctrl-C gets through
-# Newton's step waits for this relative gap, at which few multipliers have yet to reach a bound, and
-# for sweeps of this many times its cost, so that it never slows a run by much.
-_SETTLED_GAP, _SWEEPS_PER_NEWTON = 1e-2, 3.0
-_MOST_ROUNDS = 200
-# At a small C the intercepts have far to go on a small pull Σ a. So after the first rounds τ grows
-# by this factor, up to that many times its start, while the pull fails to halve and exceeds the
-# larger of these shares of the gap. Below the smaller, τ falls back, since it slows the sweeps.
-_FIRST_JUDGED, _TAU_FACTOR, _MOST_TAU, _PULL_SHARES = 3, 4.0, 1e4, (1e-3, 1e-2)
-_RUNAWAY = 4.0  # Σ α · at_least over the objective, which is 2 at a hard margin's optimum
-_SUSPICIOUS_ROUNDS = 4, 8, 16, 32, 64, 128  # each search for a contradiction costs several rounds
+from .tuning import ASCENT
 
 
 class Ascent:
@@ -73,7 +50,7 @@ class Ascent:
         self._aim = steering.aim if steering else None
         if self._aim:
             self._dual.aim_at(self._aim.objective)
-        delay = _SPARSE_DELAY if self._dual.samples.kind == SPARSE else 0
+        delay = ASCENT.sparse_delay if self._dual.samples.kind == SPARSE else 0
         self._momentum = Momentum.none(delay)
         self._last_newton = 0.0  # the work done by then
         self._work, self._sweep_cost, self._move = 0.0, 0.0, np.inf
@@ -102,10 +79,10 @@ class Ascent:
             if ending := self._ending(point, error, progress, rounds):
                 answer = dual.answer(ending[0], best, scan if best is point else dual.scan(best))
                 return replace(answer, iterations=rounds, message=ending[1])
-            if rounds in _SUSPICIOUS_ROUNDS:
+            if rounds in ASCENT.suspicious_rounds:
                 growth = point.alpha - _at(point.support, earlier.support, earlier.alpha)
                 asked = point.alpha @ self._program.at_least[point.support]
-                is_suspect = asked > _RUNAWAY * abs(scan.objective) and scan.needed[-1] > 0
+                is_suspect = asked > ASCENT.runaway * abs(scan.objective) and scan.needed[-1] > 0
                 if is_suspect and (proof := contradiction(self._program, point.support, growth)):
                     return replace(proof, iterations=rounds, message="infeasible")
                 earlier = point
@@ -113,7 +90,9 @@ class Ascent:
                 point, rounds = newton_step(dual, point, scan, free), rounds + 1
                 continue
             last_pull, pull = pull, largest(scan.sums.imbalance)
-            if rounds >= _FIRST_JUDGED and (factor := self._change_of_tau(scan, pull, last_pull)):
+            if rounds >= ASCENT.first_judged and (
+                factor := self._change_of_tau(scan, pull, last_pull)
+            ):
                 dual.lengthen(factor)
                 scan = dual.scan(point)
             point, rounds = self._round(point, scan, rounds), rounds + 1
@@ -138,7 +117,7 @@ class Ascent:
             return Claim.STALLED, "sweeps too slow"
         if progress.is_idle or np.isnan(error):
             return Claim.STALLED, "no further progress"
-        if rounds == settings.iterations(_MOST_ROUNDS):
+        if rounds == settings.iterations(ASCENT.most_rounds):
             return Claim.STALLED, f"unfinished after {rounds} rounds"
         return None
 
@@ -147,11 +126,11 @@ class Ascent:
         slacks = self._program.slacks
         if self._aim or slacks.has_budgets or slacks.any_shared:
             return None
-        if not scan.gap < _SETTLED_GAP * abs(scan.objective):
+        if not scan.gap < ASCENT.settled_gap * abs(scan.objective):
             return None
         free = free_rows(self._dual, point)
         cost = newton_cost(self._program, free.size)
-        if self._work - self._last_newton < _SWEEPS_PER_NEWTON * cost:
+        if self._work - self._last_newton < ASCENT.sweeps_per_newton * cost:
             return None
         self._work = self._last_newton = self._work + cost
         self._momentum, self._near_gap = Momentum.none(), np.inf
@@ -159,11 +138,11 @@ class Ascent:
 
     def _change_of_tau(self, scan: Scan, pull: float, last_pull: float) -> float | None:
         """The factor for the intercepts' steps, by the rule of an augmented Lagrangian."""
-        samples, (small, large) = self._dual.samples, _PULL_SHARES
+        samples, (small, large) = self._dual.samples, ASCENT.pull_shares
         if pull > last_pull / 2 and pull * self._unit > large * scan.gap:
-            return _TAU_FACTOR if samples.tau < _MOST_TAU * samples.first_tau else None
+            return ASCENT.tau_factor if samples.tau < ASCENT.most_tau * samples.first_tau else None
         is_settled = pull * self._unit < small * scan.gap
-        return 1 / _TAU_FACTOR if is_settled and samples.tau > samples.first_tau else None
+        return 1 / ASCENT.tau_factor if is_settled and samples.tau > samples.first_tau else None
 
     def _allowed_gap(self, scan: Scan) -> float:
         if self._aim:
@@ -185,7 +164,7 @@ class Ascent:
         current = self._open_round(rows, point, scan)
         effort = Effort.of(self._program, current.size, is_diagonal=dual.model.is_diagonal)
         self._sweep_cost = effort.sweep + effort.visit * current.size
-        allowance = max(_SCANS_PER_ROUND * effort.scan, _SHARE_PER_ROUND * self._work)
+        allowance = max(ASCENT.scans_per_round * effort.scan, ASCENT.share_per_round * self._work)
         # The first rounds are short, since their rows are far from right.
         end = self._work + min(allowance, self._sweep_cost * (1 + np.exp2(number)))
         if self._aim:
@@ -202,7 +181,7 @@ class Ascent:
     def _open_round(self, rows: Indices, point: Point, scan: Scan) -> Round:
         dual, cushion = self._dual, 0.0
         if point.support.size and not self._aim:
-            cushion = _CUSHION * self._allowed_gap(scan) / point.alpha.sum()
+            cushion = ASCENT.cushion * self._allowed_gap(scan) / point.alpha.sum()
             cushion = min(cushion, self._settings.accuracy * self._unit)
         at_least, alpha = dual.bounds(rows, point, scan), _at(rows, point.support, point.alpha)
         start = Point(rows, alpha, point.prices, point.intercepts)
@@ -217,7 +196,7 @@ class Ascent:
     ) -> float:
         """Sweep until the aims are met, or the work reaches `end`. Returns the gap."""
         while True:
-            most = 1 + int(min(end - self._work, _QUANTUM) / self._sweep_cost)
+            most = 1 + int(min(end - self._work, ASCENT.quantum) / self._sweep_cost)
             count, visits, gap, self._move = current.ascend(
                 self._dual.model, most, gap_aim, move_aim
             )
@@ -233,30 +212,32 @@ class Ascent:
         self, current: Round, effort: Effort, end: float, scan: Scan, *, is_first: bool
     ) -> None:
         """Sweep on a fixed objective."""
-        accuracy, final_gap = self._settings.accuracy, _GAP_SPARE * self._allowed_gap(scan)
-        gap_aim, move_aim = max(final_gap, 0.0 if is_first else _GAP_CUT * scan.gap), np.inf
+        accuracy, final_gap = self._settings.accuracy, ASCENT.gap_spare * self._allowed_gap(scan)
+        gap_aim, move_aim = max(final_gap, 0.0 if is_first else ASCENT.gap_cut * scan.gap), np.inf
         if gap_aim == final_gap:
             # Hard rows and the balance of the intercepts are held to more than the gap shows.
             imbalance = scan.imbalance if self._near_gap < np.inf else 0.0
             is_exact = max(scan.violation / self._unit, imbalance) > accuracy
-            move_aim = accuracy * self._unit * (_GAP_SPARE if is_exact else _MOVE_PER_ACCURACY)
-            gap_aim = min(gap_aim, _RETRY * self._near_gap)
+            move_aim = (
+                accuracy * self._unit * (ASCENT.gap_spare if is_exact else ASCENT.move_per_accuracy)
+            )
+            gap_aim = min(gap_aim, ASCENT.retry * self._near_gap)
         gap = self._sweep(current, effort, end, gap_aim, move_aim)
-        self._near_gap = gap if gap <= _NEAR * final_gap else np.inf
+        self._near_gap = gap if gap <= ASCENT.near * final_gap else np.inf
 
     def _follow(self, current: Round, effort: Effort, end: float) -> None:
         """Sweep, and let the objective follow each time that the gap is as small as it asks."""
         dual, steering = self._dual, self._settings.steering
         assert steering and self._aim
-        ceiling, self._near_gap = _RETRY * self._near_gap, np.inf
+        ceiling, self._near_gap = ASCENT.retry * self._near_gap, np.inf
         while self._has_time(end):
             aim, started = self._aim, self._work
-            gap_aim = min(_GAP_SPARE * aim.gap, ceiling) if aim.error <= 1 else aim.gap
+            gap_aim = min(ASCENT.gap_spare * aim.gap, ceiling) if aim.error <= 1 else aim.gap
             if not (gap := self._sweep(current, effort, end, gap_aim)) <= gap_aim:
                 return
             # A few more sweeps cost little beside the change of objective.
             if aim.error > 1 and self._work + self._sweep_cost < started + STEERING:
-                self._sweep(current, effort, started + STEERING, _GAP_CUT * gap_aim)
+                self._sweep(current, effort, started + STEERING, ASCENT.gap_cut * gap_aim)
             self._work += STEERING + effort.visit * current.size / 2
             gram = dual.model.inverse @ current.gram(dual.model) @ dual.model.inverse
             steering.update(gram, dual.others(current.state.forces))

@@ -76,7 +76,7 @@ class Dual:
             limits=np.array(program.core.b[zero:]),
             inverse=inverse if diagonal is None else np.diag(diagonal),
             is_diagonal=diagonal is not None,
-            give=np.zeros(0),
+            inverse_curvature=np.zeros(0),
             cost=np.zeros(0),
             tau=self.samples.tau,
             has_shared_slacks=self._slacks.any_shared,
@@ -91,8 +91,13 @@ class Dual:
         else:
             inverse = np.ascontiguousarray(np.linalg.inv(objective.metric))
             curvature = (inverse.ravel() @ templates.outer_products)[templates.group]
-        give, cost = 1 / objective.curvature[curved], objective.cost[curved]
-        self.model = model._replace(inverse=inverse, curvature=curvature, give=give, cost=cost)
+        cost = objective.cost[curved]
+        self.model = model._replace(
+            inverse=inverse,
+            curvature=curvature,
+            inverse_curvature=1 / objective.curvature[curved],
+            cost=cost,
+        )
 
     def lengthen(self, factor: float) -> None:
         """Multiply τ by a factor."""
@@ -150,7 +155,7 @@ class Dual:
     def others(self, forces: Floats) -> Floats:
         """The variables other than W, with 0 for the intercepts."""
         others = np.zeros(self._rows.templates.offset.shape[1])
-        others[self.hinge.curved] = self.model.give * (forces - self.model.cost)
+        others[self.hinge.curved] = self.model.inverse_curvature * (forces - self.model.cost)
         return others
 
     def shortfalls(self, scores: Floats, v: Floats) -> tuple[Floats, Floats]:
@@ -195,7 +200,7 @@ class Dual:
         else:
             scores = model.inverse @ products
         scores += point.intercepts[:, None]
-        v = model.give * (sums.forces - model.cost)
+        v = model.inverse_curvature * (sums.forces - model.cost)
         shortfall, needed = self.shortfalls(scores, v)
 
         hinges, zero = float(slacks.cost @ needed[:-1]), self.hinge.program.core.cones.zero
@@ -207,7 +212,9 @@ class Dual:
         gap = hinges + point.prices @ (spent + np.abs(overspent)) - terms.sum()
         gap += np.abs(imbalance) @ np.abs(point.intercepts)
         objective = (
-            np.vdot(model.inverse, gram) / 2 + v @ (v / model.give / 2 + model.cost) + hinges
+            np.vdot(model.inverse, gram) / 2
+            + v @ (v / model.inverse_curvature / 2 + model.cost)
+            + hinges
         )
         size = _CANCELLATION * abs(amounts).sum() / imbalance.size
         relative = largest(imbalance) / size if self.samples.tau and size else 0.0

@@ -33,7 +33,7 @@ def newton_step(dual: Dual, point: Point, scan: Scan, free: Indices) -> Point:
     every = dual.hinge.program.rows
     mix, offset = (dense(each[every.template[rows]]) for each in (dual.mix, dual.hinge.offset))
     couplings = mix @ model.inverse @ mix.T
-    Q = samples.gram(every.sample[rows]) * couplings + (offset * model.give) @ offset.T
+    Q = samples.gram(every.sample[rows]) * couplings + (offset * model.inverse_curvature) @ offset.T
 
     penalty = _PENALTY * samples.squares.mean() * bool(samples.tau)
     penalised = Q + penalty * couplings

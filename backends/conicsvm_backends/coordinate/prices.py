@@ -68,8 +68,8 @@ def step_price(
         involved = _list_forces(merged, offset, block.template[r], involved)
     for e in range(involved):
         v, force = merged.variables[e], merged.listed_forces[e]
-        slope -= force * model.give[v] * (state.forces[v] - model.cost[v])
-        curvature += force**2 * model.give[v]
+        slope -= force * model.inverse_curvature[v] * (state.forces[v] - model.cost[v])
+        curvature += force**2 * model.inverse_curvature[v]
 
     # A falling price meets further multipliers, which the next sweep takes down with it.
     lowest = max(price / 2, 0.0) if count else needed

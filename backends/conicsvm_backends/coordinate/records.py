@@ -67,8 +67,8 @@ class Model(NamedTuple):
     """The templates, the budgets and the objective.
 
     A template has its `mix`, its `offset` on v, its `budget` or −1, the `sign` of its mix within
-    that budget, and the `curvature` mixᵀM⁻¹mix. `inverse` is M⁻¹, and `give` is D⁻¹. The intercepts
-    are a feature of the squared length `tau`.
+    that budget, and the `curvature` mixᵀM⁻¹mix. `inverse` is M⁻¹, and `inverse_curvature` is D⁻¹.
+    The intercepts are a feature of the squared length `tau`.
     """
 
     mix: Terms
@@ -80,7 +80,7 @@ class Model(NamedTuple):
     limits: Floats
     inverse: Floats
     is_diagonal: bool
-    give: Floats
+    inverse_curvature: Floats
     cost: Floats
     tau: float
     has_shared_slacks: bool

@@ -9,13 +9,7 @@ from conicsvm.conic.factored.kernel import KernelFeatures
 
 from . import scans
 from .records import DENSE, GRAM, SPARSE, Table, Terms
-
-# τ is this share of a sample's squared length, and less where over 200 are swept for each score. A
-# larger one slows the sweeps, and a smaller one the intercepts.
-_TAU_SHARE, _SAMPLES_PER_SCORE = 0.15, 200
-_SHORTEST = 1e-12  # of the mean squared length; it stands in for 0, by which a step would divide
-_ROUNDING = 1e-15  # of the amounts' sum
-_STILL_USED = 0.7  # of a table's samples; with fewer, a smaller table repays its building
+from .tuning import SAMPLES
 
 
 def terms_of(matrix: Matrix, dtype: type = np.float64) -> Terms:
@@ -45,9 +39,14 @@ class Samples:
         squares = np.maximum(features.squares - 2 * self._along + self._centre_square, 0.0)
         size = float(squares.mean()) or 1.0
         swept = typical.size if isinstance(features, KernelFeatures) else count
-        self.tau = has_intercepts * size * _TAU_SHARE * min(1, _SAMPLES_PER_SCORE * scores / swept)
+        self.tau = (
+            has_intercepts
+            * size
+            * SAMPLES.tau_share
+            * min(1, SAMPLES.samples_per_score * scores / swept)
+        )
         self.first_tau = self.tau
-        self.squares = np.maximum(squares + self.tau, _SHORTEST * size)
+        self.squares = np.maximum(squares + self.tau, SAMPLES.shortest * size)
         self._place = np.full(count, -1)
         self._rows, self._entries = np.zeros((0, 0), np.float32), terms_of([[]], np.float32)
         self.kind = GRAM if isinstance(features, KernelFeatures) else DENSE
@@ -69,7 +68,7 @@ class Samples:
         """Σ amounts · (z − centre), for sparse amounts with a row for each score."""
         sums, totals = self._features.spanned(amounts), amounts.sum(axis=1)
         # Under a kernel, mere rounding would make a landmark of every sample in the centre.
-        totals[np.abs(totals) < _ROUNDING * abs(amounts).sum()] = 0.0
+        totals[np.abs(totals) < SAMPLES.rounding * abs(amounts).sum()] = 0.0
         for row, total in zip(sums, totals, strict=True):
             row -= total * self.centre
         return sums
@@ -102,7 +101,7 @@ class Samples:
         """An empty table with these samples, and the `place`, `along` and `constant` of `Block`."""
         both = self._place >= 0
         is_held, both[samples] = both[samples].all(), True
-        if samples.size < _STILL_USED * np.count_nonzero(both):
+        if samples.size < SAMPLES.still_used * np.count_nonzero(both):
             self._hold(samples)
         elif not is_held:  # a sample that has left often comes back
             self._hold(np.flatnonzero(both))

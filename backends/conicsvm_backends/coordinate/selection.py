@@ -10,19 +10,14 @@ from conicsvm.conic.arrays import Indices, largest
 from .dual import Dual, Scan
 from .records import GRAM
 from .round import Point
-
-_ROWS_PER_SAMPLE = 8  # a round admits a sample's deepest few; after them most others hold too
-# Rows this near their hinge may reach it in a round: a few of the last sweep's moves, or about the
-# root of the relative gap, which is how far the scores may still be from the optimum.
-_ROOM_PER_MOVE, _MOST_ROOM = 4.0, 0.15
-# Under a kernel each sample costs a row of values, so a round adds this many, or doubles them. The
-# deepest ones lie together and teach the same, so each depth is scaled by a random number's power.
-_FIRST_SAMPLES, _SCATTER = 300, 4
+from .tuning import SELECTION
 
 
 def typical_rows(program: FactoredProgram) -> Indices:
     """A few rows of each template."""
-    return program.rows.thinned(1 + _FIRST_SAMPLES // program.rows.templates.mix.shape[1])[0]
+    return program.rows.thinned(1 + SELECTION.first_samples // program.rows.templates.mix.shape[1])[
+        0
+    ]
 
 
 def union(*parts: Indices) -> Indices:
@@ -45,17 +40,19 @@ class Selection:
         """The rows whose multipliers may change next, if the last sweep's largest was `move`."""
         dual, program, support = self.dual, self.dual.hinge.program, point.support
         distance = 0.0 if self.is_steered else np.sqrt(abs(np.divide(scan.gap, scan.objective)))
-        room = self.unit * np.fmin(_MOST_ROOM, max(_ROOM_PER_MOVE * move / self.unit, distance))
+        room = self.unit * np.fmin(
+            SELECTION.most_room, max(SELECTION.room_per_move * move / self.unit, distance)
+        )
         if not support.size:
             scan = self._ranking(scan)
-        rows, depths, of_template = dual.deepest(scan, support, room, _ROWS_PER_SAMPLE)
+        rows, depths, of_template = dual.deepest(scan, support, room, SELECTION.rows_per_sample)
         if dual.samples.kind == GRAM:
             is_new = np.bincount(program.rows.sample[support], minlength=len(rows)) == 0
-            most = max(_FIRST_SAMPLES, np.count_nonzero(~is_new))
+            most = max(SELECTION.first_samples, np.count_nonzero(~is_new))
             if not support.size:
                 depths[program.rows.sample[self.first_rows]] = np.inf
             depth = depths[is_new, 0]
-            depth[depth > 0] *= self.random.random(np.count_nonzero(depth > 0)) ** _SCATTER
+            depth[depth > 0] *= self.random.random(np.count_nonzero(depth > 0)) ** SELECTION.scatter
             rows[np.flatnonzero(is_new)[np.argsort(-depth)[most:]]] = -1
         if not (program.slacks.has_budgets or program.slacks.any_shared):
             is_deep = scan.shortfall[support] > room
@@ -74,7 +71,7 @@ class Selection:
         template = dual.hinge.program.rows.template[rows]
         amounts = dual.amounts(rows, 1 / np.bincount(template)[template])
         scores = dual.model.inverse @ dual.samples.products(amounts)
-        scores *= _MOST_ROOM * self.unit / 4 / (largest(scores) or 1.0)
+        scores *= SELECTION.most_room * self.unit / 4 / (largest(scores) or 1.0)
         others = dual.others(scan.sums.forces)[dual.hinge.curved]
         shortfall, needed = dual.shortfalls(scores, others)
         return replace(scan, shortfall=shortfall, needed=needed)

@@ -135,7 +135,9 @@ def shortfall_of(
         shortfall -= mix.values[e] * (score_of(model, scratch, score) + course.intercepts[score])
     for e in range(offset.starts[h], offset.starts[h + 1]):
         v = offset.places[e]
-        shortfall -= offset.values[e] * model.give[v] * (state.forces[v] - model.cost[v])
+        shortfall -= (
+            offset.values[e] * model.inverse_curvature[v] * (state.forces[v] - model.cost[v])
+        )
     return shortfall  # type: ignore[no-any-return]
 
 
@@ -154,7 +156,9 @@ def coupling(block: Block, model: Model, r: int, other: int) -> float:
     for e in range(offset.starts[g], offset.starts[g + 1]):
         for f in range(offset.starts[h], offset.starts[h + 1]):
             if offset.places[e] == offset.places[f]:
-                total += offset.values[e] * offset.values[f] * model.give[offset.places[e]]
+                total += (
+                    offset.values[e] * offset.values[f] * model.inverse_curvature[offset.places[e]]
+                )
     return total  # type: ignore[no-any-return]
 
 

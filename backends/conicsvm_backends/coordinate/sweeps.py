@@ -11,20 +11,7 @@ from .compiling import compiled, part
 from .prices import step_price
 from .records import Block, Course, Merged, Model, Scratch, State, Table
 from .steps import draw, list_scores, load, set_multiplier, store, visit
-
-_RUN_LENGTH = 8  # samples; longer runs are fetched no faster, and make the order less random
-_MOST_MOMENTUM = 0.98  # with more, the noise of a random order builds up
-# Momentum starts afresh when a sweep's step, along the direction of travel, is less than this share
-# of its squared length, or when that has grown by this factor since the calmest sweep.
-_LEAST_AGREEMENT, _MOST_AGITATION = 0.5, 2.0
-# With momentum the multipliers answer the intercepts' step late, so it is shortened to this share
-# of what momentum leaves, or the two would swing ever wider.
-_INTERCEPT_GAIN = 0.8
-# Near-duplicate samples pass a multiplier back and forth long after the others have settled. So
-# those that moved by this share of the most are revisited, if they are no more than that share of
-# all, until they move this much less, and at most so often.
-_RESTLESS, _FEW_RESTLESS, _CALMED, _MOST_REVISITS = 0.1, 1 / 16, 0.03, 30
-_DRIFT = 2.0  # in a sweep, a resting row's value is taken to drift by this many largest moves
+from .tuning import SWEEP
 
 
 @part
@@ -39,7 +26,7 @@ def _shuffle(course: Course, runs: Indices, order: Indices) -> int:
         runs[place] = run
     count = 0
     for run in runs:
-        for t in range(run * _RUN_LENGTH, min((run + 1) * _RUN_LENGTH, order.size)):
+        for t in range(run * SWEEP.run_length, min((run + 1) * SWEEP.run_length, order.size)):
             order[count] = t
             count += course.sample_due[t] <= course.travelled[0]
     return count
@@ -57,7 +44,7 @@ def _step_intercepts(model: Model, state: State, course: Course, momentum: float
     """Move the centre of the intercepts' proximal term towards them."""
     for score in range(state.totals.size):
         imbalance = course.imbalance[score] + state.totals[score]
-        pull = _INTERCEPT_GAIN * (1 - momentum) * model.tau * imbalance
+        pull = SWEEP.intercept_gain * (1 - momentum) * model.tau * imbalance
         for other in range(state.totals.size):
             course.intercepts[other] += model.inverse[score, other] * pull
 
@@ -70,8 +57,8 @@ def _age_momentum(state: State, course: Course, extrapolated: Floats) -> None:
         step = state.alpha[r] - extrapolated[r]
         agreement += step * (state.alpha[r] - course.state[r])
         energy += step**2
-    is_opposed = agreement < _LEAST_AGREEMENT * energy
-    if age > 0 and (is_opposed or energy > _MOST_AGITATION * course.calmest[0]):
+    is_opposed = agreement < SWEEP.least_agreement * energy
+    if age > 0 and (is_opposed or energy > SWEEP.most_agitation * course.calmest[0]):
         course.age[0], course.calmest[0] = 0, np.inf
     else:
         course.age[0] = age + 1
@@ -97,13 +84,13 @@ def ascend(
     """
     order, moves = np.zeros(block.place.size, np.int64), np.zeros(block.place.size)
     extrapolated, sums = np.empty(state.alpha.size), table.sums.reshape(-1)
-    runs = np.zeros(-(-order.size // _RUN_LENGTH), np.int64)
+    runs = np.zeros(-(-order.size // SWEEP.run_length), np.int64)
     sweeps = visits = 0
     gap = largest = np.inf
     while not sweeps or (sweeps < most_sweeps and (gap > gap_aim or largest > move_aim)):
         # Nesterov's momentum. The sweep puts multipliers that it takes too far back in their box.
         age = course.age[0]
-        momentum = min((age - 1) / (age + 2), _MOST_MOMENTUM) if age > 0 else 0.0
+        momentum = min((age - 1) / (age + 2), SWEEP.most_momentum) if age > 0 else 0.0
         _extrapolate(state.flat, course.state, momentum)
         if age > 0:
             _extrapolate(sums, course.sums, np.float32(momentum))
@@ -112,7 +99,7 @@ def ascend(
 
         live = count = _shuffle(course, runs, order)
         is_backwards = draw(course, 2) > 0
-        for revisit in range(1 + _MOST_REVISITS):
+        for revisit in range(1 + SWEEP.most_revisits):
             met = worst = 0.0
             for turn in range(count):
                 t = order[count - 1 - turn if is_backwards else turn]
@@ -123,17 +110,17 @@ def ascend(
             if not revisit:
                 gap, largest, count = met, worst, 0
                 for t in order[:live]:
-                    if moves[t] > _RESTLESS * largest:
+                    if moves[t] > SWEEP.restless * largest:
                         order[count], count = t, count + 1
-            is_calm = worst <= _CALMED * largest
-            if is_calm or count > _FEW_RESTLESS * live or 2 * revisit * count > live:
+            is_calm = worst <= SWEEP.calmed * largest
+            if is_calm or count > SWEEP.few_restless * live or 2 * revisit * count > live:
                 break
         for j in range(model.limits.size):
             own, count = step_price(table, block, model, state, course, scratch, merged, j)
             gap, visits = gap + own, visits + count
         _step_intercepts(model, state, course, momentum)
         _age_momentum(state, course, extrapolated)
-        course.travelled[0] += _DRIFT * largest / (1 - momentum) if largest else 1.0
+        course.travelled[0] += SWEEP.drift * largest / (1 - momentum) if largest else 1.0
         sweeps += 1
     return sweeps, visits, gap, largest
 

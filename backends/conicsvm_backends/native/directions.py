@@ -16,10 +16,7 @@ from conicsvm.conic.arrays import Floats, largest
 from .iterate import Iterate
 from .linear import NewtonSystem
 from .scaling import Scaling
-
-_REFINEMENTS = 4  # each costs a solve, and a factor that needs more is too poor to use
-_HARMLESS = 0.1  # an error of this share of a residual does not slow its fall
-_USABLE = 5  # times the harmless error; such a step can still halve the residual
+from .tuning import REFINEMENT
 
 
 class Direction(NamedTuple):
@@ -76,10 +73,12 @@ class NewtonDirections:
     def refined(self, step: Direction, reduction: float, accuracy: float) -> tuple[Direction, bool]:
         """Remove the rounding error that an ill-conditioned factor leaves in the equations."""
         program, at, zero = self._program, self._at, self._zero
-        harmless_x = _HARMLESS * max(largest(at.r_x), accuracy / _HARMLESS * at.dual_scale)
-        harmless_y = _HARMLESS * max(largest(at.r_y), accuracy)
+        harmless_x = REFINEMENT.harmless * max(
+            largest(at.r_x), accuracy / REFINEMENT.harmless * at.dual_scale
+        )
+        harmless_y = REFINEMENT.harmless * max(largest(at.r_y), accuracy)
         best, least, r_y = step, np.inf, np.zeros(step.y.size)
-        for _ in range(_REFINEMENTS):
+        for _ in range(REFINEMENT.refinements):
             r_x = program.quadratic_times(step.x) + program.transposed_times(step.y)
             r_x += step.tau * program.c + reduction * at.r_x
             if zero.stop:
@@ -94,4 +93,4 @@ class NewtonDirections:
             dx, dy, A_dx = self._newton.solve(-r_x, -r_y)
             A_dx[zero] = 0.0
             step = step._replace(x=step.x + dx, y=step.y + dy, s=step.s - A_dx)
-        return best, least <= _USABLE
+        return best, least <= REFINEMENT.usable

@@ -19,19 +19,7 @@ from conicsvm.conic.arrays import Floats
 from .iterate import Evaluator, Iterate
 from .predictor_corrector import Goal, PredictorCorrector, Step
 from .starts import central_start, cold_start, warm_start
-
-_DEFAULT_ITERATIONS = 200
-_PATIENCE = 5  # iterations without progress, once rounding error has taken over
-_PLAIN_ITERATIONS = 20  # a QP that takes longer may have no optimum
-_EARLY_PATIENCE = 40  # far from the end, errors may stay level for a long time
-_NEARLY_DONE = 1e-5  # the error below which a lack of progress is put down to rounding
-_PROGRESS = 0.9  # an error must fall by this factor to count, so that creeping ends too
-# Shorter steps than these call for the embedding, and for a stabler factorisation.
-_SHORT_STEP, _POOR_STEP = 0.05, 1e-4
-# The first iterate smooths each hinge over this width, or that around a guess. Rows are of size 1.
-_COLD_WIDTH, _GUESS_WIDTH = 1.0, 0.1
-_CHECK_MARGIN = 10  # the checker accepts at least this multiple of the accuracy asked for
-_SOLUTION_BIAS = 1e-3  # thin margins resemble infeasibility, so a solution's error is discounted
+from .tuning import RUN
 
 
 class InteriorPoint:
@@ -54,7 +42,7 @@ class InteriorPoint:
             at = self._first_iterate()
         except np.linalg.LinAlgError as error:
             return Answer.of_error(error)
-        for iteration in range(settings.iterations(_DEFAULT_ITERATIONS) + 1):
+        for iteration in range(settings.iterations(RUN.default_iterations) + 1):
             claim = min(at.errors, key=at.errors.__getitem__)
             if settings.verbose:
                 print(f"{iteration:3d}  {at.objective:+.9e}  {claim} to {at.errors[claim]:.1e}")
@@ -65,10 +53,10 @@ class InteriorPoint:
             if iteration == settings.max_iter or perf_counter() > self._deadline:
                 return self._at_limit(answer, visited)
             best.record(at)
-            self._embedded |= iteration >= _PLAIN_ITERATIONS
+            self._embedded |= iteration >= RUN.plain_iterations
             # Once rounding error spoils a point that will pass the check, more steps are wasted.
-            passed = best.error(Claim.SOLVED) <= _CHECK_MARGIN * settings.accuracy
-            if passed and at.errors[Claim.SOLVED] > _CHECK_MARGIN * settings.accuracy:
+            passed = best.error(Claim.SOLVED) <= RUN.check_margin * settings.accuracy
+            if passed and at.errors[Claim.SOLVED] > RUN.check_margin * settings.accuracy:
                 break
             if best.stalled or (step := self._next_step(at)) is None:
                 break
@@ -91,7 +79,9 @@ class InteriorPoint:
         near = start if start and start.claim == Claim.SOLVED and cone.degree else None
         if not self._embedded and len(program.slacks) and program.slacks.cost.all():
             u = program.guess if near is None or near.x is None else near.x[: program.core_size]
-            mu = (_COLD_WIDTH if u is None else _GUESS_WIDTH) * float(program.slacks.cost.mean())
+            mu = (RUN.cold_width if u is None else RUN.guess_width) * float(
+                program.slacks.cost.mean()
+            )
             x, y, s = central_start(program, np.zeros(program.core_size) if u is None else u, mu)
         elif near:
             x, y, s = warm_start(cone, near)
@@ -102,12 +92,12 @@ class InteriorPoint:
     def _next_step(self, at: Iterate) -> Step | None:
         """A usable step, by slower means if need be."""
         step = self._try_step(at)
-        if not self._embedded and (step is None or step.length < _SHORT_STEP):
+        if not self._embedded and (step is None or step.length < RUN.short_step):
             self._embedded = True
             step = self._try_step(at)
-        troubled = step is None or not (step.accurate and step.length > _POOR_STEP)
+        troubled = step is None or not (step.accurate and step.length > RUN.poor_step)
         # A point that will pass the check anyway is not worth a slower factorisation.
-        unfinished = at.errors[Claim.SOLVED] > _CHECK_MARGIN * self._settings.accuracy
+        unfinished = at.errors[Claim.SOLVED] > RUN.check_margin * self._settings.accuracy
         return self._try_step(at) if troubled and unfinished and self._method.stabilise() else step
 
     def _try_step(self, at: Iterate) -> Step | None:
@@ -126,13 +116,13 @@ class _BestIterates:
         """Keep the iterate for each claim that it supports better than any before."""
         self._idle += 1
         # Far from the end the objective may fall as fast as the gap, and hide its progress.
-        is_falling = at.gap < _PROGRESS * self._gap or at.size < _PROGRESS * self._size
+        is_falling = at.gap < RUN.progress * self._gap or at.size < RUN.progress * self._size
         if is_falling and not self._is_nearly_done:
             self._gap, self._size, self._idle = min(at.gap, self._gap), min(at.size, self._size), 0
         for claim, error in at.errors.items():
             if error < (least := self.error(claim)):
                 self._errors[claim], self._iterates[claim] = error, at
-                self._idle = 0 if error <= _PROGRESS * least else self._idle
+                self._idle = 0 if error <= RUN.progress * least else self._idle
 
     def error(self, claim: Claim) -> float:
         """The least error so far."""
@@ -141,11 +131,11 @@ class _BestIterates:
     @property
     def stalled(self) -> bool:
         """Whether to give up."""
-        return self._idle > (_PATIENCE if self._is_nearly_done else _EARLY_PATIENCE)
+        return self._idle > (RUN.patience if self._is_nearly_done else RUN.early_patience)
 
     @property
     def _is_nearly_done(self) -> bool:
-        return min(self._errors.values(), default=np.inf) < _NEARLY_DONE
+        return min(self._errors.values(), default=np.inf) < RUN.nearly_done
 
     def answer(self, iterations: int) -> Answer:
         """The iterate with the least error for any claim."""
@@ -153,7 +143,7 @@ class _BestIterates:
             return Answer(Claim.FAILED, message="no finite starting point")
         errors = {
             **self._errors,
-            Claim.SOLVED: _SOLUTION_BIAS * self._errors.get(Claim.SOLVED, np.inf),
+            Claim.SOLVED: RUN.solution_bias * self._errors.get(Claim.SOLVED, np.inf),
         }
         claim = min(errors, key=errors.__getitem__)
         at, claim = self._iterates[claim], Claim.STALLED if claim == Claim.SOLVED else claim

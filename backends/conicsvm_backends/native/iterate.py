@@ -7,10 +7,7 @@ import numpy as np
 from conicsvm.conic import Claim, FactoredProgram
 from conicsvm.conic.arrays import Floats, largest
 
-_FLOOR = 1e-4  # the least scale, as a share of the data's, so that an optimum of 0 can be reached
-_QP_GAP_WEIGHT = 10.0  # a QP's gap is quadratic in the error of x, and its last digits are cheap
-_RESIDUAL_WEIGHT = 0.1  # residuals need only pass the check; accurate margins need a small gap
-_INFEASIBLE_WEIGHT, _UNBOUNDED_WEIGHT = 100, 1000  # the checker asks more of certificates
+from .tuning import ERROR
 
 
 class Iterate(NamedTuple):
@@ -51,9 +48,11 @@ class Evaluator:
         self._column_sizes = np.where(columns > 0, columns, 1.0)
         unit = program.objective_unit
         if unit is None:
-            unit = min(_FLOOR * self._b_size * self._c_size or 1e-12, _FLOOR)
+            unit = min(ERROR.floor * self._b_size * self._c_size or 1e-12, ERROR.floor)
         self._unit = max(unit, 1e-300)
-        self._gap_weight = 1.0 if program.core.P is None or program.cones.soc else _QP_GAP_WEIGHT
+        self._gap_weight = (
+            1.0 if program.core.P is None or program.cones.soc else ERROR.qp_gap_weight
+        )
 
     def evaluate(
         self, x: Floats, y: Floats, s: Floats, kappa: float, c: Floats | None = None
@@ -67,18 +66,18 @@ class Evaluator:
 
         size = max(abs(xPx / 2 + cx), abs(xPx / 2 + by), self._unit)
         gradient = max(self._c_size, largest(Px)) or 1.0
-        dual_scale = max(min(gradient, size / (largest(x) or 1.0)), _FLOOR * gradient)
+        dual_scale = max(min(gradient, size / (largest(x) or 1.0)), ERROR.floor * gradient)
         primal = largest(r_y / self._row_sizes) / (min(self._b_size, 1.0) or 1.0)
         objective_error = float(np.abs(x) @ np.abs(r_x) + np.abs(y) @ np.abs(r_y))
-        residual = _RESIDUAL_WEIGHT * max(primal, largest(r_x) / dual_scale)
-        weighted_gap = self._gap_weight * gap + _RESIDUAL_WEIGHT * objective_error
+        residual = ERROR.residual_weight * max(primal, largest(r_x) / dual_scale)
+        weighted_gap = self._gap_weight * gap + ERROR.residual_weight * objective_error
         errors = {Claim.SOLVED: max(residual, weighted_gap / size)}
         if by < 0:
             defect = largest(Aty / self._column_sizes)
-            errors[Claim.INFEASIBLE] = _INFEASIBLE_WEIGHT * defect * self._b_size / -by
+            errors[Claim.INFEASIBLE] = ERROR.infeasible_weight * defect * self._b_size / -by
         if cx < 0:
             defect = max(largest((Ax + s) / self._row_sizes), largest(Px))
-            errors[Claim.UNBOUNDED] = _UNBOUNDED_WEIGHT * defect * self._c_size / -cx
+            errors[Claim.UNBOUNDED] = ERROR.unbounded_weight * defect * self._c_size / -cx
         r_tau, objective = kappa + cx + by + xPx, xPx / 2 + cx
         return Iterate(
             x,

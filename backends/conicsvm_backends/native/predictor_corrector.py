@@ -27,16 +27,7 @@ from .iterate import Iterate
 from .linear import fastest_system, stabler_system
 from .scaling import ProductCone, Scaling
 from .starts import positive_part
-
-_LEAST_FRACTION, _MOST_FRACTION = 0.99, 0.9999  # of the way to the boundary; more as σ falls
-_CAREFUL_FRACTION = 0.98  # curved cones lose accuracy for good near their boundary
-_REFINE_BELOW = 1e-2  # until the error is this small, the system is well conditioned
-_RESIDUAL_SHARE = 0.003  # the gap stays above this share of the residuals' effect on the objective
-_CROSSING_ROWS = 0.5  # per weight variable, since about one row binds for each
-_MOST_CROSSING = 8  # at most one row in this many
-_CROSSING_GAP = 3e-3  # of the objective; below it, the repairs' residuals outweigh their gain
-_OVERSHOOT = 4.0  # times its distance; a row that crosses further leaves too large a residual
-_USELESS_STEP = 1e-7  # a shorter one shows that rounding error has taken over
+from .tuning import STEP
 
 
 class Goal(NamedTuple):
@@ -80,7 +71,7 @@ class PredictorCorrector:
         self.newton, rows, first = fastest_system(program), len(program.rows), program.cones.zero
         self._hinges = slice(first, first + rows + len(program.slacks))
         weight_count = program.core_size - program.rows.templates.offset.shape[1]
-        self._crossing = min(int(_CROSSING_ROWS * weight_count), rows // _MOST_CROSSING)
+        self._crossing = min(int(STEP.crossing_rows * weight_count), rows // STEP.most_crossing)
         core_degree = self.cone.degree - rows - len(program.slacks)
         self.core_weight = max(1.0, rows / core_degree) if heavy_core else 1.0
         self._weights = np.full(program.b.size, self.core_weight)
@@ -104,7 +95,7 @@ class PredictorCorrector:
         scaling, embedded = Scaling(self.cone, at.s, at.y), goal.embedded
         self.newton.factor(scaling)
         directions = NewtonDirections(self._program, self.newton, scaling, at, embedded=embedded)
-        crossing = self._crossing if at.gap > _CROSSING_GAP * at.size and not embedded else 0
+        crossing = self._crossing if at.gap > STEP.crossing_gap * at.size and not embedded else 0
         kappa, degree = at.kappa * embedded, (self.degree + embedded) or 1.0
 
         shift = at.s
@@ -116,7 +107,7 @@ class PredictorCorrector:
             predictor = directions.towards(1.0, shift, kappa)
             reach = self._lengths(scaling, at, predictor, crossing, 1.0, apart=False)[0]
             centring = (1 - reach) ** 3
-            least_gap = 0.0 if embedded else min(_RESIDUAL_SHARE * at.objective_error, at.gap)
+            least_gap = 0.0 if embedded else min(STEP.residual_share * at.objective_error, at.gap)
             gap = max(centring * (at.gap + kappa), least_gap, gap)
             # A predictor that gets nowhere near its end overstates the second-order term.
             ds, dy = np.sqrt(reach) * predictor.s, predictor.y
@@ -125,14 +116,14 @@ class PredictorCorrector:
         shift = shift + scaling.correction(ds, dy, mu * self._weights)
         change = directions.towards(reduction, shift, (kappa + tau_product - mu) * embedded)
         accurate = True
-        if goal.only_centres or (not crossing and min(at.errors.values()) <= _REFINE_BELOW):
+        if goal.only_centres or (not crossing and min(at.errors.values()) <= STEP.refine_below):
             change, accurate = directions.refined(change, reduction, goal.accuracy)
 
-        fraction = max(_LEAST_FRACTION, min(1 - centring, _MOST_FRACTION))
-        fraction = _CAREFUL_FRACTION if crossing or self.cone.is_curved else fraction
+        fraction = max(STEP.least_fraction, min(1 - centring, STEP.most_fraction))
+        fraction = STEP.careful_fraction if crossing or self.cone.is_curved else fraction
         apart = not (embedded or self._program.is_quadratic)  # or it would add to the residuals
         primal, dual = self._lengths(scaling, at, change, crossing, fraction, apart=apart)
-        if not ((length := min(primal, dual)) > _USELESS_STEP and np.isfinite(change.x.sum())):
+        if not ((length := min(primal, dual)) > STEP.useless_step and np.isfinite(change.x.sum())):
             return None
         x, y, s = at.x + primal * change.x, at.y + dual * change.y, at.s + primal * change.s
         if embedded:
@@ -165,7 +156,7 @@ class PredictorCorrector:
             blocking = np.minimum.reduce(ratios, initial=0.0)
             if crossing and blocking < -fraction:
                 ratios[:hinges].partition(crossing)
-                blocking = min(blocking / _OVERSHOOT, np.minimum.reduce(ratios[crossing:]))
+                blocking = min(blocking / STEP.overshoot, np.minimum.reduce(ratios[crossing:]))
             return float(fraction / max(limit, -blocking, fraction))
 
         if apart:
@@ -176,7 +167,7 @@ class PredictorCorrector:
 
     def _recentre_crossed(self, before: Iterate, s: Floats, y: Floats, mu: float) -> None:
         """Put the rows that went further than a step may back on the path, in place."""
-        rows, allowed = self._hinges, _LEAST_FRACTION * (1 - _CAREFUL_FRACTION)
+        rows, allowed = self._hinges, STEP.least_fraction * (1 - STEP.careful_fraction)
         remaining = np.minimum(s[rows] / before.s[rows], y[rows] / before.y[rows])
         crossed = rows.start + np.flatnonzero(remaining < allowed)
         ratio = before.s[crossed] / before.y[crossed]

@@ -9,14 +9,7 @@ from conicsvm.conic.arrays import Floats
 
 from .linear import NewtonSystem
 from .scaling import ProductCone, Scaling
-
-_LEAST_GAP = 0.05  # nearer to the boundary, the first steps are too short to gain anything
-_PAST_BOUNDARY = 1.5  # Mehrotra's shift, in units of the worst violation
-_ZERO_DEPTH = 1e-12  # a vector this small is rounding error, and gives no scale
-_INACTIVE = 1e-6  # multipliers below this share of the largest say nothing of their typical size
-# How far inside their cones a guess's core rows and hard sample rows start. Rows are of size 1.
-_CORE_DEPTH, _ROW_DEPTH = 0.1, 0.3
-_AT_HINGE = 1e-3  # a row this near its hinge counts as using its slack
+from .tuning import START
 
 
 def cold_start(
@@ -33,7 +26,9 @@ def cold_start(
         depths = cone.depths(vector)
         size = float(np.abs(depths).mean()) if depths.size else 0.0
         vector += (
-            max(-_PAST_BOUNDARY * depths.min(initial=0.0), size) if size > _ZERO_DEPTH else 1.0
+            max(-START.past_boundary * depths.min(initial=0.0), size)
+            if size > START.zero_depth
+            else 1.0
         ) * identity
     return x, y, s
 
@@ -42,10 +37,10 @@ def warm_start(cone: ProductCone, near: Answer) -> tuple[Floats, Floats, Floats]
     """The perfectly centred point with the same s − y as `near`, at a gap that suits its error."""
     assert near.x is not None and near.y is not None and near.s is not None
     sizes = np.abs(near.y[cone.zero.stop :])
-    typical = sizes[sizes > _INACTIVE * sizes.max()]
+    typical = sizes[sizes > START.inactive * sizes.max()]
     balance = float(np.median(typical)) if typical.size else 1.0
     violations = np.minimum(cone.depths(near.s), 0.0)
-    gap = max(_LEAST_GAP, float(np.mean(violations**2)))
+    gap = max(START.least_gap, float(np.mean(violations**2)))
 
     centre = partial(positive_part, gap=gap)
     difference = near.s - near.y / balance
@@ -63,14 +58,14 @@ def central_start(
     """
     core, slacks, cone = program.core, program.slacks, ProductCone(program.core.cones)
     shortfall = program.at_least - program.rows.times(u)
-    core_s = cone.apply(lambda values: np.maximum(values, _CORE_DEPTH), core.b - core.times(u))
+    core_s = cone.apply(lambda values: np.maximum(values, START.core_depth), core.b - core.times(u))
     if slacks.has_budgets:  # a budget gets what easing its rows by that depth would save
-        in_use = slacks.collect((shortfall > -_AT_HINGE).astype(float)).clip(max=1.0)
-        saved = _CORE_DEPTH * np.maximum(slacks.spent(in_use, core_s.size) - 1, 0.05)
+        in_use = slacks.collect((shortfall > -START.at_hinge).astype(float)).clip(max=1.0)
+        saved = START.core_depth * np.maximum(slacks.spent(in_use, core_s.size) - 1, 0.05)
         core_s[slacks.budget_rows] = saved[slacks.budget_rows]
     core_y = mu * core_weight * cone.apply(np.reciprocal, core_s)
     xi = _central_slacks(program, shortfall, core_y, mu)
-    row_s = _surpluses(program, shortfall, xi, core_y, mu, _ROW_DEPTH)
+    row_s = _surpluses(program, shortfall, xi, core_y, mu, START.row_depth)
     y, s = program.join(core_y, mu / row_s, mu / xi), program.join(core_s, row_s, xi)
     return np.append(u, xi), y, s
 
@@ -88,8 +83,8 @@ def resumed_start(program: FactoredProgram, point: Answer) -> tuple[Floats, Floa
     bound_y, xi = np.where(np.isnan(xi), [mu / central, central], [bound_y, xi])
     # New hard rows start deep enough that their multipliers do not outweigh their template's.
     alone = mu / np.maximum(rows.template_totals(np.nan_to_num(row_y)), mu)
-    together = np.minimum(rows.template_totals(is_new.astype(float)) * alone, _ROW_DEPTH)
-    depths = np.maximum(_ROW_DEPTH * np.sqrt(alone), together)[rows.template]
+    together = np.minimum(rows.template_totals(is_new.astype(float)) * alone, START.row_depth)
+    depths = np.maximum(START.row_depth * np.sqrt(alone), together)[rows.template]
     new_s = _surpluses(program, shortfall, xi, core_y, mu, depths)
     row_y, row_s = np.where(is_new, [mu / new_s, new_s], [row_y, row_s])
     return np.append(u, xi), program.join(core_y, row_y, bound_y), program.join(core_s, row_s, xi)

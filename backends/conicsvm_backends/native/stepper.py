@@ -11,11 +11,7 @@ from conicsvm.conic.arrays import Floats, largest
 from .iterate import Evaluator
 from .predictor_corrector import Goal, PredictorCorrector
 from .starts import central_start, resumed_start
-
-_HELD = 3.0  # within this factor of the gap to hold, steps only centre
-# A step is idle if it changes the error by less than a factor of 2. The checker is then left to
-# judge an error within this factor of the aim, and after this many such steps at a held gap, any.
-_STAGNANT_ACCURACY, _MOST_IDLE_STEPS = 10.0, 5
+from .tuning import DRIVEN
 
 
 class DrivenRun:
@@ -49,14 +45,18 @@ class DrivenRun:
         at = self._evaluator.evaluate(self._x, self._y, self._s, 0.0, c)
         if logged.size:
             at = at._replace(gap=at.gap - float(at.s[logged] @ at.y[logged]))
-        holding = at.gap < _HELD * held_gap
+        holding = at.gap < DRIVEN.held * held_gap
         error = at.residual if holding else at.errors[Claim.SOLVED]
         # With logarithms the error stays while the costs move, and the caller decides how long.
         is_idle = 0.5 < error / self._error < 2 and (logs is None or np.array_equal(c, self._c))
         self._idle_steps, self._error, self._c = (self._idle_steps + 1) * is_idle, error, c
-        if error <= self._accuracy * (_STAGNANT_ACCURACY if self._idle_steps else 1.0):
+        if error <= self._accuracy * (DRIVEN.stagnant_accuracy if self._idle_steps else 1.0):
             return Claim.SOLVED
-        if holding and self._idle_steps > _MOST_IDLE_STEPS and largest(at.r_y) < self._accuracy:
+        if (
+            holding
+            and self._idle_steps > DRIVEN.most_idle_steps
+            and largest(at.r_y) < self._accuracy
+        ):
             return Claim.STALLED
         goal = Goal(self._accuracy, held_gap=held_gap, only_centres=holding, logs=logs)
         if (step := self._method.step(at, goal)) is None:

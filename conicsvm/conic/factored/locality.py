@@ -1,11 +1,11 @@
 """Finding the variables that only a few constraints involve, such as those of one pair of classes.
 
-A block is one of the core's inequality rows or cones. A frame is a set of blocks, and a variable is
+A block is one of the core's inequality rows or cones. An element is a set of blocks, and a variable is
 local to it if no block or template outside it involves the variable. There are two kinds:
 
-- A group's frame holds a group of templates, and blocks that see the weights W only through that
+- A group's element holds a group of templates, and blocks that see the weights W only through that
   group's mix · W. A pair of classes with its σ, its budget and its cone is one.
-- A plain frame holds blocks that involve few variables in all, such as t ≥ |w|.
+- A plain element holds blocks that involve few variables in all, such as t ≥ |w|.
 """
 
 from dataclasses import dataclass
@@ -18,10 +18,10 @@ from ..arrays import Floats, Indices, Mask
 from .program import FactoredProgram
 from .templates import RowTemplates
 
-NONE, MANY = -1, -2  # in place of a frame's number
-# Local variables of one frame. A group with more has them per feature, and plain frames suit those.
+NONE, MANY = -1, -2  # in place of an element's number
+# Local variables of one element. A group with more has them per feature, and plain elements suit those.
 _MOST_GROUP_LOCAL, _MOST_PLAIN_LOCAL = 8, 64
-_WIDEST_PLAIN = 128  # variables of a plain frame; all frames are padded to the widest
+_WIDEST_PLAIN = 128  # variables of a plain element; all elements are padded to the widest
 _PARALLEL = 1e-14  # the relative difference between two mixes that rounding error can explain
 
 
@@ -42,7 +42,7 @@ class Entries:
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """`count` frames: the frame of each block and of each local variable, or else NONE.
+    """`count` elements: the element of each block and of each local variable, or else NONE.
 
     `on_features` are the blocks' entries on mix · W, where a column is a feature, and
     `on_variables` the rest.
@@ -56,7 +56,7 @@ class Partition:
 
 
 class Locality:
-    """Finds the frames of a program without semidefinite cones."""
+    """Finds the elements of a program without semidefinite cones."""
 
     def __init__(self, program: FactoredProgram) -> None:
         core, cones = program.core, program.core.cones
@@ -79,7 +79,7 @@ class Locality:
         self._eligible = (np.arange(self._size) >= self._first_other) & ~self._entangled
 
     def by_group(self) -> Partition | None:
-        """One frame for each group of templates, if some of them have local variables."""
+        """One element for each group of templates, if some of them have local variables."""
         templates, entries = self._templates, self._entries
         if not self._width or not templates.mix.any(axis=1).all() or not len(templates):
             return None
@@ -95,10 +95,10 @@ class Locality:
         of_template = templates.group.copy()
         of_template[budgeted] = of_block[self._budget[budgeted]]
         template, offset = self._offsets
-        # Blocks that do not involve W join the frame of their variables, and so may bring it more.
+        # Blocks that do not involve W join the element of their variables, and so may bring it more.
         while True:
-            frames = np.r_[of_block[others.block], of_template[template]]
-            of_variable = _agreed(np.r_[others.column, offset], frames, self._size)
+            elements = np.r_[of_block[others.block], of_template[template]]
+            of_variable = _agreed(np.r_[others.column, offset], elements, self._size)
             of_variable[(of_variable < 0) | ~self._eligible] = NONE
             offered = _agreed(others.block, of_variable[others.column], self._blocks)
             if not (joining := (of_block == NONE) & (offered != NONE)).any():
@@ -107,17 +107,17 @@ class Locality:
         local = np.bincount(of_variable[of_variable >= 0])
         if not 0 < local.max(initial=0) <= _MOST_GROUP_LOCAL:
             return None
-        framed = of_block >= 0
+        elementd = of_block >= 0
         return Partition(
             len(templates.groups) - 1,
-            np.where(framed, of_block, NONE),
+            np.where(elementd, of_block, NONE),
             of_variable,
-            features[framed[features.block]],
-            others[framed[others.block]],
+            features[elementd[features.block]],
+            others[elementd[others.block]],
         )
 
     def plain(self, groups: Partition | None) -> Partition | None:
-        """The plain frames among the blocks that `groups` leaves, if there are any."""
+        """The plain elements among the blocks that `groups` leaves, if there are any."""
         entries, eligible = self._entries, self._eligible.copy()
         taken = np.zeros(self._blocks, dtype=bool) if groups is None else groups.of_block >= 0
         taken[self._budget[self._budget >= 0]] = True
@@ -125,7 +125,7 @@ class Locality:
         return self._small_parts(entries, eligible)
 
     def separated(self) -> Partition | None:
-        """Plain frames without shared variables, which hold every cone and the short rows."""
+        """Plain elements without shared variables, which hold every cone and the short rows."""
         entries = self._entries
         if self._entangled.any():
             return None
@@ -167,13 +167,13 @@ class Locality:
         )
 
 
-def _agreed(owners: Indices, frames: Indices, count: int) -> Indices:
-    """For each owner, the one frame that is named for it, or else NONE or MANY."""
-    named = frames != NONE
-    owners, frames = owners[named], frames[named]
+def _agreed(owners: Indices, elements: Indices, count: int) -> Indices:
+    """For each owner, the one element that is named for it, or else NONE or MANY."""
+    named = elements != NONE
+    owners, elements = owners[named], elements[named]
     agreed = np.full(count, NONE)
-    agreed[owners] = frames
-    agreed[owners[agreed[owners] != frames]] = MANY
+    agreed[owners] = elements
+    agreed[owners[agreed[owners] != elements]] = MANY
     return agreed
 
 

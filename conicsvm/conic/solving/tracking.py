@@ -16,19 +16,7 @@ from ..backend import Answer, Claim, LogStepper, Settings, StepwiseBackend
 from ..constraint import Constraint
 from ..factored.program import FactoredProgram
 from ..working_set.rounds import WorkingSet
-
-_MOST_STEPS = 200  # a run that takes more is better solved afresh
-# The first gap, as a multiple of the objective's size. From a larger one the iterate first strays,
-# and from a smaller one it creeps. Second-order cones need the most room.
-_FIRST_GAP, _FIRST_GAP_WITHOUT_CONES = 5.0, 0.5
-# Rows that the iterates have left behind are sought every so many steps. They leave at most once
-# for each such fall of the gap, and not near the end: leaving disturbs the path.
-_SHRINK_EVERY, _SHRINK_PROGRESS, _LEAST_SHRINK_GAP = 3, 10.0, 1e-4
-_MISPLACED_SHARE = 0.005  # rows are added once the error that they cause is this share of the gap
-# The rows are scanned after every step if a step takes about as long, and otherwise less often.
-# A step costs about as much as scanning this many rows, plus this many for each row that it has.
-_STEP_AS_ROWS, _ROW_AS_ROWS = 150_000, 60
-_CLEAN_SCANS = 2  # after each so many scans in a row that add nothing, wait one step longer
+from ..working_set.tuning import TRACKING
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +48,7 @@ def track(
     Logarithms are replaced by their tangents there, so that the checker sees a cone program.
     """
     whole, objective = rows.whole, Objective(rows.whole.core.c)
-    first_gap = _FIRST_GAP if whole.core.cones.soc else _FIRST_GAP_WITHOUT_CONES
+    first_gap = TRACKING.first_gap if whole.core.cones.soc else TRACKING.first_gap_without_cones
     first_gap *= whole.objective_unit or _objective_size(rows)
     start: Answer | None = rows.unknown_point()
     earlier: Answer | None = None
@@ -85,22 +73,24 @@ def track(
         else:
             return whole, Answer(Claim.FAILED, message="the stepper takes no logarithms")
         steps += claim == Claim.LIMIT
-        if claim == Claim.STALLED or steps >= _MOST_STEPS:
+        if claim == Claim.STALLED or steps >= TRACKING.most_steps:
             claim = Claim.STALLED
             break
         unscanned.append(point := _without_logs(stepper.point, logs))
         if settings.verbose:
             print(f"{steps:3d}  gap {point.gap:.1e} on {len(rows.factored.rows)} rows")
-        work = len(unscanned) * (_STEP_AS_ROWS + _ROW_AS_ROWS * len(rows.factored.rows))
-        is_due = work >= len(whole.rows) and len(unscanned) > clean_scans // _CLEAN_SCANS
+        work = len(unscanned) * (
+            TRACKING.step_as_rows + TRACKING.row_as_rows * len(rows.factored.rows)
+        )
+        is_due = work >= len(whole.rows) and len(unscanned) > clean_scans // TRACKING.clean_scans
         if claim == Claim.SOLVED or is_due:
-            tolerated = 0.0 if claim == Claim.SOLVED else _MISPLACED_SHARE * point.gap
+            tolerated = 0.0 if claim == Claim.SOLVED else TRACKING.misplaced_share * point.gap
             start, unscanned = rows.reselect(unscanned, tolerated), []
             claim, clean_scans = (claim, clean_scans + 1) if start is None else (Claim.LIMIT, 0)
-        if claim == Claim.LIMIT and start is None and steps % _SHRINK_EVERY == 0:
-            worthwhile = _LEAST_SHRINK_GAP * first_gap < point.gap < shrink_gap
+        if claim == Claim.LIMIT and start is None and steps % TRACKING.shrink_every == 0:
+            worthwhile = TRACKING.least_shrink_gap * first_gap < point.gap < shrink_gap
             if earlier and worthwhile and (start := rows.shrink(earlier, point)):
-                shrink_gap = point.gap / _SHRINK_PROGRESS
+                shrink_gap = point.gap / TRACKING.shrink_progress
             earlier = point
     message = "limit reached" if claim == Claim.LIMIT else claim.value
     point, costs = stepper.point, objective.c

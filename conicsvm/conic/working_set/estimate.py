@@ -25,26 +25,7 @@ from ..arrays import Floats, Indices, largest
 from ..factored.program import FactoredProgram
 from ..factored.rows import SampleRows
 from . import wide
-
-_LARGEST_FACTORISATION = 450  # core variables; beyond this conjugate gradients are cheaper
-_HESSIAN_WORK = 1_000_000_000  # multiplications; beyond, a sample is used, which may lack a feature
-_MOST_STEPS = 90  # tall, noisy tables need many, and repay them in the solve
-_PENALTY_GROWTH = 4.0  # small enough that the last minimum is a good start for the next
-# The first penalty lets the rows outweigh P, yet leaves them all active at u = 0.
-_FIRST_PENALTY, _FIRST_WIDTH = 30, 1.5
-# The active set has settled if a mostly full, undamped step changes this share of it, plus 2 rows.
-_SETTLED, _SETTLED_BY_CG, _FULL_STEP = 0.25, 0.1, 0.5
-# Limits on the active rows' mean shortfall, as a share of the largest bound.
-_ROUGH, _SHARP = 0.15, 0.01  # to stop at all; a large program's solve repays a sharp estimate
-_LARGE_CORE = 1000  # variables from which a program counts as large
-_CROWDED = 0.05  # below this, more active rows are accepted, since noisy data never have few
-_TIED = 0.003  # below this, the rows still active lie on the margin, however many they are
-_ACTIVE_PER_VARIABLE, _FEW_ACTIVE = 1.5, 200  # an active set that is cheap to solve on
-_LINE_STEPS, _LINE_TOLERANCE = 20, 0.1  # a rough step needs only a rough line search
-# The damping rises so as to make the next step this long, and falls more slowly than it may rise.
-_SHORT_STEP, _MOST_DAMPING_RISE, _DAMPING_FALL = 0.3, 10.0, 3.0
-_CG_STEPS, _CG_TOLERANCE = 50, 0.07  # likewise, as the next active set changes the Hessian
-_LEAST_PIVOT = 1e-4  # of its diagonal entry; a smaller one has too few digits in single precision
+from .tuning import ESTIMATE
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,15 +62,19 @@ def estimate(program: FactoredProgram, start: Estimate | None, deadline: float) 
     bound = largest(program.at_least) or 1.0
     if start is None:
         typical_row = (float(np.sum(rows.features.sizes**2)) or 1.0) * slacks.row_weight.mean()
-        penalty = _FIRST_PENALTY * largest(core.quadratic_diagonal()) / typical_row
-        penalty = min(penalty, slacks.row_price.min() / bound / _FIRST_WIDTH)
+        penalty = ESTIMATE.first_penalty * largest(core.quadratic_diagonal()) / typical_row
+        penalty = min(penalty, slacks.row_price.min() / bound / ESTIMATE.first_width)
         start = Estimate(np.zeros(program.core_size), penalty)
-    settled = _SETTLED if program.core_size <= _LARGEST_FACTORISATION else _SETTLED_BY_CG
+    settled = (
+        ESTIMATE.settled
+        if program.core_size <= ESTIMATE.largest_factorisation
+        else ESTIMATE.settled_by_cg
+    )
     u, newton = start.u, _Newton(program)
     loss = _SmoothedLoss(program, program.at_least - rows.times(u), start.penalty)
     active, y = loss.active, loss.y
     last_y, from_rows = np.zeros(y.size), np.zeros(u.size)
-    for _ in range(_MOST_STEPS):
+    for _ in range(ESTIMATE.most_steps):
         if perf_counter() > deadline:
             break
         Pu = core.quadratic_times(u)
@@ -105,21 +90,23 @@ def estimate(program: FactoredProgram, start: Estimate | None, deadline: float) 
         count = loss.active.size
         changed = count + active.size - 2 * np.count_nonzero(loss.is_active[active])
         active, y = loss.active, loss.y
-        is_full = (length > _FULL_STEP or not changed) and newton.damping == 1
+        is_full = (length > ESTIMATE.full_step or not changed) and newton.damping == 1
         if is_full and changed <= settled * count + 2:
             if _is_sharp(loss.shortfall[active].sum() / max(count, 1) / bound, count, u.size):
                 break
             # The next step assumes that the same rows stay active at the larger penalty.
-            y[active] *= _PENALTY_GROWTH
-            loss = _SmoothedLoss(program, loss.shortfall, loss.penalty * _PENALTY_GROWTH)
+            y[active] *= ESTIMATE.penalty_growth
+            loss = _SmoothedLoss(program, loss.shortfall, loss.penalty * ESTIMATE.penalty_growth)
     return Estimate(u, loss.penalty) if np.isfinite(u).all() else start
 
 
 def _is_sharp(shortfall: float, active: int, variables: int) -> bool:
     """Whether to stop, given the active rows' relative mean shortfall and their number."""
-    few = max(_ACTIVE_PER_VARIABLE * variables, _FEW_ACTIVE)
-    limit = _ROUGH if variables < _LARGE_CORE else _SHARP
-    return shortfall < _TIED or (shortfall < limit and active * min(1, shortfall / _CROWDED) < few)
+    few = max(ESTIMATE.active_per_variable * variables, ESTIMATE.few_active)
+    limit = ESTIMATE.rough if variables < ESTIMATE.large_core else ESTIMATE.sharp
+    return shortfall < ESTIMATE.tied or (
+        shortfall < limit and active * min(1, shortfall / ESTIMATE.crowded) < few
+    )
 
 
 class _SmoothedLoss:
@@ -143,10 +130,10 @@ class _SmoothedLoss:
         unclipped = self.penalty * weight * self.shortfall[moving]
         rate, limit = self.penalty * weight * change, self._price[moving] * weight
         low, high, length = 0.0, 1.0, 1.0
-        for _ in range(_LINE_STEPS):
+        for _ in range(ESTIMATE.line_steps):
             y = np.minimum(np.maximum(unclipped - length * rate, 0.0), limit)
             slope = length * curvature - decrease + (first - y) @ change
-            if abs(slope) < _LINE_TOLERANCE * decrease or (slope < 0 and length == 1.0):
+            if abs(slope) < ESTIMATE.line_tolerance * decrease or (slope < 0 and length == 1.0):
                 break
             low, high = (length, high) if slope < 0 else (low, length)
             length -= float(slope / (curvature + (rate * ((y > 0) & (y < limit))) @ change))
@@ -162,18 +149,22 @@ class _Newton:
         diagonal, self.damping = program.core.quadratic_diagonal(), 1.0
         self._free, self._curvature = diagonal == 0, largest(diagonal)
         width, templates = self._rows.features.shape[1], len(self._rows.templates)
-        self._per_template = max(2 * width, _HESSIAN_WORK // (templates * (1 + width) ** 2))
+        self._per_template = max(2 * width, ESTIMATE.hessian_work // (templates * (1 + width) ** 2))
         self._P = (
-            sparse.coo_array(program.core.P) if diagonal.size <= _LARGEST_FACTORISATION else None
+            sparse.coo_array(program.core.P)
+            if diagonal.size <= ESTIMATE.largest_factorisation
+            else None
         )
         self._hessian = np.empty((0, 0) if self._P is None else self._P.shape, np.float32)
 
     def adapt(self, length: float) -> None:
         """Change the damping after a step of this length."""
-        if length < _SHORT_STEP:
-            self.damping *= _SHORT_STEP / max(length, _SHORT_STEP / _MOST_DAMPING_RISE)
+        if length < ESTIMATE.short_step:
+            self.damping *= ESTIMATE.short_step / max(
+                length, ESTIMATE.short_step / ESTIMATE.most_damping_rise
+            )
         else:
-            self.damping = max(self.damping / _DAMPING_FALL, 1.0)
+            self.damping = max(self.damping / ESTIMATE.damping_fall, 1.0)
 
     def step(self, penalty: float, active: Indices, descent: Floats) -> Floats:
         """The step for the Hessian of the `active` rows."""
@@ -192,7 +183,10 @@ class _Newton:
             factor, step, failed = solve(hessian.T, descent, lower=True)
             if hessian.dtype == np.float64:
                 return np.zeros(ridge.size) if failed else np.asarray(step)
-            if not failed and (factor.diagonal() ** 2 > _LEAST_PIVOT * hessian.diagonal()).all():
+            if (
+                not failed
+                and (factor.diagonal() ** 2 > ESTIMATE.least_pivot * hessian.diagonal()).all()
+            ):
                 return np.asarray(step, dtype=float)
             self._hessian = np.empty(hessian.shape)
 
@@ -206,4 +200,6 @@ class _Newton:
             return self.damping * self._core.quadratic_times(v) + from_rows + ridge * v
 
         hessian = LinearOperator((ridge.size, ridge.size), times, dtype=float)
-        return np.asarray(cg(hessian, descent, rtol=_CG_TOLERANCE, maxiter=_CG_STEPS)[0])
+        return np.asarray(
+            cg(hessian, descent, rtol=ESTIMATE.cg_tolerance, maxiter=ESTIMATE.cg_steps)[0]
+        )

@@ -14,42 +14,7 @@ from . import wide
 from .estimate import Estimate, can_estimate, estimate, multipliers
 from .relaxation import Relaxation
 from .selection import Selection, shortfalls
-
-# These numbers were chosen by counting solves, iterations and rows on the speed benchmark's sets.
-_FEW_ROWS = 400  # choosing among fewer rows than this costs more than it saves
-# A backend that keeps rows factored gets them all up to this many, while rows × features² is small.
-_FEW_FACTORED_ROWS, _CHEAP_WORK = 2200, 3_000_000
-_NOISE = 1e-3  # of tol: a shortfall too small for the checker to mind
-_RAY_NOISE = 1e-12  # of a ray's largest shortfall: rounding error
-_ITERATE_NOISE = 1e-10  # the same for an iterate, whose rows are of size 1
-
-# A large program is first estimated on a sample of its rows.
-_SAMPLE_ROWS = 4000  # the least size of that sample
-_SAMPLE_PER_ACTIVE = 8  # it needs many more rows than bind, or it overfits
-_THINNING, _WORTH_SAMPLING = 12, 5  # each sample is at most and at least this many times smaller
-_ESTIMATE_ROUNDS = 4  # on the rows near the hinge; more would cost as much as all the rows
-_NOISY_SHARE = 0.1  # of the rows; with more inside the hinge, too many cross it to leave any out
-
-# From a guess, the estimate first smooths a hinge over this width, or hard rows over that.
-_GUESS_WIDTH, _GUESS_SHORTFALL = 0.2, 0.05
-
-# A working set has more rows than should bind, because a missed row costs further iterations.
-_BLIND_SEED = 10  # times the rows expected to bind, with no guess
-_GUESS_SEED = 1.35  # the same around a guess or an iterate
-_PER_ACTIVE, _EXTRA_ROWS = 1.25, 150  # from an estimate: per active row, and in any case
-_PER_FIRST_ACTIVE, _FIRST_ACTIVE = 0.35, 500  # more for the first so many, since they are cheap
-_PER_MERGED = 0.03  # noisy data crowd the hinge, so each merged row asks for more kept ones
-_GUESS_PER_MERGED = 0.3  # a guess places the hinge less well than an estimate
-_GUESS_MOST_ADDED = 30  # times the rows expected; with too few, an iterate strays on tall data
-_PER_MISPLACED = 0.3  # many misplaced rows show that the hinge is moving fast
-# Categorical data put thousands of rows exactly on the hinge, and in the end all are needed.
-_TIE, _MOST_TIED = 1e-3, 30  # the shortfall that counts as none; the most rows per row expected
-_WIDE_SEED, _NEAR_HINGE = 1500, 0.03  # on wide data few rows bind, so count those near the hinge
-
-# A working set shrinks if it has this many rows, this many for each that should bind, and this
-# share of them can go. A smaller gain would not repay the steps that the disturbance costs.
-_MANY_ROWS, _MANY_PER_ACTIVE, _WORTH_RELEASING = 20_000, 3, 0.4
-_CLEARANCE = 5.0, 50.0  # as in `Relaxation.far_rows`; a row that must come back costs several steps
+from .tuning import SIZE
 
 
 class WorkingSet:
@@ -81,10 +46,11 @@ class WorkingSet:
             return
         self.whole, rows, expected_active = whole, whole.rows, _expected_active(whole)
         self.is_from_guess = whole.guess is not None
-        few = _FEW_ROWS
+        few = SIZE.few_rows
         if cheap_rows:
             few = max(
-                few, min(_FEW_FACTORED_ROWS, _CHEAP_WORK // (1 + rows.features.shape[1] ** 2))
+                few,
+                min(SIZE.few_factored_rows, SIZE.cheap_work // (1 + rows.features.shape[1] ** 2)),
             )
         if not enabled or len(rows) <= few:
             self.program = replace(whole, rows=SampleRows.of(rows.gather()))
@@ -95,19 +61,22 @@ class WorkingSet:
         self._selection = Selection(whole)
         if whole.guess is None:
             self._selection.keep(
-                rows.thinned(1 + _BLIND_SEED * expected_active // len(rows.templates))[0]
+                rows.thinned(1 + SIZE.blind_seed * expected_active // len(rows.templates))[0]
             )
         else:
-            shortfall, count = shortfalls(whole, whole.guess), int(_GUESS_SEED * expected_active)
-            tied = np.count_nonzero(np.abs(shortfall) < _TIE)
-            count = max(count, min(int(_PER_ACTIVE * tied), _MOST_TIED * count))
-            if count > _WIDE_SEED:
-                near = int(np.count_nonzero(np.abs(shortfall) < _NEAR_HINGE))
-                count = min(count, 2 * (near + _EXTRA_ROWS))
+            shortfall, count = (
+                shortfalls(whole, whole.guess),
+                int(SIZE.guess_seed * expected_active),
+            )
+            tied = np.count_nonzero(np.abs(shortfall) < SIZE.tie)
+            count = max(count, min(int(SIZE.per_active * tied), SIZE.most_tied * count))
+            if count > SIZE.wide_seed:
+                near = int(np.count_nonzero(np.abs(shortfall) < SIZE.near_hinge))
+                count = min(count, 2 * (near + SIZE.extra_rows))
             if (few_rows := wide.first_rows(whole, shortfall)) is not None:
                 self._is_wide, count = True, few_rows
-            per_merged = 0.0 if self._is_wide else _GUESS_PER_MERGED
-            self._selection.seed(shortfall, count, per_merged, most_added=_GUESS_MOST_ADDED)
+            per_merged = 0.0 if self._is_wide else SIZE.guess_per_merged
+            self._selection.seed(shortfall, count, per_merged, most_added=SIZE.guess_most_added)
         self._relax()
 
     def _seed_by_estimate(self, deadline: float) -> None:
@@ -115,11 +84,13 @@ class WorkingSet:
         self.is_from_guess, self.seen = False, [rough.u]
         self.whole = whole = replace(self.whole, guess=rough.u)
         y, active = multipliers(whole, shortfall, rough.penalty)
-        active = min(active, _BLIND_SEED * _expected_active(whole))
+        active = min(active, SIZE.blind_seed * _expected_active(whole))
         self._selection = Selection(whole)
-        count = int(_PER_ACTIVE * active + _PER_FIRST_ACTIVE * min(active, _FIRST_ACTIVE))
+        count = int(
+            SIZE.per_active * active + SIZE.per_first_active * min(active, SIZE.first_active)
+        )
         self._selection.seed(
-            shortfall, count + _EXTRA_ROWS, _PER_MERGED, _hinge_width(whole, rough)
+            shortfall, count + SIZE.extra_rows, SIZE.per_merged, _hinge_width(whole, rough)
         )
         self.start = self._relax().near(rough.u, np.zeros(whole.core.b.size), y)
 
@@ -147,18 +118,20 @@ class WorkingSet:
             return None
         whole = self.whole
         shortfall = shortfalls(whole, latest.x[: whole.core_size])
-        wrong = self._selection.misplaced(shortfall, _ITERATE_NOISE)
+        wrong = self._selection.misplaced(shortfall, SIZE.iterate_noise)
         cost = float(np.abs(shortfall[wrong]) @ old.likely_multipliers(wrong, latest.y))
         if not wrong.size or cost < tolerated:
             return None
         count = int(
-            _GUESS_SEED * _expected_active(whole)
-            + _PER_MISPLACED * min(wrong.size, len(old.program.rows))
+            SIZE.guess_seed * _expected_active(whole)
+            + SIZE.per_misplaced * min(wrong.size, len(old.program.rows))
         )
         if self._is_wide:
             self._selection.keep_next(shortfall, *wide.added_rows(old.program, wrong.size))
         else:
-            self._selection.seed(shortfall, count, _GUESS_PER_MERGED, most_added=_GUESS_MOST_ADDED)
+            self._selection.seed(
+                shortfall, count, SIZE.guess_per_merged, most_added=SIZE.guess_most_added
+            )
             if wrong.size < count:
                 self._selection.keep(wrong)
         resumed = next((each for each in reversed(iterates) if each.gap >= cost), iterates[0])
@@ -170,13 +143,13 @@ class WorkingSet:
         Returns the point to go on from.
         """
         old, whole = self._relaxation, self.whole
-        many = max(_MANY_ROWS, _MANY_PER_ACTIVE * _expected_active(whole))
-        worth, count = _WORTH_RELEASING, int(_GUESS_SEED * _expected_active(whole))
+        many = max(SIZE.many_rows, SIZE.many_per_active * _expected_active(whole))
+        worth, count = SIZE.worth_releasing, int(SIZE.guess_seed * _expected_active(whole))
         if self._is_wide:
             many, worth, count = 0, wide.WORTH_RELEASING, 0
         if old is None or latest.x is None or len(old.program.rows) < many:
             return None
-        far = old.far_rows(earlier, latest, *(wide.CLEARANCE if self._is_wide else _CLEARANCE))
+        far = old.far_rows(earlier, latest, *(wide.CLEARANCE if self._is_wide else SIZE.clearance))
         if far.size < worth * len(old.program.rows):
             return None
         self._selection.release(far)
@@ -198,7 +171,7 @@ class WorkingSet:
         shortfall, is_ray = self._scan(answer.claim, answer.x), answer.claim == Claim.UNBOUNDED
         if shortfall is None or answer.claim == Claim.LIMIT:
             return relaxation.lift(answer, shortfall)
-        noise = _RAY_NOISE * largest(shortfall) if is_ray else _NOISE * tol
+        noise = SIZE.ray_noise * largest(shortfall) if is_ray else SIZE.noise * tol
         if not self._selection.grow(shortfall, noise, _expected_active(self.whole)):
             return relaxation.lift(answer, shortfall)
         core_y, row_y, _ = relaxation.program.split(answer.y)
@@ -229,18 +202,21 @@ def rough_solution(program: FactoredProgram, deadline: float = np.inf) -> tuple[
     Merged rows pull on the weights with no hinge to stop them, so where they are many, or that does
     not settle, it looks at all the rows.
     """
-    rows, size = program.rows, max(_SAMPLE_ROWS, _SAMPLE_PER_ACTIVE * _expected_active(program))
+    rows, size = (
+        program.rows,
+        max(SIZE.sample_rows, SIZE.sample_per_active * _expected_active(program)),
+    )
     rough = _at_guess(program) if program.guess is not None and program.guess.any() else None
-    if len(rows) <= _WORTH_SAMPLING * size:
+    if len(rows) <= SIZE.worth_sampling * size:
         rough = estimate(program, rough, deadline)
         return rough, shortfalls(program, rough.u)
     if rough is None:
-        rough, _ = rough_solution(_sample(program, max(size, len(rows) // _THINNING)), deadline)
+        rough, _ = rough_solution(_sample(program, max(size, len(rows) // SIZE.thinning)), deadline)
     selection, shortfall, start = Selection(program), shortfalls(program, rough.u), rough
     is_soft = bool(len(program.slacks))
-    if not is_soft or np.count_nonzero(shortfall > 0) < _NOISY_SHARE * len(rows):
+    if not is_soft or np.count_nonzero(shortfall > 0) < SIZE.noisy_share * len(rows):
         selection.seed(shortfall, size, 1.0, _hinge_width(program, rough))
-        for _ in range(_ESTIMATE_ROUNDS):
+        for _ in range(SIZE.estimate_rounds):
             rough = estimate(selection.relaxation().program, rough, deadline)
             shortfall = shortfalls(program, rough.u)
             if not selection.grow(shortfall, 0.0, size, tolerated=_expected_active(program) // 4):
@@ -262,7 +238,7 @@ def _at_guess(program: FactoredProgram) -> Estimate:
         _expected_active(program) * slacks.row_weight.mean() * (largest(program.at_least) or 1.0)
     )
     return Estimate(
-        u, float(min(typical / _GUESS_SHORTFALL, slacks.row_price.min() / _GUESS_WIDTH))
+        u, float(min(typical / SIZE.guess_shortfall, slacks.row_price.min() / SIZE.guess_width))
     )
 
 

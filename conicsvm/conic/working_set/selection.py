@@ -7,15 +7,7 @@ import numpy as np
 from ..arrays import Floats, Indices
 from ..factored.program import FactoredProgram
 from .relaxation import Relaxation
-
-_DROPPED, _KEPT, _MERGED = 0, 1, 2
-_PER_WRONG, _EXTRA_ROWS = 3, 100  # nearly misplaced rows are added too, to save a further round
-# Where thousands of rows tie at the optimum, each round finds only a few more. So after this many
-# rounds the set doubles.
-_MANY_ROUNDS = 6
-_COSTLY_ROWS = 1000  # from here the factorisation outweighs the rest of a round
-_GROWTH = 2  # rows added per row kept, at most: a poor point misplaces many that will not bind
-_EVEN_PART = 4  # one row in this many is shared evenly among templates, so that none is left out
+from .tuning import GROWTH
 
 
 def shortfalls(program: FactoredProgram, u: Floats) -> Floats:
@@ -35,18 +27,18 @@ class Selection:
         """The program on the selected rows."""
         state, slacks = self._state, self._program.slacks
         if slacks.any_shared:  # a merged row gives up its slack, so no kept row may share it
-            wanted = slacks.spread(slacks.collect((state == _KEPT).astype(float))) > 0
-            state[wanted & (state == _MERGED)] = _KEPT
-        kept, merged = (np.flatnonzero(state == each) for each in (_KEPT, _MERGED))
+            wanted = slacks.spread(slacks.collect((state == GROWTH.kept).astype(float))) > 0
+            state[wanted & (state == GROWTH.merged)] = GROWTH.kept
+        kept, merged = (np.flatnonzero(state == each) for each in (GROWTH.kept, GROWTH.merged))
         return Relaxation(self._program, kept, merged)
 
     def keep(self, rows: Indices) -> None:
         """Keep the given rows."""
-        self._state[rows] = _KEPT
+        self._state[rows] = GROWTH.kept
 
     def release(self, rows: Indices) -> None:
         """Stop keeping the given rows."""
-        self._state[rows] = _DROPPED
+        self._state[rows] = GROWTH.dropped
 
     def seed(
         self,
@@ -67,8 +59,8 @@ class Selection:
             if slacks.any_shared:  # of the rows that share a slack, merge only the worst
                 inside = inside[np.argsort(-shortfall[inside])]
                 inside = inside[np.unique(slacks.of_row[inside], return_index=True)[1]]
-            self._state[self._state == _MERGED] = _DROPPED
-            self._state[inside[self._state[inside] != _KEPT]] = _MERGED
+            self._state[self._state == GROWTH.merged] = GROWTH.dropped
+            self._state[inside[self._state[inside] != GROWTH.kept]] = GROWTH.merged
             count += int(min(per_merged * inside.size, most_added * max(count, 1)))
         shortfall = self._beyond_shared_slacks(shortfall)
 
@@ -78,7 +70,7 @@ class Selection:
             beyond = np.maximum(-shortfall[run], shortfall[run] - width[run])
             soft = self._program.slacks.of_row[run] >= 0
             return np.where(
-                soft if not slacks.any_shared else self._state[run] == _MERGED,
+                soft if not slacks.any_shared else self._state[run] == GROWTH.merged,
                 beyond,
                 -shortfall[run],
             )
@@ -90,8 +82,8 @@ class Selection:
         state, shortfall = self._state, self._beyond_shared_slacks(shortfall)
 
         def distance(run: slice) -> Floats:
-            room = np.where(state[run] == _MERGED, shortfall[run], -shortfall[run])
-            room[state[run] == _KEPT] = np.inf
+            room = np.where(state[run] == GROWTH.merged, shortfall[run], -shortfall[run])
+            room[state[run] == GROWTH.kept] = np.inf
             return room
 
         self._keep_nearest(distance, count, most)
@@ -99,9 +91,9 @@ class Selection:
     def misplaced(self, shortfall: Floats, noise: float) -> Indices:
         """The dropped rows that need a slack, and the merged rows that need none."""
         state, shortfall = self._state, self._beyond_shared_slacks(shortfall)
-        wrong = (shortfall > noise) & (state == _DROPPED)
+        wrong = (shortfall > noise) & (state == GROWTH.dropped)
         if len(self._program.slacks):
-            wrong |= (shortfall < -noise) & (state == _MERGED)
+            wrong |= (shortfall < -noise) & (state == GROWTH.merged)
         return np.flatnonzero(wrong)
 
     def grow(
@@ -111,13 +103,17 @@ class Selection:
         if (wrong := self.misplaced(shortfall, noise).size) <= tolerated:
             return False
         state = self._state
-        kept = np.diff(np.searchsorted(np.flatnonzero(state == _KEPT), self._program.rows.starts))
+        kept = np.diff(
+            np.searchsorted(np.flatnonzero(state == GROWTH.kept), self._program.rows.starts)
+        )
         # With fewer rows than variables, a solve costs the cube of the rows, so add fewer.
-        per_wrong = 1 if _COSTLY_ROWS < kept.sum() < self._program.core_size else _PER_WRONG
-        count = per_wrong * int(wrong) + min(expected_active // 4, _EXTRA_ROWS)
-        count = min(count, _GROWTH * max(int(kept.sum()), expected_active))
+        per_wrong = (
+            1 if GROWTH.costly_rows < kept.sum() < self._program.core_size else GROWTH.per_wrong
+        )
+        count = per_wrong * int(wrong) + min(expected_active // 4, GROWTH.extra_rows)
+        count = min(count, GROWTH.growth * max(int(kept.sum()), expected_active))
         self._rounds += 1
-        if self._rounds > _MANY_ROUNDS:
+        if self._rounds > GROWTH.many_rounds:
             count = max(count, int(kept.sum()))
         # A template with few kept rows can have very many violated, of which a few will do.
         self.keep_next(shortfall, count, kept + expected_active)
@@ -127,14 +123,14 @@ class Selection:
         """The shortfalls, less for dropped rows the slack that the selected rows need anyway."""
         if not (slacks := self._program.slacks).any_shared:
             return shortfall
-        dropped = self._state == _DROPPED
+        dropped = self._state == GROWTH.dropped
         needed = slacks.spread(slacks.needed(np.where(dropped, 0.0, shortfall)))
         return np.where(dropped, shortfall - needed, shortfall)
 
     def _keep_nearest(self, distance: Callable[[slice], Floats], count: int, most: Indices) -> None:
         """Keep the `count` least distant rows: some of each template, up to its `most`."""
         rows = self._program.rows
-        quota = round(count / (_EVEN_PART * len(rows.templates)))
+        quota = round(count / (GROWTH.even_part * len(rows.templates)))
         lengths = rows.features.lengths
         candidates, distances = [], []
         for template, run in rows.runs():

@@ -25,23 +25,11 @@ from ..margins import MeasuredClassifier
 from .bargain import GAIN_OFFSET, SETTLED, BargainProblem
 from .floor_program import FloorProgram
 from .imb import MOST_STEPS, widen
+from .tuning import ROUNDS
 
-# The damping falls by this factor after a full or negligible step, and rises by it after any other.
-# Below the least, a solver's error would decide the scales.
-_FIRST_DAMPING, _LEAST_DAMPING, _DAMPING_FACTOR = 0.1, 1e-3, 4.0
-_MOST_TRIES = 5  # programs that find nothing better, after which the solver's error is to blame
-_LIGHT_DAMPING = 0.025  # a larger one shortens the step, which then understates the distance
-_LEAST_SIGMA = 0.1  # of a pair's current σ; the linearisation means nothing further out
-# At (O) every γ is 0, from where Newton's method only doubles it. So this γ is assumed at first.
-_FIRST_GAIN = 0.05
 # A round that can be steered stops at this share of Σ ω as its gap. That is well within what counts
 # as settled, and the last digits would take most of its steps.
 _HELD_GAP = SETTLED / 20
-_GAP_FACTOR = 10.0  # by which it falls when a round finds nothing better, as it may hide the gain
-_UNIT_GAIN = 0.01  # the gap is judged against what this gain in every margin is worth
-_STEP_LENGTHS = 1.0, 0.5, 0.25, 0.1, 0.03
-_MOST_POLISHES = 2  # after these, only a round's own multipliers can give the proof
-_POLISH_GAIN = 3e-3  # in ω·γ; a polish that gains more shows that the bargain had not settled
 
 
 def iterate_to_bargain(
@@ -60,19 +48,21 @@ class _Rounds:
     def __init__(self, problem: BargainProblem, guess: MeasuredClassifier | None) -> None:
         self._problem, self._bargain = problem, problem.bargain.with_room()
         # What another route has left to do is mostly a change of scale, which damping resists.
-        self._damping = _LEAST_DAMPING if problem.incumbent else _FIRST_DAMPING
+        self._damping = ROUNDS.least_damping if problem.incumbent else ROUNDS.first_damping
         self._may_steer = True
-        self._polishes_left = _MOST_POLISHES
+        self._polishes_left = ROUNDS.most_polishes
         self._held_gap = _HELD_GAP * float(problem.bargain.weights.sum())
         # A guess need not meet the constraints, so it never becomes the current classifier.
         self._guess = None if problem.incumbent else problem.adopted(guess)
         near = problem.incumbent or self._guess
-        self._offset = GAIN_OFFSET if near and near.meets(problem.bargain.floors) else _FIRST_GAIN
+        self._offset = (
+            GAIN_OFFSET if near and near.meets(problem.bargain.floors) else ROUNDS.first_gain
+        )
 
     def take(self, solver: Solver, current: MeasuredClassifier) -> Round[MeasuredClassifier]:
         """A better classifier, or the proof that this one is the bargaining point."""
         problem, bargain = self._problem, self._bargain
-        for _ in range(_MOST_TRIES):
+        for _ in range(ROUNDS.most_tries):
             near, self._guess = self._guess or current, None
             program = self._formulate(near)
             solution = self._run(solver, program.formulation.program)
@@ -86,21 +76,23 @@ class _Rounds:
             # A solution shows how far there is to go only if it is at least that accurate.
             is_accurate = solution.kkt.worst <= SETTLED
             error = bargain.error(near.margins, bargain.slopes(program.margins(solution)))
-            is_settled = is_accurate and error * max(self._damping / _LIGHT_DAMPING, 1.0) <= 1
-            factor = 1 / _DAMPING_FACTOR if length == 1 or error <= 1 else _DAMPING_FACTOR
-            self._damping = max(self._damping * factor, _LEAST_DAMPING)
+            is_settled = is_accurate and error * max(self._damping / ROUNDS.light_damping, 1.0) <= 1
+            factor = (
+                1 / ROUNDS.damping_factor if length == 1 or error <= 1 else ROUNDS.damping_factor
+            )
+            self._damping = max(self._damping * factor, ROUNDS.least_damping)
             self._may_steer &= is_accurate
             if is_settled and self._polishes_left and (near is current or length == 1):
                 return self._polish(solver, better or current)
             if better or solver.exhausted:
                 break
-            self._held_gap /= _GAP_FACTOR
+            self._held_gap /= ROUNDS.gap_factor
         return Round(solution, better)
 
     def _formulate(self, near: MeasuredClassifier) -> FloorProgram:
         problem, bargain, counted = self._problem, self._bargain, self._bargain.counted
         program = FloorProgram(
-            problem.data, near, bargain.floors, problem.restriction, _LEAST_SIGMA
+            problem.data, near, bargain.floors, problem.restriction, ROUNDS.least_sigma
         )
         assembler, gains = program.formulation.assembler, bargain.log_gains(near.margins)
         x = gains[counted] + self._offset
@@ -112,7 +104,9 @@ class _Rounds:
         sizes, weights = np.sqrt(np.minimum(x, 1.0)), bargain.weights[counted]
         tails = Affine.stack([np.sqrt(2), moves]) * sizes[:, None]
         assembler.require_rotated(tails, e * sizes, (1 + z / 2) * sizes)
-        assembler.minimize(2 * weights * e, unit=counted.size + _UNIT_GAIN * (weights / x).sum())
+        assembler.minimize(
+            2 * weights * e, unit=counted.size + ROUNDS.unit_gain * (weights / x).sum()
+        )
         return program
 
     def _run(self, solver: Solver, program: FactoredProgram) -> Solution:
@@ -132,7 +126,7 @@ class _Rounds:
         """
         bargain, start, end = self._bargain, current.classifier, target.classifier
         best, best_length, best_gain = None, 0.0, 0.0
-        for length in _STEP_LENGTHS:
+        for length in ROUNDS.step_lengths:
             coef = start.coef + length * (end.coef - start.coef)
             intercept = start.intercept + length * (end.intercept - start.intercept)
             blend = replace(end, coef=coef, intercept=intercept)
@@ -166,6 +160,7 @@ class _Rounds:
         if not polished.meets(problem.bargain.floors):
             return Round(result, point)
         is_last = bool(
-            result.status == Status.OPTIMAL and (bargain.weights * gains).max() <= _POLISH_GAIN
+            result.status == Status.OPTIMAL
+            and (bargain.weights * gains).max() <= ROUNDS.polish_gain
         )
         return Round(result, polished, is_last)

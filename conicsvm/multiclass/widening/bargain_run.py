@@ -26,19 +26,7 @@ from ...models.sequence import Round
 from ..margins import MeasuredClassifier
 from .bargain import GAIN_OFFSET, BargainProblem
 from .floor_program import FOLLOW_GAP, LEAST_SIGMA, FloorProgram, HeldGap
-
-# κ/ω. At a γ of a few percent the slopes are then 1, the size that a run's first gap assumes.
-_SCALE = 0.03
-_DRIFT_SHARE = 0.6  # of the tolerances; the rest is left for the gap
-# Once the gap per pair is this small, the tangent is taken ahead of the iterate by a share of each
-# pair's last change of scale, up to this much. That shortens the creep.
-_NEAR_GAP, _MOST_AHEAD = 0.01, 0.3
-# The share starts here, and grows by this much, up to 1, while the iterate overtakes the tangent.
-_FIRST_MOMENTUM, _MOMENTUM_GROWTH = 0.6, 0.05
-# In one step an iterate moves along the cones' curved boundary by about the root of its gap. So the
-# gap is held at this multiple of Σ κ · ahead², but it never more than doubles.
-_GAP_PER_MOVE = 10.0
-_PATIENCE = 70  # steps; by then, the rounds that follow are the quicker way
+from .tuning import RUN
 
 
 def steer_to_bargain(
@@ -53,7 +41,7 @@ def steer_to_bargain(
     if point is None or not point.meets(problem.bargain.floors):
         return Round(solution)
     certificate = run.program.certificate(solution)
-    if problem.is_solved(point, certificate, _SCALE):
+    if problem.is_solved(point, certificate, RUN.scale):
         return Round(replace(solution, status=Status.OPTIMAL, reason=""), point, last=True)
     return Round(solution, point)
 
@@ -63,11 +51,11 @@ class _Run:
 
     def __init__(self, problem: BargainProblem, guess: MeasuredClassifier | None) -> None:
         self._bargain = bargain = problem.bargain.with_room()
-        self._kappa, self._held_gap, self._steps = _SCALE * bargain.weights, HeldGap(), 0
-        self._momentum, self._ahead = _FIRST_MOMENTUM, np.zeros(self._kappa.size)
+        self._kappa, self._held_gap, self._steps = RUN.scale * bargain.weights, HeldGap(), 0
+        self._momentum, self._ahead = RUN.first_momentum, np.zeros(self._kappa.size)
         start = problem.adopted(guess) or problem.base
         # A guess's tangent is better than that of an iterate which is still far from the front.
-        self._follow_gap = FOLLOW_GAP if start is problem.base else _NEAR_GAP
+        self._follow_gap = FOLLOW_GAP if start is problem.base else RUN.near_gap
         self.program = program = FloorProgram(
             problem.data, start, bargain.floors, problem.restriction, LEAST_SIGMA
         )
@@ -88,9 +76,9 @@ class _Run:
         """The log of the factor by which each pair's scale is expected to change next."""
         change = np.log(sigma / self._last_sigma)
         has_overtaken = (change - self._ahead) @ change > 0
-        grown = min(self._momentum + _MOMENTUM_GROWTH, 1.0)
-        self._momentum = grown if has_overtaken else _FIRST_MOMENTUM
-        self._ahead = np.clip(self._momentum * change, -_MOST_AHEAD, _MOST_AHEAD)
+        grown = min(self._momentum + RUN.momentum_growth, 1.0)
+        self._momentum = grown if has_overtaken else RUN.first_momentum
+        self._ahead = np.clip(self._momentum * change, -RUN.most_ahead, RUN.most_ahead)
         return self._ahead
 
     def objective(self, u: Floats, gap: float) -> Objective:
@@ -99,17 +87,17 @@ class _Run:
         sigma = np.maximum(program.sigma.value(u), LEAST_SIGMA)
         t = np.clip(program.t.value(u), LEAST_SIGMA**2, sigma)
         x, margins = np.log(sigma / t) + GAIN_OFFSET, bargain.floors * sigma / t
-        slopes = _SCALE * bargain.provable_slopes(margins)
+        slopes = RUN.scale * bargain.provable_slopes(margins)
         prices = program.excess_prices(slopes, sigma, margins, bargain.counted)
         self._steps, held_gap = self._steps + 1, self._held_gap.update(prices, sigma)
-        if gap < self._follow_gap * sigma.size and self._steps < _PATIENCE:
+        if gap < self._follow_gap * sigma.size and self._steps < RUN.patience:
             excess = np.abs(sigma * self._sigma_cost + t * self._t_cost - kappa)
             normal = -kappa / np.expm1(-x) - sigma * self._sigma_cost
-            error = max((prices @ excess).max(), bargain.error(margins, normal / _SCALE))
-            if error > _DRIFT_SHARE:
-                ahead = self._look_ahead(sigma) * (gap < _NEAR_GAP * sigma.size)
+            error = max((prices @ excess).max(), bargain.error(margins, normal / RUN.scale))
+            if error > RUN.drift_share:
+                ahead = self._look_ahead(sigma) * (gap < RUN.near_gap * sigma.size)
                 self._take_tangent(sigma * np.exp(ahead), t * np.exp(ahead))
-                held_gap = max(held_gap, min(_GAP_PER_MOVE * float(kappa @ ahead**2), 2 * gap))
+                held_gap = max(held_gap, min(RUN.gap_per_move * float(kappa @ ahead**2), 2 * gap))
         self._last_sigma = sigma
         c = np.zeros(u.size)
         c[program.sigma.variable], c[program.t.variable] = self._sigma_cost, self._t_cost

@@ -12,11 +12,7 @@ from ..margins import MeasuredClassifier
 from .bargain import BargainProblem
 from .certificate import Certificate, is_certified
 from .reweighting import Reweighting
-
-_MOST_RUNS = 4  # each asks for ten times the accuracy of the last
-# The search for the best split of the multipliers: its steps, its momentum, and the factors by
-# which a stiffness may change in one step and in all. Beyond those the metric loses its digits.
-_MOST_SPLITS, _SPLIT_MOMENTUM, _SPLIT_STEP, _SPLIT_RANGE = 100, 0.8, (0.3, 2.0), (1e-4, 1e2)
+from .tuning import PROOF
 
 
 def sweep_to_bargain(
@@ -32,7 +28,7 @@ def sweep_to_bargain(
     if not solver.sweeps(program := run.formulation.program):
         return None
     start, steering = run.start()
-    for _ in range(_MOST_RUNS):
+    for _ in range(PROOF.most_runs):
         solution = solver.follow(program, steering, start)
         point = run.formulation.measure(solution, problem.base.budgets)
         point = point if point and (point.margins > 0).all() else None
@@ -104,14 +100,16 @@ class _Run:
         velocity, unknown = np.zeros(floors.size), np.full(floors.size, np.inf)
         found = Certificate.of(formulation, solution, self._sigma, unknown, program)
         allowed = np.maximum(found.w * np.where(counted, point.margins, floors), 0.0)
-        for _ in range(_MOST_SPLITS):
+        for _ in range(PROOF.most_splits):
             inverse = np.linalg.inv(steering.metric(stiffness))
             u = stiffness * steering.norms(inverse @ gram @ inverse)
             found = replace(found, u=u * formulation.unit / formulation.sigma_units)
             if is_certified(point, floors, counted, [found]):
                 break
-            move = np.log(np.nan_to_num(allowed / found.u, nan=1.0).clip(*_SPLIT_STEP))
-            velocity = move + _SPLIT_MOMENTUM * velocity * (steering.normal @ (move * velocity) > 0)
+            move = np.log(np.nan_to_num(allowed / found.u, nan=1.0).clip(*PROOF.split_step))
+            velocity = move + PROOF.split_momentum * velocity * (
+                steering.normal @ (move * velocity) > 0
+            )
             change = stiffness * np.exp(velocity) / steering.stiffness
-            stiffness = steering.stiffness * change.clip(*_SPLIT_RANGE)
+            stiffness = steering.stiffness * change.clip(*PROOF.split_range)
         return found

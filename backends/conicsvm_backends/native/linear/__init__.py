@@ -13,17 +13,12 @@ from conicsvm.conic.arrays import Floats
 from conicsvm.conic.runtime.memory import require_memory
 
 from ..scaling import Scaling
+from ..tuning import FACTORISATION
 from .augmented import Augmented
 from .column_space import ColumnSpace
 from .reduction import Reduction
 from .row_space import RowSpace
 from .separable import Separable
-
-_LARGEST_EXPANSION = 200_000  # entries; beyond this sparse LU is too slow to be a remedy
-_MOST_LU_ROWS = 5000  # the same limit, on rows
-_LARGEST_DENSE_CORE = 500  # variables; a larger program without sample rows is likely sparse
-_WIDE, _ROW_SHARE = 250, 0.9  # RowSpace has more overhead, so it needs a large system to shrink
-_SEPARABLE_SHARE = 0.4  # of the weights; with more rows, BᵀB costs more than the weights' factor
 
 
 class NewtonSystem(Protocol):
@@ -46,21 +41,25 @@ def fastest_system(program: FactoredProgram) -> NewtonSystem:
         side = max(columns, int(cones.block_sizes.max()))
         require_memory(5 * side**2, f"A dense matrix of {side:,} rows", advice)
         return ColumnSpace(program)
-    if not len(program.rows) and columns > _LARGEST_DENSE_CORE:
+    if not len(program.rows) and columns > FACTORISATION.largest_dense_core:
         return Augmented(program)
     rows = (
         len(program.rows) + len(cones.soc) + cones.linear + program.rows.templates.offset.shape[1]
     )
     weights = columns - program.rows.templates.offset.shape[1]
-    most_unknowns = _SEPARABLE_SHARE * weights
+    most_unknowns = FACTORISATION.separable_share * weights
     if (
-        weights > _WIDE
+        weights > FACTORISATION.wide
         and len(program.rows) < most_unknowns
-        and max(cones.soc, default=0) < _WIDE
+        and max(cones.soc, default=0) < FACTORISATION.wide
         and (separable := Separable.of(program, most_unknowns))
     ):
         return separable
-    if columns > _WIDE and rows < _ROW_SHARE * columns and (system := RowSpace(program)).applies:
+    if (
+        columns > FACTORISATION.wide
+        and rows < FACTORISATION.row_share * columns
+        and (system := RowSpace(program)).applies
+    ):
         require_memory(3 * rows**2, f"A dense factor of {rows:,} rows", advice)
         return system
     kept = Reduction.of(program).kept.size
@@ -73,7 +72,8 @@ def stabler_system(program: FactoredProgram, current: NewtonSystem) -> NewtonSys
     rows = program.rows
     entries = len(rows) * rows.features.shape[1] * rows.templates.terms[0].shape[1]
     affordable = (
-        entries + program.core.A.nnz <= _LARGEST_EXPANSION and program.b.size <= _MOST_LU_ROWS
+        entries + program.core.A.nnz <= FACTORISATION.largest_expansion
+        and program.b.size <= FACTORISATION.most_lu_rows
     )
     is_new = not (isinstance(current, Augmented) or program.cones.psd)
     return Augmented(program) if affordable and is_new else None

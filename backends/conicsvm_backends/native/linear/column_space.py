@@ -36,9 +36,9 @@ class ColumnSpace:
         core, rows, bounds = self._program.split(scaling.weights)
         self._row_weights, self._pivots = rows, slacks.collect(rows) + bounds
         if budgets.size:
-            give = slacks.spent(slacks.weight / self._pivots, core.size)[budgets]
+            compliance = slacks.spent(slacks.weight / self._pivots, core.size)[budgets]
             core = core.copy()
-            core[budgets] = self._budget_weights = 1 / (1 / core[budgets] + give)
+            core[budgets] = self._budget_weights = 1 / (1 / core[budgets] + compliance)
         self._normal.factor(scaling, core, rows, bounds, self._pivots)
 
     def solve(self, r_x: Floats, r_y: Floats) -> tuple[Floats, Floats, Floats]:

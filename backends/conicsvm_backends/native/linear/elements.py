@@ -1,13 +1,16 @@
-"""The normal matrix on many small frames at once, and the elimination of their local variables.
+"""Static condensation: eliminating the variables that only one small part of a program involves.
 
-A frame's coordinates are its group's mix · W, if it has a group, then the shared variables that it
-involves, then its local ones. In these its part of the normal matrix is small and dense:
+As in the finite-element method, the normal matrix is a sum of small dense matrices, one for each
+*element*. An element is a pair of classes with its cone, budget and σ, or one feature's share of a
+penalty. Its variables are *local* if no other element has them, and are otherwise *kept*:
 
-    M = [M_kk  M_kl]    with M_ll = LLᵀ and U = L⁻¹M_lk, which leaves M_kk − UᵀU
-        [M_lk  M_ll]
+    M = [M_kk  M_kl]    With M_ll = LLᵀ and U = L⁻¹M_lk, eliminating the local variables
+        [M_lk  M_ll]    leaves M_kk − UᵀU on the kept ones.
 
-on the coordinates that are kept. This is how a Cholesky factor of the whole would begin, so it is
-as accurate. Every array here has one entry per frame, padded with zeros to the largest.
+This is how a Cholesky factor of the whole would begin, so it is as accurate. The coordinates of M
+are, in order: the pair's vector mix · W, if the element has one; its kept variables other than W;
+and its local ones. All the elements are done at once, so every array here has one entry for each,
+padded with zeros to the largest.
 """
 
 from dataclasses import dataclass
@@ -27,7 +30,7 @@ _DEPENDENT = 1e-8  # a pivot under unit weights, as a share of its diagonal entr
 
 @dataclass(frozen=True, eq=False)
 class SampleTerms:
-    """What each template's rows give the normal matrix, beside the Gram matrix of their features.
+    """What each template's rows add to the normal matrix, beside their features' Gram matrix.
 
     `own` and `charged` hold the rows' features and a 1, summed under the rows' weights and under
     their shares in the template's `budget`.
@@ -38,8 +41,8 @@ class SampleTerms:
     budget: Indices
 
 
-class Frames:
-    """The layout of a partition's frames. It is the same for every working set."""
+class Elements:
+    """The layout of a partition's elements. It is the same for every working set."""
 
     def __init__(
         self, program: FactoredProgram, partition: Partition, block_of_row: Indices, grouped: bool
@@ -52,16 +55,16 @@ class Frames:
         self.grouped, self._of_block = grouped, partition.of_block
 
         features, others = partition.on_features, partition.on_variables
-        frame, variable = self._of_block[others.block], others.column
+        element, variable = self._of_block[others.block], others.column
         offset = templates.offset.tocoo()
         if grouped:
-            frame = np.r_[frame, templates.group[offset.row]]
+            element = np.r_[element, templates.group[offset.row]]
             variable = np.r_[variable, size - offset.shape[1] + offset.col]
-        pairs, pair = np.unique(frame * np.int64(size) + variable, return_inverse=True)
-        frame, variable = np.divmod(pairs, size)
+        pairs, pair = np.unique(element * np.int64(size) + variable, return_inverse=True)
+        element, variable = np.divmod(pairs, size)
         local, place = self.is_local[variable], np.empty(pairs.size, dtype=int)
-        self._shared, place[~local] = _table(frame[~local], variable[~local], count)
-        self._local, place[local] = _table(frame[local], variable[local], count)
+        self._shared, place[~local] = _table(element[~local], variable[~local], count)
+        self._local, place[local] = _table(element[local], variable[local], count)
         self._kept = width + self._shared.shape[1]
         place += np.where(local, self._kept, width)
         self._curvature = np.append(core.quadratic_diagonal(), 1.0)[self._local]
@@ -94,22 +97,27 @@ class Frames:
     ) -> None:
         """M is a diagonal plus weighted outer products of terms: the rows, and one per cone."""
         cones, count = program.core.cones, len(self._local)
-        full, frame_of_row = self._kept + self._local.shape[1], self._of_block[block_of_row]
+        full, element_of_row = self._kept + self._local.shape[1], self._of_block[block_of_row]
         has_term = np.bincount(row, minlength=cones.size) > 1
         has_term[: cones.linear] = True
         # A term is named by its row, or for a cone by a number after the rows'.
-        frame_of_term = np.r_[np.where(has_term, frame_of_row, -1), self._of_block[cones.linear :]]
-        terms, slot = np.flatnonzero(frame_of_term >= 0), np.zeros(frame_of_term.size, dtype=int)
-        self._term_rows, slot[terms] = _table(frame_of_term[terms], terms, count)
+        element_of_term = np.r_[
+            np.where(has_term, element_of_row, -1), self._of_block[cones.linear :]
+        ]
+        terms, slot = (
+            np.flatnonzero(element_of_term >= 0),
+            np.zeros(element_of_term.size, dtype=int),
+        )
+        self._term_rows, slot[terms] = _table(element_of_term[terms], terms, count)
         self._cone_weights = np.append(np.ones(len(cones.soc)), 0.0)
         self._terms = np.zeros((*self._term_rows.shape, full))
 
-        frame, dense = frame_of_row[row], has_term[row]
-        self._terms[frame[dense], slot[row[dense]], place[dense]] = value[dense]
-        self._diagonal = (frame * full + place)[~dense], row[~dense], value[~dense] ** 2
+        element, dense = element_of_row[row], has_term[row]
+        self._terms[element[dense], slot[row[dense]], place[dense]] = value[dense]
+        self._diagonal = (element * full + place)[~dense], row[~dense], value[~dense] ** 2
         conic = row >= cones.linear
         term = slot[block_of_row[row[conic]] + cones.size - cones.linear]
-        places = np.ravel_multi_index((frame[conic], term, place[conic]), self._terms.shape)
+        places = np.ravel_multi_index((element[conic], term, place[conic]), self._terms.shape)
         self._rank_one = places, row[conic] - cones.linear, value[conic]
         self._row_counts = cones.size, cones.size - cones.linear
 
@@ -139,12 +147,12 @@ class Frames:
         budgeted = budget >= 0
         if not self.grouped:
             return not self.holds_block[budget[budgeted]].any()
-        frame = np.append(self._of_block[budget], -1)[self._templates]
+        element = np.append(self._of_block[budget], -1)[self._templates]
         outside = np.append(budgeted, False)[self._templates] & (
-            frame != np.arange(len(frame))[:, None]
+            element != np.arange(len(element))[:, None]
         )
         has_local = self._offsets[:, :, self._kept - self.width :].any(axis=2)
-        return not (outside & (has_local | (frame >= 0))).any()
+        return not (outside & (has_local | (element >= 0))).any()
 
     def place_in(self, kept: Mask) -> None:
         """Prepare to add to a matrix on the `kept` variables."""
@@ -153,10 +161,10 @@ class Frames:
         self._shared_places = (shared[:, :, None] * size + shared[:, None, :]).ravel()
         if self.grouped:
             first_other, slots = scores * self.width, self._shared.shape[1]
-            frame, score = np.nonzero(self._mix)
-            rows = score[:, None] * (size - first_other) + shared[frame] - first_other
-            columns = frame[:, None] * slots + np.arange(slots)
-            values = self._mix[frame, score].repeat(slots)
+            element, score = np.nonzero(self._mix)
+            rows = score[:, None] * (size - first_other) + shared[element] - first_other
+            columns = element[:, None] * slots + np.arange(slots)
+            values = self._mix[element, score].repeat(slots)
             shape = scores * (size - first_other), count * slots
             self._to_border = compact(
                 sparse.csr_array((values, (rows.ravel(), columns.ravel())), shape)
@@ -179,7 +187,7 @@ class Frames:
         terms += self._terms
         if samples and samples.charged is not None:
             charges = self._term_rows[:, :, None] == samples.budget[self._templates][:, None, :]
-            terms -= charges @ self._in_frames(samples.charged)
+            terms -= charges @ self._in_elements(samples.charged)
         weighted = (
             terms * np.concatenate([weights, self._cone_weights])[self._term_rows][:, :, None]
         )
@@ -187,22 +195,22 @@ class Frames:
         border, diagonal = weighted[:, :, width:].mT @ terms, self._diagonals(weights)
         _diagonal_of(border[:, :, width:])[:] += diagonal[:, width:]
         if samples:
-            border += self._offsets.mT @ self._in_frames(samples.own)
+            border += self._offsets.mT @ self._in_elements(samples.own)
         coupling, inverse = _forward_substitution(border[:, kept - width :], kept)
         border = border[:, : kept - width, :kept] - coupling[:, :, width:].mT @ coupling
         left = np.concatenate([weighted[:, :, :width], -coupling[:, :, :width]], axis=1)
         right = np.concatenate([terms[:, :, :width], coupling[:, :, :width]], axis=1)
         return Elimination(self, coupling, inverse, border, (left, right, diagonal[:, :width]))
 
-    def _in_frames(self, sums: Floats) -> Floats:
-        """Each template's sum of rows, in the coordinates of its frame."""
+    def _in_elements(self, sums: Floats) -> Floats:
+        """Each template's sum of rows, in the coordinates of its element."""
         sums = sums[self._templates]
         return np.concatenate(
             [self._signs * sums[:, :, :-1], self._offsets * sums[:, :, -1:]], axis=2
         )
 
     def add_border(self, border: Floats, out: Floats) -> None:
-        """Add the rows of the frames' shared variables to the upper triangle of `out`."""
+        """Add the rows of the elements' shared variables to the upper triangle of `out`."""
         width, scores = self.width, self._mix.shape[1]
         np.add.at(out.ravel(), self._shared_places, border[:, :, width:].ravel())
         if self.grouped and border.size:
@@ -211,7 +219,7 @@ class Frames:
             beside += columns.reshape(scores, -1, width).mT
 
     def kept_part(self, u: Floats) -> Floats:
-        """The frames' kept coordinates of u, which ends in a 0 for the padding."""
+        """The elements' kept coordinates of u, which ends in a 0 for the padding."""
         scores = self._mix.shape[1]
         mixed = self._mix @ u[: scores * self.width].reshape(scores, self.width)
         return np.concatenate([mixed, u[self._shared]], axis=1)
@@ -224,19 +232,19 @@ class Frames:
 
     @property
     def local(self) -> Indices:
-        """Each frame's local variables, padded with −1."""
+        """Each element's local variables, padded with −1."""
         return self._local
 
 
 @dataclass(frozen=True, eq=False)
 class Elimination:
-    """U and L⁻¹ of each frame, and M_kk − UᵀU.
+    """U and L⁻¹ of each element, and M_kk − UᵀU.
 
     That is given as the `border`, and on mix · W as leftᵀ · right plus a diagonal, which still
     lacks the samples' Gram matrix. Vectors over the core variables end in an entry for the padding.
     """
 
-    frames: Frames
+    elements: Elements
     coupling: Floats
     inverse: Floats
     border: Floats
@@ -244,14 +252,14 @@ class Elimination:
 
     def forward(self, r: Floats) -> Floats:
         """Reduce the right side r in place, and return L⁻¹r_l."""
-        half = np.einsum("fij,fj->fi", self.inverse, r[self.frames.local])
-        self.frames.subtract_kept(np.einsum("fi,fik->fk", half, self.coupling), r)
+        half = np.einsum("fij,fj->fi", self.inverse, r[self.elements.local])
+        self.elements.subtract_kept(np.einsum("fi,fik->fk", half, self.coupling), r)
         return np.asarray(half)
 
     def backward(self, half: Floats, u: Floats) -> None:
         """Fill in the local variables of u, from its kept ones and the result of `forward`."""
-        rest = half - np.einsum("fik,fk->fi", self.coupling, self.frames.kept_part(u))
-        u[self.frames.local] = np.einsum("fij,fi->fj", self.inverse, rest)
+        rest = half - np.einsum("fik,fk->fi", self.coupling, self.elements.kept_part(u))
+        u[self.elements.local] = np.einsum("fij,fi->fj", self.inverse, rest)
 
 
 def _forward_substitution(rows: Floats, kept: int) -> tuple[Floats, Floats]:
@@ -269,13 +277,13 @@ def _forward_substitution(rows: Floats, kept: int) -> tuple[Floats, Floats]:
     return np.ascontiguousarray(work[:, :, :kept]), np.ascontiguousarray(work[:, :, full:])
 
 
-def _table(frame: Indices, items: Indices, count: int) -> tuple[Indices, Indices]:
-    """The items of each frame, padded with −1, and the place of each in its frame."""
-    order, sizes = np.argsort(frame, kind="stable"), np.bincount(frame, minlength=count)
-    slot = np.empty(frame.size, dtype=int)
-    slot[order] = np.arange(frame.size) - (np.cumsum(sizes) - sizes).repeat(sizes)
+def _table(element: Indices, items: Indices, count: int) -> tuple[Indices, Indices]:
+    """The items of each element, padded with −1, and the place of each in its element."""
+    order, sizes = np.argsort(element, kind="stable"), np.bincount(element, minlength=count)
+    slot = np.empty(element.size, dtype=int)
+    slot[order] = np.arange(element.size) - (np.cumsum(sizes) - sizes).repeat(sizes)
     table = np.full((count, sizes.max()), -1)
-    table[frame, slot] = items
+    table[element, slot] = items
     return table, slot
 
 

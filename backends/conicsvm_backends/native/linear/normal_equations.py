@@ -1,6 +1,6 @@
 """The normal equations N du + Fᵀdy = r, F du = r_y in the core variables; see `column_space`.
 
-1. Eliminate the local variables of each frame. That leaves S du + F̃ᵀdy = r̃, F̃ du − E dy = r̃_y in
+1. Eliminate the local variables of each element. That leaves S du + F̃ᵀdy = r̃, F̃ du − E dy = r̃_y in
    the kept variables, with E = F_l N_ll⁻¹ F_lᵀ.
 2. S may be singular, so add F̃ᵀD times the equalities, where D = (E + Δ)⁻¹ and the diagonal Δ suits
    the sizes. Then S′ = S + F̃ᵀDF̃ has a dense Cholesky factor.
@@ -32,9 +32,9 @@ class NormalEquations:
         self._reduction = reduction = Reduction.of(program)
         self._matrix = np.zeros((reduction.kept.size,) * 2)
         budget = program.template_budgets
-        self._budget = np.where(budget < 0, -2, budget)  # the frames pad with −1
+        self._budget = np.where(budget < 0, -2, budget)  # the elements pad with −1
         budgets = program.slacks.budget_rows
-        self._loose_budgets = budgets = budgets[reduction.unframed[budgets]]
+        self._loose_budgets = budgets = budgets[reduction.outside_elements[budgets]]
         if budgets.size:
             self._budget_rows, self._budget_sums = reduction.budgets(budgets, budget)
 
@@ -60,8 +60,8 @@ class NormalEquations:
             sums = None if charged is None else self._rows.affine_sums(charged)
             samples = SampleTerms(self._rows.affine_sums(own), sums, self._budget)
         self._eliminations = [
-            frames.eliminate(core, rank_one, samples if frames.grouped else None)
-            for frames in reduction.frames
+            elements.eliminate(core, rank_one, samples if elements.grouped else None)
+            for elements in reduction.elements
         ]
         if samples:
             size = self._rows.weight_gram(own, normal, self._eliminations[0].on_features)
@@ -69,7 +69,7 @@ class NormalEquations:
         else:
             self._kept_rows.gram(own, out=normal)
         for each in self._eliminations:
-            each.frames.add_border(each.border, normal)
+            each.elements.add_border(each.border, normal)
 
         # The terms of low rank are gathered as rows, and added by one call in place.
         low_rank = []
@@ -95,7 +95,7 @@ class NormalEquations:
             self._solved_equalities = self._normal.solve(self._equalities.T)
             schur = self._equalities @ self._solved_equalities
             if self._eliminations:
-                schur += self._give @ self._to_multipliers
+                schur += self._compliance @ self._to_multipliers
             self._schur = Cholesky(schur)
 
     def _reduce_equalities(self) -> Floats:
@@ -104,7 +104,7 @@ class NormalEquations:
         inverse_diagonal = 1 / np.maximum(np.abs(self._matrix.diagonal()), _TINY)
         if self._eliminations:
             self._halves = np.zeros(
-                (len(F), sum(each.frames.local.size for each in self._eliminations))
+                (len(F), sum(each.elements.local.size for each in self._eliminations))
             )
             reduced = F[:, self._reduction.kept]
             for row in self._reduction.local_equalities:
@@ -115,12 +115,12 @@ class NormalEquations:
             weights = 1 / np.where(sizes > 0, sizes, 1.0)
             self._weighted_equalities = scale_rows(F, weights)
             return np.asarray(scale_rows(F, np.sqrt(weights)))
-        self._give = give = self._halves @ self._halves.T
+        self._compliance = compliance = self._halves @ self._halves.T
         # Any Δ would do. One as large as E keeps the later steps well conditioned.
-        sizes += give.diagonal()
+        sizes += compliance.diagonal()
         sizes[sizes == 0] = 1.0
-        self._to_multipliers = np.eye(len(F)) + give / sizes[:, None]
-        factor = Cholesky(give + np.diag(sizes))
+        self._to_multipliers = np.eye(len(F)) + compliance / sizes[:, None]
+        factor = Cholesky(compliance + np.diag(sizes))
         self._weighted_equalities = factor.solve(F)
         return factor.forward(F)
 
@@ -155,7 +155,7 @@ class NormalEquations:
         return du - self._solved_equalities @ z, z
 
     def _forward(self, r: Floats) -> tuple[Floats, Floats]:
-        """r̃, and L⁻¹r_l of all the frames."""
+        """r̃, and L⁻¹r_l of all the elements."""
         padded = np.zeros(r.size + 1)
         padded[:-1] = r
         halves = [each.forward(padded).ravel() for each in self._eliminations]
@@ -165,7 +165,7 @@ class NormalEquations:
         padded = np.zeros(self._program.core_size + 1)
         padded[self._reduction.kept] = kept
         for each in self._eliminations:
-            local = each.frames.local
+            local = each.elements.local
             each.backward(half[: local.size].reshape(local.shape), padded)
             half = half[local.size :]
         return padded[:-1]

@@ -1,4 +1,4 @@
-"""How a program's core divides into frames, whose local variables are eliminated, and the rest."""
+"""How a program's core divides into `elements`, which are condensed, and the rest."""
 
 from weakref import WeakKeyDictionary
 
@@ -12,11 +12,11 @@ from conicsvm.conic.factored.templates import Combinations, RowTemplates
 
 from ..scaling import ProductCone
 from ..second_order import RankOneTerms
-from .elements import Frames
+from .elements import Elements
 
 _LONG_ROW = 20  # entries; storing the products of longer rows' entries takes too much memory
-# Frames cost about as much as this many operations of a dense factor, in calls and for each entry.
-_FRAMES_OVERHEAD, _ENTRY_COST = 4e6, 10
+# Elements cost as much as this many operations of a dense factor, in calls and for each entry.
+_ELEMENTS_OVERHEAD, _ENTRY_COST = 4e6, 10
 _SMALL_ENTRIES = 5000  # up to here, Aᵀ diag(w) A is fastest on an array
 
 # The working sets of one program have one core, so they share its analysis.
@@ -24,7 +24,7 @@ _KNOWN: WeakKeyDictionary[ConeProgram, Reduction] = WeakKeyDictionary()
 
 
 class Reduction:
-    """The `frames`, the variables that are `kept`, and the rest of the core on those variables.
+    """The `elements`, the variables that are `kept`, and the rest of the core on those variables.
 
     `semidefinite` holds the transposed rows of each such block.
     """
@@ -40,13 +40,13 @@ class Reduction:
     def __init__(self, program: FactoredProgram) -> None:
         core, cones, templates = program.core, program.core.cones, program.rows.templates
         self._all_templates = self.templates = templates
-        self.frames = _worthwhile_frames(program)
-        self.grouped = any(frames.grouped for frames in self.frames)
+        self.elements = _worthwhile_elements(program)
+        self.grouped = any(elements.grouped for elements in self.elements)
         is_kept = np.ones(program.core_size, dtype=bool)
-        self.unframed = np.ones(cones.linear + len(cones.soc), dtype=bool)
-        for frames in self.frames:
-            is_kept &= ~frames.is_local
-            self.unframed &= ~frames.holds_block
+        self.outside_elements = np.ones(cones.linear + len(cones.soc), dtype=bool)
+        for elements in self.elements:
+            is_kept &= ~elements.is_local
+            self.outside_elements &= ~elements.holds_block
         self.kept = np.flatnonzero(is_kept)
         self._core_A = core.fast_A
         blocks = ProductCone(cones).semidefinite if cones.psd else []
@@ -57,9 +57,9 @@ class Reduction:
         self.local_equalities = np.flatnonzero(self.equalities[:, ~is_kept].any(axis=1))
         self._rows: Indices | slice = slice(None)
         self._cone_rows: Indices | slice = slice(None)
-        if self.frames:
-            for frames in self.frames:
-                frames.place_in(is_kept)
+        if self.elements:
+            for elements in self.elements:
+                elements.place_in(is_kept)
             first_other = is_kept.size - templates.offset.shape[1]
             self.templates = RowTemplates(templates.mix, templates.offset[:, is_kept[first_other:]])
             core = self._rest_of(core)
@@ -70,10 +70,10 @@ class Reduction:
 
     def _rest_of(self, core: ConeProgram) -> ConeProgram:
         cones, sizes = core.cones, np.array(core.cones.soc, dtype=int)
-        linear = cones.zero + np.flatnonzero(self.unframed[cones.zero : cones.linear])
-        self._cone_rows = np.flatnonzero(self.unframed[cones.linear :].repeat(sizes))
+        linear = cones.zero + np.flatnonzero(self.outside_elements[cones.zero : cones.linear])
+        self._cone_rows = np.flatnonzero(self.outside_elements[cones.linear :].repeat(sizes))
         self._rows = rows = np.r_[linear, cones.linear + self._cone_rows]
-        rest = Cones(nonneg=linear.size, soc=tuple(sizes[self.unframed[cones.linear :]]))
+        rest = Cones(nonneg=linear.size, soc=tuple(sizes[self.outside_elements[cones.linear :]]))
         P = None if core.P is None else core.P[self.kept][:, self.kept]
         A = core.A[rows][:, self.kept]
         return ConeProgram.unchecked(A, core.b[rows], core.c[self.kept], rest, P)
@@ -82,7 +82,7 @@ class Reduction:
         return (
             program.rows.templates is self._all_templates
             and not (self.grouped and program.slacks.any_shared)
-            and all(frames.admits(program.template_budgets) for frames in self.frames)
+            and all(elements.admits(program.template_budgets) for elements in self.elements)
         )
 
     def budgets(self, rows: Indices, of_template: Indices) -> tuple[Floats, Combinations]:
@@ -91,7 +91,7 @@ class Reduction:
         return dense(self._core_A[rows])[:, self.kept], Combinations(self.templates, charged)
 
     def add_rest(self, weights: Floats, rank_one: Floats, out: Floats) -> list[Floats]:
-        """Add P and the unframed blocks to `out`, but for a term RᵀR, whose R is returned."""
+        """Add P and the blocks in no element to `out`, but for a term RᵀR, whose R is returned."""
         if self._P is not None:
             out[self._P.row, self._P.col] += self._P.data
         if self._products:
@@ -103,14 +103,14 @@ class Reduction:
         return [terms.along(rank_one[self._cone_rows])] if terms else []
 
 
-def _worthwhile_frames(program: FactoredProgram) -> list[Frames]:
-    """The frames whose elimination saves more of the dense factor than it costs."""
+def _worthwhile_elements(program: FactoredProgram) -> list[Elements]:
+    """The elements whose elimination saves more of the dense factor than it costs."""
     size, templates = program.core_size, program.rows.templates
     others = templates.offset.shape[1]
     terms = len(program.core.cones.soc) + program.slacks.budget_rows.size
 
     def saving(eliminated: int) -> float:
-        return (size**3 - (size - eliminated) ** 3) / 3 + terms * size**2 - _FRAMES_OVERHEAD
+        return (size**3 - (size - eliminated) ** 3) / 3 + terms * size**2 - _ELEMENTS_OVERHEAD
 
     if not program.core.b.size or program.cones.psd or saving(others) < 0:
         return []
@@ -119,10 +119,10 @@ def _worthwhile_frames(program: FactoredProgram) -> list[Frames]:
     def accepted(partition: Partition | None, grouped: bool) -> Partition | None:
         if partition is None or (saved := saving(int((partition.of_variable >= 0).sum()))) < 0:
             return None
-        frames = Frames(program, partition, locality.block_of_row, grouped)
-        if _ENTRY_COST * frames.entries > saved or not frames.is_definite():
+        elements = Elements(program, partition, locality.block_of_row, grouped)
+        if _ENTRY_COST * elements.entries > saved or not elements.is_definite():
             return None
-        found.append(frames)
+        found.append(elements)
         return partition
 
     # A slack that several rows share ties their groups together.

@@ -21,13 +21,13 @@ from conicsvm.conic.runtime.memory import require_memory
 
 from ..scaling import Scaling
 from .cholesky import LEAST_RIDGE
-from .elements import Frames
+from .elements import Elements
 
 _DENSE_SHARE = 0.05  # of R's entries; with more non-zeros than this, BLAS forms BᵀB faster
 
 
 class Separable:
-    """The factorisation for programs whose core rows fall into small `frames`, or are `long`."""
+    """The factorisation for programs whose core rows fall into small `elements`, or are `long`."""
 
     @classmethod
     def of(cls, program: FactoredProgram, most_unknowns: float) -> Separable | None:
@@ -41,14 +41,14 @@ class Separable:
         free = (partition.of_variable < 0) & (program.core.quadratic_diagonal() == 0)
         if len(program.rows) + long.size + free.sum() > most_unknowns:
             return None
-        frames = Frames(program, partition, locality.block_of_row, grouped=False)
-        return cls(program, frames, long) if frames.is_definite() else None
+        elements = Elements(program, partition, locality.block_of_row, grouped=False)
+        return cls(program, elements, long) if elements.is_definite() else None
 
-    def __init__(self, program: FactoredProgram, frames: Frames, long: Indices) -> None:
-        self._program, self._frames = program, frames
+    def __init__(self, program: FactoredProgram, elements: Elements, long: Indices) -> None:
+        self._program, self._elements = program, elements
         curvature = program.core.quadratic_diagonal()
-        alone = np.flatnonzero(~frames.is_local & (curvature > 0))
-        self._free = np.flatnonzero(~frames.is_local & (curvature == 0))
+        alone = np.flatnonzero(~elements.is_local & (curvature > 0))
+        self._free = np.flatnonzero(~elements.is_local & (curvature == 0))
         self._alone_roots = curvature[alone] ** -0.5
         zero, rows, slacks = program.cones.zero, len(program.rows), len(program.slacks)
         self._retained = np.r_[
@@ -63,17 +63,19 @@ class Separable:
         is_dense = columns.nnz > _DENSE_SHARE * np.prod(columns.shape)
         self._columns = columns.toarray() if is_dense else columns
 
-        local = frames.local
+        local = elements.local
         self._in_triangle = np.tril((local[:, :, None] >= 0) & (local[:, None, :] >= 0))
-        frame, row, column = np.nonzero(self._in_triangle)
+        element, row, column = np.nonzero(self._in_triangle)
         own = np.r_[alone, program.core_size + np.arange(slacks)]
-        self._places = np.r_[local[frame, row], own], np.r_[local[frame, column], own]
+        self._places = np.r_[local[element, row], own], np.r_[local[element, column], own]
 
     def factor(self, scaling: Scaling) -> None:
         """Prepare to solve with the given H."""
         self._scaling, cones = scaling, scaling.second_order
         core, _, bounds = self._program.split(scaling.weights)
-        inverse = self._frames.eliminate(core, cones.rank_one if cones else core[:0], None).inverse
+        inverse = self._elements.eliminate(
+            core, cones.rank_one if cones else core[:0], None
+        ).inverse
         values = np.concatenate([inverse[self._in_triangle], self._alone_roots, bounds**-0.5])
         self._inverse_root = sparse.csr_array((values, self._places), (self._program.c.size,) * 2)
         self._halves = self._inverse_root @ self._columns
