@@ -71,7 +71,7 @@ class Aim:
     error: float
 
 
-class Reweighting(Protocol):
+class MovingObjective(Protocol):
     """A quadratic objective that follows the iterate of a `SweepingBackend`."""
 
     aim: Aim
@@ -100,7 +100,7 @@ class Settings:
     start: Answer | None = None
     is_literal: bool = False
     patience: Callable[[int], float] | None = None
-    steering: Reweighting | None = None
+    steering: MovingObjective | None = None
 
     def tolerance(self, factor: float) -> float:
         """The tolerance for a solver that reaches `accuracy` when asked for `factor` times that."""
@@ -185,7 +185,7 @@ class EstimatingBackend(Backend, Protocol):
     def cost(self, program: Program, binding: int | None = None) -> float:
         """A solve's nominal seconds, if so many sample rows bind.
 
-        They count operations at the speed of a typical core, so a plan is the same on any computer.
+        They count operations at a typical core's speed. A solve that memory cannot hold is infinite.
         """
         ...
 

@@ -15,7 +15,7 @@ from .backend import (
     Backend,
     BackendError,
     Claim,
-    Reweighting,
+    MovingObjective,
     Settings,
     StepwiseBackend,
     SweepingBackend,
@@ -205,7 +205,9 @@ class Solver(Ledger):
         cost = _fallback_cost(factored, binding)
         return not self.only_sweeps and is_affordable(cost, self.seconds_left)
 
-    def follow(self, program: FactoredProgram, steering: Reweighting, start: Answer) -> Solution:
+    def follow(
+        self, program: FactoredProgram, steering: MovingObjective, start: Answer
+    ) -> Solution:
         """Solve a program for which `sweeps` holds, while `steering` changes its objective.
 
         The answer is checked for the last objective.
@@ -332,7 +334,7 @@ class Solver(Ledger):
         *,
         may_track: bool,
     ) -> Iterator[Solution]:
-        can_track = rows.is_from_guess and isinstance(backend, StepwiseBackend)
+        can_track = rows.should_track and isinstance(backend, StepwiseBackend)
         if may_track and can_track and not self.exhausted:
             yield self._track(cast(StepwiseBackend, backend), rows, None)
         yield from Strategy(self, program, rows, stop_at_bound, self._polish).solutions(backend)

@@ -4,7 +4,7 @@ A sweep visits the samples in a random order. Where row r falls short by g, the 
 
     α_r ← clip(α_r + g / (‖z̃‖² mixᵀM⁻¹mix + offsetᵀD⁻¹offset), 0, cap),
 
-which changes only the rows of U that the mix involves; `dual` defines the symbols. Each budget's
+which changes only the rows of U that the mix involves; `dual` and `samples` have the symbols. A
 price then takes one such step, together with the multipliers that sit at its cap. Momentum carries
 over from sweep to sweep. A scan recomputes everything from the multipliers, measures the duality
 gap, and `selection` chooses the rows for the next round. Where sweeps creep, `face` takes a step.
@@ -63,7 +63,7 @@ class Ascent:
         best = point = earlier = dual.start(settings.start) if settings.start else self._origin()
         best_merit, rounds, pull = (np.inf, np.inf), 0, 0.0
         while True:
-            point = dual.balanced(point) if self._near_gap < np.inf else point
+            point = dual.balanced(point) if self._is_finishing else point
             scan = dual.scan(point)
             error = self._error(scan)
             # The imbalance comes and goes, and the gap counts it too.
@@ -96,6 +96,10 @@ class Ascent:
                 dual.lengthen(factor)
                 scan = dual.scan(point)
             point, rounds = self._round(point, scan, rounds), rounds + 1
+
+    @property
+    def _is_finishing(self) -> bool:
+        return self._near_gap < np.inf
 
     def _origin(self) -> Point:
         model = self._dual.model
@@ -216,7 +220,7 @@ class Ascent:
         gap_aim, move_aim = max(final_gap, 0.0 if is_first else ASCENT.gap_cut * scan.gap), np.inf
         if gap_aim == final_gap:
             # Hard rows and the balance of the intercepts are held to more than the gap shows.
-            imbalance = scan.imbalance if self._near_gap < np.inf else 0.0
+            imbalance = scan.imbalance if self._is_finishing else 0.0
             is_exact = max(scan.violation / self._unit, imbalance) > accuracy
             move_aim = (
                 accuracy * self._unit * (ASCENT.gap_spare if is_exact else ASCENT.move_per_accuracy)

@@ -7,6 +7,9 @@ most its cap, which is cost + weight · β. A sample's amounts are a = Σ α · 
 
 Free intercepts would tie all the multipliers together by Σ a = 0. They are instead the weights of
 one more feature, penalised by their distance from a centre that follows them: the proximal method.
+
+A diagonal M lets a visit read only the scores of its rows. (O) has one if its k − 1 scores are
+written as k, so there one is added; a widening's M is full.
 """
 
 from dataclasses import dataclass

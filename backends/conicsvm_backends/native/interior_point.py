@@ -6,6 +6,7 @@ To minimise ½xᵀPx + cᵀx subject to Ax + s = b with s in the cone, it drives
 
 and the gap sᵀy + τκ, with s, y inside their cones and τ, κ > 0. It ends at an optimum (κ → 0) or a
 certificate (τ → 0). Each iterate is divided by its τ, so a certificate shows as unbounded growth.
+A hinge loss nearly always has an optimum, so it starts from u alone and holds τ at 1 if it can.
 """
 
 from dataclasses import replace

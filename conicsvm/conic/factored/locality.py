@@ -1,7 +1,7 @@
 """Finding the variables that only a few constraints involve, such as those of one pair of classes.
 
-A block is one of the core's inequality rows or cones. An element is a set of blocks, and a variable is
-local to it if no block or template outside it involves the variable. There are two kinds:
+A block is one of the core's inequality rows or cones. An element is a set of blocks, and a variable
+is local to it if no block or template outside it involves the variable. There are two kinds:
 
 - A group's element holds a group of templates, and blocks that see the weights W only through that
   group's mix · W. A pair of classes with its σ, its budget and its cone is one.
@@ -19,7 +19,7 @@ from .program import FactoredProgram
 from .templates import RowTemplates
 
 NONE, MANY = -1, -2  # in place of an element's number
-# Local variables of one element. A group with more has them per feature, and plain elements suit those.
+# Local variables of one element. A group with more has them per feature, as plain elements do.
 _MOST_GROUP_LOCAL, _MOST_PLAIN_LOCAL = 8, 64
 _WIDEST_PLAIN = 128  # variables of a plain element; all elements are padded to the widest
 _PARALLEL = 1e-14  # the relative difference between two mixes that rounding error can explain
@@ -95,7 +95,7 @@ class Locality:
         of_template = templates.group.copy()
         of_template[budgeted] = of_block[self._budget[budgeted]]
         template, offset = self._offsets
-        # Blocks that do not involve W join the element of their variables, and so may bring it more.
+        # Blocks that do not involve W join the element of their variables, and may bring it more.
         while True:
             elements = np.r_[of_block[others.block], of_template[template]]
             of_variable = _agreed(np.r_[others.column, offset], elements, self._size)

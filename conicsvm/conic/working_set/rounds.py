@@ -23,8 +23,10 @@ class WorkingSet:
     `program` is the relaxation to solve next, and `start` a point near its solution, if one is
     known. `absorb` takes its answer, scans all the rows, and either grows or hands back an answer
     to the whole program. With `cheap_rows`, as for a backend that keeps them factored, choosing
-    pays only on larger programs. `is_from_guess` says that the first rows are those near the
-    program's own guess. A backend that chooses its own rows gets the program `is_left_whole`.
+    pays only on larger programs. It `should_track` if the first rows rest on the program's own
+    guess, which is rougher than an estimate.
+
+    For a backend that chooses its own rows, the program `is_left_whole`.
     `seen` lists the core variables of the estimate, and of each answer that lacked rows.
     """
 
@@ -41,11 +43,11 @@ class WorkingSet:
         self.program, self.start = whole, start
         self.seen: list[Floats] = []
         self._relaxation: Relaxation | None = None
-        self.is_from_guess = self._is_wide = False
+        self.should_track = self._is_wide = False
         if is_left_whole or not isinstance(whole, FactoredProgram) or not len(whole.rows):
             return
         self.whole, rows, expected_active = whole, whole.rows, _expected_active(whole)
-        self.is_from_guess = whole.guess is not None
+        self.should_track = whole.guess is not None
         few = SIZE.few_rows
         if cheap_rows:
             few = max(
@@ -81,7 +83,7 @@ class WorkingSet:
 
     def _seed_by_estimate(self, deadline: float) -> None:
         rough, shortfall = rough_solution(self.whole, deadline)
-        self.is_from_guess, self.seen = False, [rough.u]
+        self.should_track, self.seen = False, [rough.u]
         self.whole = whole = replace(self.whole, guess=rough.u)
         y, active = multipliers(whole, shortfall, rough.penalty)
         active = min(active, SIZE.blind_seed * _expected_active(whole))

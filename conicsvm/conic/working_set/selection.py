@@ -9,6 +9,8 @@ from ..factored.program import FactoredProgram
 from .relaxation import Relaxation
 from .tuning import GROWTH
 
+_DROPPED, _KEPT, _MERGED = range(3)
+
 
 def shortfalls(program: FactoredProgram, u: Floats) -> Floats:
     """at_least − Gu: by how much each sample row fails without its slack."""
@@ -27,18 +29,18 @@ class Selection:
         """The program on the selected rows."""
         state, slacks = self._state, self._program.slacks
         if slacks.any_shared:  # a merged row gives up its slack, so no kept row may share it
-            wanted = slacks.spread(slacks.collect((state == GROWTH.kept).astype(float))) > 0
-            state[wanted & (state == GROWTH.merged)] = GROWTH.kept
-        kept, merged = (np.flatnonzero(state == each) for each in (GROWTH.kept, GROWTH.merged))
+            wanted = slacks.spread(slacks.collect((state == _KEPT).astype(float))) > 0
+            state[wanted & (state == _MERGED)] = _KEPT
+        kept, merged = (np.flatnonzero(state == each) for each in (_KEPT, _MERGED))
         return Relaxation(self._program, kept, merged)
 
     def keep(self, rows: Indices) -> None:
         """Keep the given rows."""
-        self._state[rows] = GROWTH.kept
+        self._state[rows] = _KEPT
 
     def release(self, rows: Indices) -> None:
         """Stop keeping the given rows."""
-        self._state[rows] = GROWTH.dropped
+        self._state[rows] = _DROPPED
 
     def seed(
         self,
@@ -59,8 +61,8 @@ class Selection:
             if slacks.any_shared:  # of the rows that share a slack, merge only the worst
                 inside = inside[np.argsort(-shortfall[inside])]
                 inside = inside[np.unique(slacks.of_row[inside], return_index=True)[1]]
-            self._state[self._state == GROWTH.merged] = GROWTH.dropped
-            self._state[inside[self._state[inside] != GROWTH.kept]] = GROWTH.merged
+            self._state[self._state == _MERGED] = _DROPPED
+            self._state[inside[self._state[inside] != _KEPT]] = _MERGED
             count += int(min(per_merged * inside.size, most_added * max(count, 1)))
         shortfall = self._beyond_shared_slacks(shortfall)
 
@@ -70,7 +72,7 @@ class Selection:
             beyond = np.maximum(-shortfall[run], shortfall[run] - width[run])
             soft = self._program.slacks.of_row[run] >= 0
             return np.where(
-                soft if not slacks.any_shared else self._state[run] == GROWTH.merged,
+                soft if not slacks.any_shared else self._state[run] == _MERGED,
                 beyond,
                 -shortfall[run],
             )
@@ -82,8 +84,8 @@ class Selection:
         state, shortfall = self._state, self._beyond_shared_slacks(shortfall)
 
         def distance(run: slice) -> Floats:
-            room = np.where(state[run] == GROWTH.merged, shortfall[run], -shortfall[run])
-            room[state[run] == GROWTH.kept] = np.inf
+            room = np.where(state[run] == _MERGED, shortfall[run], -shortfall[run])
+            room[state[run] == _KEPT] = np.inf
             return room
 
         self._keep_nearest(distance, count, most)
@@ -91,9 +93,9 @@ class Selection:
     def misplaced(self, shortfall: Floats, noise: float) -> Indices:
         """The dropped rows that need a slack, and the merged rows that need none."""
         state, shortfall = self._state, self._beyond_shared_slacks(shortfall)
-        wrong = (shortfall > noise) & (state == GROWTH.dropped)
+        wrong = (shortfall > noise) & (state == _DROPPED)
         if len(self._program.slacks):
-            wrong |= (shortfall < -noise) & (state == GROWTH.merged)
+            wrong |= (shortfall < -noise) & (state == _MERGED)
         return np.flatnonzero(wrong)
 
     def grow(
@@ -103,9 +105,7 @@ class Selection:
         if (wrong := self.misplaced(shortfall, noise).size) <= tolerated:
             return False
         state = self._state
-        kept = np.diff(
-            np.searchsorted(np.flatnonzero(state == GROWTH.kept), self._program.rows.starts)
-        )
+        kept = np.diff(np.searchsorted(np.flatnonzero(state == _KEPT), self._program.rows.starts))
         # With fewer rows than variables, a solve costs the cube of the rows, so add fewer.
         per_wrong = (
             1 if GROWTH.costly_rows < kept.sum() < self._program.core_size else GROWTH.per_wrong
@@ -123,7 +123,7 @@ class Selection:
         """The shortfalls, less for dropped rows the slack that the selected rows need anyway."""
         if not (slacks := self._program.slacks).any_shared:
             return shortfall
-        dropped = self._state == GROWTH.dropped
+        dropped = self._state == _DROPPED
         needed = slacks.spread(slacks.needed(np.where(dropped, 0.0, shortfall)))
         return np.where(dropped, shortfall - needed, shortfall)
 

@@ -85,10 +85,6 @@ SIZE = SizeTuning()
 class GrowthTuning(NamedTuple):
     """The rows that are added after a solve."""
 
-    dropped: int = 0
-    kept: int = 1
-    merged: int = 2
-
     # Nearly misplaced rows are added too, to save a further round.
     per_wrong: int = 3
     extra_rows: int = 100

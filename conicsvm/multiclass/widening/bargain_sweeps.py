@@ -64,7 +64,12 @@ class _Run:
         assembler.minimize(squares=sigma, unit=1.0)
 
     def start(self) -> tuple[Answer, Reweighting]:
-        """(O)'s solution with its multipliers, and the steering from there."""
+        """(O)'s solution with its multipliers, and the steering from there.
+
+        (O) is this program at s = σ²/k, with its objective in other units. So its multipliers
+        carry over as α, a budget's price β is the largest α/weight of its rows, and λ = Σα − β
+        makes each σ stationary.
+        """
         formulation, problem, base = self.formulation, self._problem, self._problem.base
         program, units = formulation.program, formulation.sigma_units
         rows, slacks = program.rows, program.slacks
@@ -88,8 +93,9 @@ class _Run:
     ) -> Certificate:
         """What the multipliers prove.
 
-        Any stiffnesses split U = MW into multipliers u of the pairs' v, so those are sought which
-        bring each u down to what its margin allows.
+        The multipliers α fix U = MW. For any stiffnesses s, the pairs' vectors v′ of M(s)⁻¹U give
+        U = Σ mix · s v′, so u = s‖v′‖ is a valid certificate. Those s are sought which bring each u
+        down to what its margin allows.
         """
         formulation, objective = self.formulation, steering.aim.objective
         floors, counted = self._problem.bargain.floors, self._problem.bargain.counted

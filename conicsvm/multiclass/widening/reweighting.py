@@ -8,6 +8,11 @@ is convex, and is (O) under another metric. Its solution maximises Σ λ log mar
 optimal, if s = λ/‖v‖². It is the bargaining point if λ also has the gains that `bargain` asks for.
 So s and λ follow the iterate, and the logarithm is replaced by its parabola there. The floors need
 no constraint, since a pair that nears its floor gains weight.
+
+    normal   λ; the bargain's own `weights` are ω      gains    γ + δ at the iterate
+    due      the γ + δ at which λ is the slope         lack     due − gains, which moves λ
+    misfit   log(λ / s‖v‖²), which moves s             lag      σ less the parabola's centre
+    drift    the size of one change of s and λ
 """
 
 from dataclasses import replace
@@ -108,6 +113,7 @@ class Reweighting:
         excess = normal @ np.abs(misfit * velocity)
         excess += self.aim.objective.curvature[self._places] @ lag**2
         unsettled = self._bargain.error(self._formulation.unit * sigma / norms, normal / self.scale)
+        # The certificate's excess, the held pairs' share of it, stationarity, and the floors.
         error = max(
             (excess / (REWEIGHTING.misfit_share * tolerated)) ** 0.5,
             (normal * np.abs(lack).clip(max=1.0)) @ ~counted / (REWEIGHTING.held_share * tolerated),
