@@ -74,6 +74,7 @@ def describe(data: Dataset, source: str) -> dict[str, Any]:
         "dropped_rows": data.dropped_rows,
         "set_aside": data.set_aside,
         "encoded": [each.name for each in data.schema.features if each.categories],
+        "text": [each.name for each in data.schema.features if each.words],
         "filled": [each.name for each in data.schema.features if each.had_gaps],
     }
 
@@ -109,6 +110,10 @@ def hint_at_scales(data: Dataset) -> None:
         spread = abs(data.X).max(axis=0).toarray().ravel()
     else:
         spread = np.ptp(data.X, axis=0)
+    if any(each.words for each in data.schema.features):
+        # Words share the unit of their column, whose rows are of length 1.
+        sizes = [len(each.encoded_names) for each in data.schema.features]
+        spread[np.repeat([bool(each.words) for each in data.schema.features], sizes)] = 1.0
     varying = np.flatnonzero(spread)
     order = varying[np.argsort(spread[varying])]
     if not order.size or spread[order[-1]] < _UNEVEN_SCALES * spread[order[0]]:

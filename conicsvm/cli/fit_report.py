@@ -25,6 +25,7 @@ def fitted_facts(model: Any) -> dict[str, Any]:
             "baseline_margins": classifier.baseline_margins_,
             "indistinct": classifier.indistinct_,
             "accuracy_guarded": classifier.accuracy_guarded_,
+            "intercept_shift": classifier.intercept_shift_,
         }
     if hasattr(classifier, "estimators_"):
         surfaces = [
@@ -149,6 +150,8 @@ def _pairs_table(facts: dict[str, Any]) -> str:
             "\nThe fit does not tell an indistinct pair apart. If one of its classes is rare, try "
             "--set class_weight=balanced, and otherwise a larger -C."
         )
+    if facts["intercept_shift"].any():
+        table += "\nThese are the margins before the intercepts were corrected on held-out rows."
     if facts["accuracy_guarded"]:
         table += "\nWidening was held back so as to keep the accuracy of (O). Try a larger -C."
     return table

@@ -28,6 +28,8 @@ def training_notes(data: Dataset) -> Iterator[str]:
         reasons[reason].append(quoted(name))
     if groups := [f"{listing(names, _NAMED)} ({reason})" for reason, names in reasons.items()]:
         yield f"Set aside, unless you add --keep COL: {'; '.join(groups)}."
+    vocabularies = (f"{quoted(f.name)} ({len(f.words):,})" for f in features if f.words)
+    yield from _listed("Encoded as words, by TF-IDF:", vocabularies)
     units = (f"{quoted(each.name)} (in {each.unit})" for each in features if each.unit)
     yield from _listed("Read as numbers:", units)
     sizes = (f"{quoted(f.name)} ({len(f.categories)})" for f in features if f.categories)
@@ -56,7 +58,11 @@ def prediction_notes(rows: PredictionRows, schema: Schema) -> Iterator[str]:
 def _gaps(schema: Schema, inputs: Any) -> dict[Feature, str]:
     """The name and number of gaps of each column that has any."""
     columns = zip(schema.features, inputs.items() if schema.features else (), strict=True)
-    counts = {feature: cells.isna().sum() for feature, (_, cells) in columns if has_gaps(cells)}
+    counts = {
+        feature: cells.isna().sum()
+        for feature, (_, cells) in columns
+        if has_gaps(cells) and not feature.words
+    }
     return {feature: f"{quoted(feature.name)} ({count:,})" for feature, count in counts.items()}
 
 

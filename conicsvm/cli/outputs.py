@@ -54,7 +54,10 @@ def predictions_kind(n_ids: int) -> FileKind:
     Data may have a column called prediction too. So no more columns may come before it than this
     run's IDs, or the one that an earlier run is likely to have had.
     """
-    ids, scores = rb"(?:%b,){,%d}" % (_CELL, max(n_ids, 1)), rb'(?:,(?="?score_)%b)*+' % _CELL
+    ids, scores = (
+        rb"(?:%b,){,%d}" % (_CELL, max(n_ids, 1)),
+        rb'(?:,(?="?(?:score|probability)_)%b)*+' % _CELL,
+    )
     as_csv = rb"%bprediction%b(?:,distance)?\r?\n" % (ids, scores)
     return FileKind("predictions", as_csv + rb'|\{\s*"classes": \[.*?\],\s*"predictions": ')
 

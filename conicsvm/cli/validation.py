@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from ..conic.arrays import Floats, Indices
 from ..estimators.one_class import OneClassWarning
@@ -113,10 +113,17 @@ def _folds(data: Dataset, facts: dict[str, Any], args: Namespace) -> list[Indice
     if rare := facts["classes"][counts < args.folds].tolist():
         tell(f"Some folds test no row of the small classes {listing(rare)}.")
     labelled = np.flatnonzero(~data.unlabelled)
-    splitter = StratifiedKFold(args.folds, shuffle=True, random_state=args.seed)
+    groups = None if data.groups is None else data.groups[labelled]
+    if groups is not None and (count := np.unique(groups).size) < args.folds:
+        raise ValueError(f"--folds {args.folds} is more than the {count} groups of --groups.")
+    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
+    splitter = kind(args.folds, shuffle=True, random_state=args.seed)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # the small classes again
         y = class_values(data.labels[labelled], data.classes)
-        return [labelled[held_out] for _, held_out in splitter.split(labelled, y)]
+        folds = [rows for _, rows in splitter.split(labelled, y, groups) if rows.size]
+    if any(np.unique(np.delete(y, rows)).size < 2 for rows in folds):
+        raise ValueError("Some fold would train on one class. Each class needs several groups.")
+    return [labelled[rows] for rows in folds]
 
 
 def _hold_out(

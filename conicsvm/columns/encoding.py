@@ -1,4 +1,4 @@
-"""A table's numbers and categories as the matrix X. Tables here have one column for a feature."""
+"""A table's numbers, categories and text as the matrix X. Each feature is one of its columns."""
 
 import math
 from dataclasses import replace
@@ -24,6 +24,7 @@ from .cells import (
     quantity,
 )
 from .schema import GAP, Feature, Schema
+from .words import tf_idf, with_vocabulary
 
 # The median of this many evenly spaced cells is as good a fill, and spares sorting a long column.
 _MEDIAN_CELLS = 20_000
@@ -41,6 +42,8 @@ def read_feature(
     Cells that a workbook has `shown_as_percent` are fractions of 1.
     """
     marks = missing_marks(schema.missing)
+    if feature.words is not None:
+        return as_text(cells, marks)
     if feature.categories is not None:
         return as_text(cells, marks - (set(feature.categories) - {GAP}))
     if feature.unit == PERCENT and shown_as_percent:
@@ -72,11 +75,13 @@ def _require_training_scale(bare: pd.Series, feature: Feature) -> None:
 
 
 def fitted(schema: Schema, table: pd.DataFrame) -> Schema:
-    """The schema with the categories and medians of these rows."""
+    """The schema with the categories, words and medians of these rows."""
     if schema.indices:
         return schema
 
     def learn(feature: Feature, cells: pd.Series) -> Feature:
+        if feature.words is not None:
+            return with_vocabulary(feature, cells)
         had_gaps = has_gaps(cells)
         if feature.categories is not None:
             categories = (*sorted(cells.dropna().unique()), *[GAP] * had_gaps)
@@ -115,6 +120,8 @@ def encode(schema: Schema, table: pd.DataFrame) -> Any:
     """X, with the gaps filled. An unseen category is 0 in all the features of its column."""
     if schema.indices:
         return sparse.csr_array(table)
+    if any(feature.words for feature in schema.features):
+        return _with_words(schema, table)
     if not schema.sparse and all(feature.categories is None for feature in schema.features):
         # The transformer would copy a table of plain numbers three times.
         X, fills = table.to_numpy(np.float64), [each.fill or 0.0 for each in schema.features]
@@ -126,6 +133,18 @@ def encode(schema: Schema, table: pd.DataFrame) -> Any:
     ]
     X = _transformer(schema).transform(pd.DataFrame(dict(enumerate(columns)), copy=False))
     return sparse.csr_array(X) if schema.sparse else X
+
+
+def _with_words(schema: Schema, table: pd.DataFrame) -> Any:
+    features, blocks = schema.features, []
+    for is_text_run, run in groupby(range(len(features)), lambda p: bool(features[p].words)):
+        if is_text_run:
+            blocks += [tf_idf(features[place], table.iloc[:, place]) for place in run]
+        else:
+            places = list(run)
+            part = replace(schema, features=tuple(features[place] for place in places))
+            blocks.append(encode(part, table.iloc[:, places]))
+    return sparse.hstack(blocks, format="csr")
 
 
 def _transformer(schema: Schema) -> Any:

@@ -83,7 +83,9 @@ def _has_names(frame: pd.DataFrame) -> bool:
 
 def _features_of(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     chosen, columns = frame.iloc[:, _places(frame, schema)].reset_index(drop=True), {}
-    needs_reading = schema.missing or any(each.categories or each.unit for each in schema.features)
+    needs_reading = schema.missing or any(
+        not each.is_numeric or each.unit for each in schema.features
+    )
     if not needs_reading and (chosen.dtypes == np.float64).all():
         return chosen
     for feature, (_, raw) in zip(schema.features, chosen.items(), strict=True):

@@ -13,7 +13,8 @@ GAP = ""  # the category of the rows that have none
 class Feature:
     """A column that the model uses.
 
-    With `categories` it gives one 0/1 feature for each. Otherwise it holds numbers, which may be
+    With `categories` it gives one 0/1 feature for each. With `words` it is free text, and `idf` has
+    each word's inverse document frequency. Otherwise it holds numbers, which may be
     written with `unit`, and `fill` stands in for a gap. `had_gaps` is about the training rows.
     With `fractions`, the unit is % and a bare 0.17 is 17%, as the training workbook stored it.
     """
@@ -25,10 +26,19 @@ class Feature:
     fill: float | None = None
     had_gaps: bool = False
     fractions: bool = False
+    words: tuple[str, ...] | None = None
+    idf: tuple[float, ...] = ()
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether its cells are read as numbers."""
+        return self.categories is None and self.words is None
 
     @property
     def encoded_names(self) -> tuple[str, ...]:
         """The names of its columns in X."""
+        if self.words is not None:
+            return tuple(f"{self.name}: {word}" for word in self.words)
         if self.categories is None:
             return (self.name,)
         return tuple(f"{self.name}={category or '(missing)'}" for category in self.categories)
@@ -67,6 +77,7 @@ class Schema:
     decimal: str = "."
     constant: tuple[int, ...] = ()
     sparse: bool = False
+    encoding: str = ""
 
     def __repr__(self) -> str:
         return f"<{len(self.features)} columns>"  # a pipeline prints it

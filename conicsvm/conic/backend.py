@@ -185,7 +185,7 @@ class EstimatingBackend(Backend, Protocol):
     def cost(self, program: Program, binding: int | None = None) -> float:
         """A solve's nominal seconds, if so many sample rows bind.
 
-        They count operations at a typical core's speed. A solve that memory cannot hold is infinite.
+        They count operations at a typical core's speed. If memory is too small, they are infinite.
         """
         ...
 

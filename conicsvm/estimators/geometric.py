@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.distance import pdist
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ..conic import Backend, Features, Solver
@@ -34,6 +36,7 @@ from ..multiclass.pairs import Pair, Pairs, PerPair
 from ..multiclass.support import Support
 from ..multiclass.widening.methods import Method
 from .boundary import distances_from_scores
+from .calibration import probabilities
 from .common import (
     ClassWeight,
     class_weighted,
@@ -41,6 +44,7 @@ from .common import (
     training_input,
     warn_if_unverified,
 )
+from .correction import Correction
 from .one_class import is_constant, one_class_scores, warn_of_one_class
 
 _MERGED_ENTRIES = 1 << 14  # up to here, sorting the rows costs nothing beside a solve
@@ -87,6 +91,10 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     n_components : the number of landmarks of a Nyström approximation; None is the exact kernel.
     random_state : chooses those landmarks.
     class_weight : {label: weight} or "balanced"; it multiplies the sample weights.
+    correct_intercepts : let "pareto" shift the intercepts where held-out scores show a real gain,
+        as on text. It needs three classes and a finite C, and no `min_margins` or `extend`.
+    probability : give the model `predict_proba`, at the cost of three loose fits of (O).
+    n_jobs : the number of threads for those fits.
     extend : a function that adds constraints to a linear model, as in `AllTogether`. They must
         form a cone, unless the method is "functional", which takes penalties too.
     warm_start : begin a linear fit at the last one, if it had the same classes and features.
@@ -97,6 +105,8 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     classes_ : the labels that have samples of positive weight.
     pairs_ : the two labels of each pair, in the order of all per-pair arrays.
     coef_, intercept_ : w^p and b^p; with two classes, one row holding their difference.
+    intercept_shift_ : the correction that `intercept_` includes. The margins, `status_` and `kkt_`
+        describe the classifier before it, and every method the one that predicts.
     expansion_ : with a kernel, the landmarks and coefficients that stand in for `coef_`.
     support_ : the rows that lie on or inside the margin of some pair, or that (O)'s weights need.
     dual_coef_, baseline_support_ : the multipliers of (O), signed as in `SVC`, and their rows.
@@ -105,8 +115,8 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     margins_, baseline_margins_ : the margins d, and those of (O).
     levels_, budgets_ : σ and μ.
     indistinct_ : marks the pairs that the data do not tell apart. They stay at (O)'s margin.
-    accuracy_guarded_ : whether "pareto" would have cost training accuracy, and so kept every row
-        that (O) classifies correctly correct.
+    accuracy_guarded_ : whether "pareto" would have cost training accuracy, or most of a class, and
+        so kept every row that (O) classifies correctly correct.
     history_ : the margins of (O) and after each step, one row each.
     status_, kkt_ : the checker's verdict, and its report on the last program. Any status but
         "optimal" comes with a ConvergenceWarning. Widening ends when a checked dual bound rules out
@@ -133,6 +143,9 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         random_state: Any = 0,
         fit_intercept: bool = True,
         class_weight: ClassWeight = None,
+        correct_intercepts: bool = True,
+        probability: bool = False,
+        n_jobs: int | None = None,
         extend: Extend | None = None,
         warm_start: bool = False,
         tol: float = 1e-6,
@@ -157,6 +170,9 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
+        self.correct_intercepts = correct_intercepts
+        self.probability = probability
+        self.n_jobs = n_jobs
         self.extend = extend
         self.warm_start = warm_start
         self.tol = tol
@@ -187,10 +203,14 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         method = replace(method, sample_weight=samples.weights)
 
         if self.kernel == "linear":
-            data, expansion = self._training_set(weighted), None
+            data, kernel, expansion = self._training_set(weighted), None, None
             result = method.run(solver, data, self.C, self._start_for(data))
         else:
-            data, result, expansion = self._fit_kernel(method, solver, given, samples, weighted)
+            kernel = self._kernel_problem(given, samples, weighted)
+            fit = kernel.fit(method, solver)
+            data, result, expansion = fit.data, fit.result, fit.expansion
+            if self.kernel == PRECOMPUTED:
+                expansion = PrecomputedExpansion.of(expansion)
         result = solver.with_record(result)
         if result.point is None or result.baseline is None:
             raise result.missing_classifier
@@ -198,6 +218,10 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if result.point is not result.baseline.point:
             support = support.widened(data, result.point)
         self._keep(result, support.unmerged(given, weighted), expansion)
+        rows = kernel.samples if kernel else weighted
+        self._correct(
+            Correction(weighted.X, rows, data, kernel, self.C, result, solver, self.n_jobs)
+        )
         warn_if_unverified(self, result)
         if (scores := one_class_scores(self._scores, weighted)) is not None:
             if self.fit_intercept and is_constant(scores, self.indistinct_):
@@ -242,6 +266,14 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         best = self._scores(prediction_input(self, X)).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
+    @available_if(lambda self: self.probability)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Floats:
+        """Each class's probability, with `probability=True`. The largest is that of `predict`."""
+        scores = self._scores(prediction_input(self, X))
+        if self.probability_slopes_ is None:
+            raise NotFittedError("This model was fitted without probability=True. Fit it again.")
+        return probabilities(scores, self.probability_slopes_)
+
     def boundary_distance(self, X: Any) -> Floats:
         """Each row's Euclidean distance to the nearest point that is classified otherwise.
 
@@ -283,6 +315,13 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return _binary_form(self.class_intercept_)
 
+    @property
+    def intercept_shift_(self) -> Floats:
+        """The part of `intercept_` that held-out scores added."""
+        check_is_fitted(self)
+        shift = self.class_shift_
+        return _binary_form(np.zeros(self.classes_.size) if shift is None else shift)
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "status_")
 
@@ -302,7 +341,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _check_settings(self) -> None:
         if not (isinstance(self.C, Real) and self.C > 0):
             raise ValueError(f"C must be positive, or np.inf for a hard margin, not {self.C!r}.")
-        for name in ("fit_intercept", "warm_start"):
+        for name in ("fit_intercept", "warm_start", "correct_intercepts", "probability"):
             if not isinstance(flag := getattr(self, name), bool | np.bool_):
                 raise ValueError(f"{name} must be True or False, not {flag!r}.")
         if self.kernel != "linear":
@@ -327,15 +366,10 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return last
         return None
 
-    def _fit_kernel(
-        self,
-        method: Method,
-        solver: Solver,
-        given: LabelledData,
-        samples: LabelledData,
-        weighted: LabelledData,
-    ) -> tuple[TrainingSet, Result, KernelExpansion]:
-        """The fit to the `weighted` samples. Any Nyström landmarks are among the `given` rows."""
+    def _kernel_problem(
+        self, given: LabelledData, samples: LabelledData, weighted: LabelledData
+    ) -> KernelProblem:
+        """The problem on the `weighted` samples. Any Nyström landmarks are `given` rows."""
         if self.kernel == PRECOMPUTED:
             kernel, rows = looked_up(given.X)
             given, weighted = replace(given, X=rows), replace(weighted, X=rows)
@@ -348,11 +382,7 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.n_components is not None and self.n_components < samples.X.shape[0]:
             candidates = np.flatnonzero(given.codes >= 0)
             landmarks = given.X[nystroem_rows(candidates, self.n_components, self.random_state)]
-        problem = KernelProblem(kernel, weighted, landmarks, self.C, self.fit_intercept)
-        fit = problem.fit(method, solver)
-        if self.kernel == PRECOMPUTED:
-            return fit.data, fit.result, PrecomputedExpansion.of(fit.expansion)
-        return fit.data, fit.result, fit.expansion
+        return KernelProblem(kernel, weighted, landmarks, self.C, self.fit_intercept)
 
     def _keep(self, result: Result, support: Support, expansion: KernelExpansion | None) -> None:
         classifier = result.classifier
@@ -361,6 +391,8 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.pairs_ = self.classes_[Pairs(self.classes_).codes]
         self.class_coef_ = None if expansion else classifier.coef.copy()
         self.class_intercept_ = classifier.intercept.copy()
+        self.class_shift_: Floats | None = None
+        self.probability_slopes_: Floats | None = None
         self.expansion_ = expansion
         self.support_, self.baseline_support_ = support.rows.copy(), support.baseline_rows.copy()
         self.dual_coef_ = _binary_form(support.dual_coef).copy()
@@ -372,6 +404,17 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.accuracy_guarded_ = result.accuracy_guarded
         self.objective_, self.n_iter_ = result.objective, result.iterations
         self.status_, self.kkt_ = str(result.status), result.kkt
+
+    def _correct(self, correction: Correction) -> None:
+        # A shift would undo what these promise.
+        is_bound = self.min_margins is not None or self.extend is not None or np.isinf(self.C)
+        may_shift = self.correct_intercepts and self.fit_intercept and not is_bound
+        shift = np.zeros(self.classes_.size)
+        if may_shift and self.method == "pareto":
+            self.class_shift_ = shift = correction.intercept_shift()
+            self.class_intercept_ = self.class_intercept_ + shift
+        if self.probability:
+            self.probability_slopes_ = correction.probability_slopes(shift)
 
     def _keep_constant(self, scores: Floats) -> None:
         """Set w to exactly 0, since its noise would put a boundary at some vast distance."""

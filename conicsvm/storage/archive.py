@@ -174,8 +174,8 @@ def _stored_schema(stored: dict[str, Any]) -> Schema:
     features = [record(Feature, feature) for feature in stored["features"]]
     indices = stored["indices"] and record(IndexRange, stored["indices"])
     schema: Schema = record(Schema, stored | {"features": features, "indices": indices})
-    texts = [schema.label_name, *schema.classes, *schema.missing]
-    texts += [text for f in features for text in (f.name, f.unit, *(f.categories or ()))]
+    texts = [schema.label_name, schema.encoding, *schema.classes, *schema.missing]
+    texts += [text for f in features for text in (f.name, f.unit, *(f.categories or f.words or ()))]
     counts = [schema.label_position, schema.n_columns, *(each.position for each in features)]
     if {*map(type, texts)} != {str} or {*map(type, counts)} != {int}:
         raise ValueError("the columns are not described by text and whole numbers")

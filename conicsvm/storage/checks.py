@@ -82,7 +82,10 @@ def check_columns(columns: Schema, features: int, classes: NDArray[Any]) -> None
         count = len(columns.feature_names)
         positions = [feature.position for feature in columns.features] + [columns.label_position]
         positions += columns.constant
-        fills = [each.fill for each in columns.features if each.categories is None]
+        fills = [each.fill for each in columns.features if each.is_numeric]
+        for each in columns.features:
+            words, idf = each.words or (), np.array(each.idf, dtype=float)
+            _require(idf.shape == (len(words),) and np.isfinite(idf).all(), "a word has no weight")
         sound = not columns.takes_table or np.isfinite(np.array(fills, dtype=float)).all()
         _require(sound and columns.decimal in (".", ","), "the fills or the decimal mark are odd")
         distinct = len(set(positions)) == len(positions)
@@ -153,6 +156,9 @@ def _check_geometric(model: Any, sizes: dict[str, int]) -> None:
     shapes = {"class_intercept_": "k", "budgets_": "p", "indistinct_": "p", "support_": "*"}
     _check_numbers(model, shapes | {"n_iter_": ""}, sizes)
     _check_numbers(model, _MARGINS, sizes, finite=False)
+    optional = {"class_shift_": "k", "probability_slopes_": "p"}
+    given = {name: axes for name, axes in optional.items() if getattr(model, name) is not None}
+    _check_numbers(model, given, sizes)
     if hasattr(model, "dual_coef_"):
         _check_numbers(model, {"dual_coef_": "**", "baseline_support_": "*"}, sizes)
         shape = (sizes["k"] if sizes["k"] > 2 else 1, len(model.baseline_support_))

@@ -19,7 +19,11 @@ from ..kernels.precomputed import PrecomputedExpansion
 from ..surfaces import Cone, ConicFunctions, Polyhedra, Quadric, Quadrics, Sphere
 
 # State that older files leave out where it has this value. A missing parameter has its default.
-IMPLIED = {("geometric", "accuracy_guarded"): False}
+IMPLIED = {
+    ("geometric", "accuracy_guarded"): False,
+    ("geometric", "intercept_shift"): None,
+    ("geometric", "probability_slopes"): None,
+}
 
 
 @dataclass(frozen=True)
@@ -62,9 +66,10 @@ RECORDS = {
 _REPORT = "classes objective history status kkt"
 _GEOMETRIC = _fitted(
     f"{_REPORT} pairs expansion support margins baseline_margins levels budgets indistinct n_iter"
-    " accuracy_guarded dual_coef baseline_support",
+    " accuracy_guarded dual_coef baseline_support probability_slopes",
     coef="class_coef_",
     intercept="class_intercept_",
+    intercept_shift="class_shift_",
 )
 _SURFACE = _fitted(
     f"{_REPORT} surface inside optimum C C_unlabelled curvature_penalty radius_penalty estimators"

@@ -44,7 +44,7 @@ def first_lines(content: Content, options: ReadOptions) -> list[str]:
 def read_delimited(content: Content, options: ReadOptions) -> Table:
     """Read a table, working out whatever `options` leaves open."""
     lines = first_lines(content, options)
-    separator = options.delimiter or find_separator(lines[options.skip_rows :])
+    separator = options.delimiter or find_separator(lines[options.skip_rows :], options)
     rows, lines_above = _split(lines, separator)
     start, names, skipped = find_layout(rows, options)
     # The first number with a mark may come late. With commas between cells, none is in doubt.

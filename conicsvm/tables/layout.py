@@ -17,17 +17,24 @@ from .options import WHITESPACE, ReadOptions
 Row = Sequence[str]
 
 _SEPARATORS = "\t;|,"
+_NO_SEPARATOR = "\x1f"  # the unit separator of ASCII, which no text holds
 _MOST_VOTERS = 2_000  # cells, on the decimal mark
 _QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*"')
 
 
-def find_separator(lines: Sequence[str]) -> str:
+def find_separator(lines: Sequence[str], options: ReadOptions) -> str:
     """The separator that splits all rows alike, or else lays bare the most numbers.
 
     `csv.Sniffer` falls for decimal commas.
     """
     lines = [line for line in _QUOTED_CELL.sub("text", "".join(lines)).split("\n") if line.strip()]
     later = lines[len(lines) // 2 :]
+    features = options.trained_on.features if options.trained_on else ()
+    # Sentences have spaces and commas of their own, which part nothing in a file of one column.
+    if len(features) == 1 and features[0].words:
+        is_named = folded("".join(lines[:1])) == folded(features[0].name)
+        if is_named or not any(all(mark in line for line in later) for mark in _SEPARATORS):
+            return _NO_SEPARATOR
     only_decimal_commas = all(
         len(words) > 1 and all(is_number(word) for word in words if "," in word)
         for words in map(str.split, later)

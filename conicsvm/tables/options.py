@@ -21,6 +21,8 @@ class ReadOptions:
     drop_missing: bool = False
     one_hot: bool = False
     categorical: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    groups: str | None = None
     missing: tuple[str, ...] = ()
     header: bool | None = None
     skip_rows: int = 0
@@ -59,4 +61,4 @@ class ReadOptions:
         """The columns that an option or the model names. A row that holds one is a header."""
         features = self.trained_on.features if self.trained_on else ()
         named = [self.label or "", *self.drop, *self.keep, *self.id, *self.categorical]
-        return named + [feature.name for feature in features]
+        return [*named, *self.text, self.groups or ""] + [feature.name for feature in features]

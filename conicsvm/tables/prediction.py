@@ -39,7 +39,8 @@ class PredictionRows:
 def read_for_prediction(source: str, schema: Schema, options: ReadOptions) -> PredictionRows:
     """Read the model's columns from a file."""
     schema = replace(schema, missing=tuple(options.missing or schema.missing))
-    options = replace(options, missing=schema.missing, trained_on=schema)
+    encoding = options.encoding or schema.encoding or None
+    options = replace(options, missing=schema.missing, encoding=encoding, trained_on=schema)
     with naming(source):
         table = load(source, options)
         if isinstance(table, SparseTable):
@@ -61,14 +62,19 @@ def _from_table(table: Table, schema: Schema, options: ReadOptions) -> Predictio
     )
     inputs, chosen, unseen = {}, pd.Series(True, table.frame.index), []
     for column, feature in zip(columns, schema.features, strict=True):
-        raw = table.frame[column] if feature.categories is None else table.written(column)
+        raw = table.frame[column] if feature.is_numeric else table.written(column)
         cells = read_feature(raw, feature, schema, table.decimal, column.shown_as_percent)
         inputs[column] = cells
         if feature.categories is not None:
             if (new := (category_codes(cells, feature.categories) < 0) & cells.notna()).any():
                 unseen.append(f"{first_cell(cells, new)} ({new.sum():,} in that column)")
                 chosen &= ~new | (not options.drop_missing)
-        elif feature.fill is None and has_gaps(cells) and not options.drop_missing:
+        elif (
+            feature.is_numeric
+            and feature.fill is None
+            and has_gaps(cells)
+            and not options.drop_missing
+        ):
             raise DataFileError(
                 f"{first_cell(table.written(column), cells.isna())} is a gap, which this model "
                 "has no value for. Add --drop-missing to leave such rows' predictions empty."
@@ -125,7 +131,7 @@ def _from_sparse(table: SparseTable, schema: Schema, options: ReadOptions) -> Pr
     beyond = bool((written > span.last).any())
     if options.id:
         raise DataFileError("a LIBSVM file has no column for --id.")
-    if schema.indices is None and (beyond or any(each.categories for each in schema.features)):
+    if schema.indices is None and (beyond or not all(each.is_numeric for each in schema.features)):
         raise DataFileError(
             "this LIBSVM file does not fit the model. Give a table, as in training."
         )

@@ -27,7 +27,7 @@ from .errors import listing, quoted
 from .options import ReadOptions
 from .table import Table
 
-EMPTY, CONSTANT = "empty", "constant"
+EMPTY, CONSTANT, FREE_TEXT = "empty", "constant", "free text"
 PADDED_CODE = re.compile(r"0\d{3,}")  # a postcode or an ID, whose zeros a number would not have
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|rowid|idx)($|[\W_])|^unnamed: 0)|[a-z]I[Dd]$")
@@ -150,7 +150,7 @@ def _unfit_text(cells: pd.Series) -> str:
         return "dates"
     are_sentences = np.mean([len(word.split()) for word in words]) > 4
     if are_sentences and cells.name.declared != "nominal" and 3 * (counts == 1).sum() > len(counts):
-        return "free text"
+        return FREE_TEXT
     most = (min if _ID_NAME.search(cells.name.name) else max)(FEW, n_filled / 2)
     if len(counts) > most or len(counts) >= max(4, 0.9 * len(cells)):
         return "mixed units" if all(quantity(word, ".")[1] for word in words) else "IDs"

@@ -16,12 +16,14 @@ from .delimited import first_lines, open_text, read_delimited
 from .errors import DataFileError, listing, require_modest_expansion
 from .libsvm import SparseTable, looks_like_libsvm, read_libsvm
 from .options import ReadOptions
+from .parquet import read_parquet
 from .table import Column, Table
 from .workbook import read_workbook
 
 _BUNDLED = {"wine": "wine", "iris": "iris", "digits": "digits", "wdbc": "breast_cancer"}
 _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".zip", ".parquet", ".json", ".npy", ".mat"}
+_BINARY_READERS = {".xlsx": read_workbook, ".xlsm": read_workbook, ".parquet": read_parquet}
+_OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".zip", ".json", ".npy", ".mat"}
 
 
 def load(source: str, options: ReadOptions) -> Table | SparseTable:
@@ -51,8 +53,8 @@ def _read_file(path: Path, options: ReadOptions) -> Table | SparseTable:
     if suffix in _OTHER_FORMATS:
         raise DataFileError(f"{suffix} files are not supported. Save the data as CSV or .xlsx.")
     content = _unpacked(path) if packed else path.absolute()
-    if suffix in (".xlsx", ".xlsm"):
-        return read_workbook(content if isinstance(content, bytes) else path.read_bytes(), options)
+    if read_binary := _BINARY_READERS.get(suffix):
+        return read_binary(content if isinstance(content, bytes) else path.read_bytes(), options)
     if suffix == ".arff" or looks_like_arff(lines := first_lines(content, options)):
         # Comments are never used, so they may hold any bytes.
         with open_text(content, options, errors="surrogateescape") as text:

@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.datasets import load_wine, make_blobs
 from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import normalize
 
-from conicsvm import GeometricMarginSVC
+from conicsvm import AllTogether, GeometricMarginSVC, TrainingSet, solve
+from conicsvm.multiclass.widening.accuracy_guard import AccuracyGuard
 
 
 def test_widening_keeps_the_accuracy_on_unit_norm_wine():
@@ -30,3 +33,13 @@ def test_the_default_never_trains_far_below_the_plain_svm(seed):
 
 def test_a_harmless_widening_is_left_alone(standardised_iris):
     assert not GeometricMarginSVC().fit(*standardised_iris).accuracy_guarded_
+
+
+def test_giving_up_a_small_class_is_refused_though_it_costs_under_two_points():
+    X, y = make_blobs([200, 200, 4], centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
+    data = TrainingSet(X, y)
+    base = solve(AllTogether(data, C=1.0)).point
+    guard, sunk = AccuracyGuard(data, base, [None]), base.classifier.intercept - [0, 0, 100]
+    without = replace(base, classifier=replace(base.classifier, intercept=sunk))
+    assert np.mean(without.classifier.predict(X) == y) > 0.99
+    assert guard.accepts(base) and not guard.accepts(without)

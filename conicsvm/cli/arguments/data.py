@@ -11,7 +11,7 @@ def data_options(command: argparse.ArgumentParser, training: bool = True) -> Non
     command.add_argument(
         "data",
         metavar="DATA",
-        help="a CSV, TSV, text, xlsx, ARFF or LIBSVM file, or wine, iris, digits or wdbc",
+        help="a CSV, TSV, text, xlsx, Parquet, ARFF or LIBSVM file, or wine, iris, digits or wdbc",
     )
     add = command.add_argument_group("columns (COL is a name, or a position from 1)").add_argument
     many: dict[str, Any] = {"action": "append", "default": [], "metavar": "COL"}
@@ -20,6 +20,7 @@ def data_options(command: argparse.ArgumentParser, training: bool = True) -> Non
     if training:
         add("--keep", **many, help="train on a column that would be set aside")
         add("--one-hot", action="store_true", help="encode text that would be set aside")
+        add("--text", **many, help="train on the words of a column, by TF-IDF")
         add("--categorical", **many, help="one-hot encode a column, even one of numbers")
         add("--similar-labels", choices=["merge", "keep"], help="for labels such as Yes and yes")
     else:
@@ -43,4 +44,5 @@ def data_options(command: argparse.ArgumentParser, training: bool = True) -> Non
     add("--separator", metavar="CHAR", help="one character, tab or space")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--sheet", metavar="NAME", help="the sheet of a workbook, by name or position")
-    add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: UTF-8)")
+    usual = "UTF-8" if training else "the training file's"
+    add("--encoding", metavar="NAME", help=f"such as cp1252 or utf-16 (default: {usual})")

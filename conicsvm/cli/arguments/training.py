@@ -12,6 +12,9 @@ _MODELS = "models:\n" + "\n".join(f"  {name:<18}{kind.summary}" for name, kind i
 def fit_options(command: argparse.ArgumentParser) -> None:
     """The options of `fit`."""
     command.add_argument("--out", metavar="MODEL", help="store the model in this file")
+    command.add_argument(
+        "--probability", action="store_true", help="let the model give probabilities"
+    )
     plot_option(command, "the margins, or the regions if there are two features")
     _model_options(command)
 
@@ -20,6 +23,7 @@ def predict_options(command: argparse.ArgumentParser) -> None:
     """The options of `predict`."""
     command.add_argument("model_file", metavar="MODEL", help="a file written by `fit --out`")
     command.add_argument("--scores", action="store_true", help="add each class's score")
+    command.add_argument("--probability", action="store_true", help="add each class's probability")
     command.add_argument(
         "--distance", action="store_true", help="add each row's distance to the boundary"
     )
@@ -53,6 +57,9 @@ def _model_options(command: argparse.ArgumentParser) -> None:
     command.epilog = _MODELS
     command.add_argument(
         "--folds", type=at_least(2), default=5, metavar="N", help="to cross-validate (default: 5)"
+    )
+    command.add_argument(
+        "--groups", metavar="COL", help="keep rows that share this, such as a subject, in one fold"
     )
     jobs_option(command)
     group = command.add_argument_group("model")

@@ -28,6 +28,8 @@ def run(args: Namespace) -> None:
     if args.plot:
         picture_format(args.plot)
     data, estimator = prepare(args)
+    if args.probability and "probability" not in estimator.get_params():
+        raise ValueError(f"--model {args.model} gives no probabilities; geometric does.")
     if args.plot and KINDS[args.model].surface and data.X.shape[1] != 2:
         raise ValueError(
             f"--plot draws a surface in 2 features, and these data have {data.X.shape[1]}. "
@@ -40,6 +42,8 @@ def run(args: Namespace) -> None:
         print(f"\n{search.table()}\n", flush=True)
     if search:
         estimator.C = search.best.C
+    if args.probability:  # only now, since the search has no use for them
+        estimator.probability = True
     with working("Fitting"):
         [model] = train_along(estimator, data, [None], args)
     if args.out:

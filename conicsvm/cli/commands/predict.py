@@ -25,10 +25,16 @@ def run(args: Namespace) -> None:
     scored = (classes[1:] if len(classes) == 2 else classes) if args.scores else []
     predictions = np.full(len(chosen), None)
     scores, distances = np.full((len(chosen), len(scored)), np.nan), np.full(len(chosen), np.nan)
+    if args.probability and not hasattr(model, "predict_proba"):
+        raise ValueError("This model gives no probabilities. Fit it with --probability.")
+    likely = classes if args.probability else []
+    probabilities = np.full((len(chosen), len(likely)), np.nan)
     if chosen.any():
         predictions[chosen] = predicted_labels(model, X)
         if args.scores:
             scores[chosen] = model.decision_function(X).reshape(-1, len(scored))
+        if args.probability:
+            probabilities[chosen] = model.predict_proba(X)
         if args.distance:
             distances[chosen] = _distances(model, X)
 
@@ -40,6 +46,7 @@ def run(args: Namespace) -> None:
             "rows": rows.chosen.index,
             "accuracy": accuracy,
             "scores": scores if args.scores else None,
+            "probabilities": probabilities if args.probability else None,
             "distances": distances if args.distance else None,
             "ids": rows.ids or None,
         }
@@ -49,6 +56,7 @@ def run(args: Namespace) -> None:
             *rows.ids.items(),
             ("prediction", predictions.tolist()),
             *zip((f"score_{name}" for name in scored), scores.T.tolist(), strict=True),
+            *zip((f"probability_{name}" for name in likely), probabilities.T.tolist(), strict=True),
             *([("distance", distances.tolist())] if args.distance else []),
         ]
         header, cells = zip(*columns, strict=True)

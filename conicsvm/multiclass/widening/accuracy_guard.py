@@ -21,6 +21,7 @@ from .default_point import reach_bargain
 
 # A loss of this share of the samples, plus this many, is as likely to be chance as harm.
 _ALLOWED_SHARE, _ALLOWED_ROWS = 0.02, 2.0
+_LEAST_CLASS_SHARE = 0.5  # of a class's correct samples; a small one is lost well within 2 points
 # The share of σ by which a protected sample must lead: clear of solver error, and no hindrance.
 _PROTECTED_LEAD = 1e-3
 
@@ -76,9 +77,14 @@ class AccuracyGuard:
         return correct
 
     def accepts(self, widened: MeasuredClassifier) -> bool:
-        """Whether the classifier trains at most 2 points and 2 samples below (O)."""
+        """Whether it trains at most 2 points and 2 samples below (O), and gives up no class."""
         scores = class_scores(self._data, widened.classifier)
-        lost = self._correct.astype(float) - self._correct_under(scores)
+        correct, data = self._correct_under(scores), self._data
+        for code, members in enumerate(data.members):
+            kept, had = (data.weights_of(code) @ each[members] for each in (correct, self._correct))
+            if kept < _LEAST_CLASS_SHARE * had:
+                return False
+        lost = self._correct.astype(float) - correct
         for given in self._weightings:
             weights = np.ones(lost.size) if given is None else given
             sample = min(1.0, weights[weights > 0].mean())

@@ -1,0 +1,134 @@
+"""What held-out scores are used for: correcting the intercepts, and probabilities."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.spatial.distance import squareform
+from scipy.special import log_softmax, softmax
+
+from ..conic.arrays import Floats, Indices
+
+
+class _Priors(NamedTuple):
+    """The precisions of normal priors, beside a likelihood in which a row counts about once."""
+
+    # Of a class's own shift, in units of the log odds.
+    own_shift: float = 1.0
+    # Of a trend of the shifts with the classes' sizes or mean scores. Widening sinks rare classes
+    # together, and one of them alone has too few rows to show it.
+    trend: float = 0.01
+    temperature: float = 2e-3  # this only keeps it finite where the held-out rows are all right
+
+    # Of the log of the common slope, and its mean: a lead of σ is typically odds of 20 to 1.
+    slope: float = 0.5
+    typical_slope: float = 1.1
+    # Of the slopes' power of σ, and of the log of a pair's own factor.
+    power: float = 30.0
+    own_slope: float = 15.0
+
+
+_PRIOR = _Priors()
+_REAL_GAIN = 2.0  # in the log of the posterior; chance gives about half of that
+_MOST_ROWS = 30_000  # more would slow the fit of these few numbers, and hardly change them
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOutScores:
+    """The m × k `scores` of rows that did not shape them, with their classes and weights."""
+
+    scores: Floats
+    codes: Indices
+    weights: Floats
+
+    @classmethod
+    def of(cls, scores: Floats, codes: Indices, weights: Floats) -> HeldOutScores:
+        """On at most `_MOST_ROWS` evenly spread rows, with weights of mean 1."""
+        rows = slice(None, None, 1 + codes.size // _MOST_ROWS)
+        return cls(scores[rows], codes[rows], weights[rows] / weights[rows].mean())
+
+    def _log_loss(self, logits: Floats) -> tuple[float, Floats]:
+        """The summed loss of softmax(logits), and its gradient."""
+        logs, own = log_softmax(logits, axis=1), (np.arange(self.codes.size), self.codes)
+        gradient = np.exp(logs)
+        gradient[own] -= 1
+        return float(-self.weights @ logs[own]), gradient * self.weights[:, None]
+
+    def _accuracy(self, shift: Floats | float) -> float:
+        return float(self.weights @ ((self.scores + shift).argmax(axis=1) == self.codes))
+
+    def intercept_shift(self, traits: Floats) -> Floats:
+        """c/t of the best softmax(t · scores + c), or zeros unless that is a real gain.
+
+        c may follow a trend in each column of `traits`, which has a row for each class.
+        """
+        count, spread = len(traits), self.scores.std() or 1.0
+        scores, traits = self.scores / spread, traits - traits.mean(axis=0)
+        deviations = traits.std(axis=0)
+        trends = traits[:, deviations > 1e-9] / deviations[deviations > 1e-9]
+        basis = np.hstack([np.eye(count) / _PRIOR.own_shift**0.5, trends / _PRIOR.trend**0.5])
+
+        def loss(unknowns: Floats, basis: Floats) -> tuple[float, Floats]:
+            t, c = unknowns[0], unknowns[1:]
+            value, gradient = self._log_loss(t * scores + basis @ c)
+            slopes = np.vdot(gradient, scores) + _PRIOR.temperature * t, gradient.sum(0) @ basis + c
+            return value + (_PRIOR.temperature * t**2 + c @ c) / 2, np.append(*slopes)
+
+        plain = minimize(loss, [1.0], (basis[:, :0],), "L-BFGS-B", jac=True)
+        start = np.append(plain.x, np.zeros(basis.shape[1]))
+        best = minimize(loss, start, (basis,), "L-BFGS-B", jac=True)
+        if not (best.x[0] > 0 and plain.fun - best.fun > _REAL_GAIN):
+            return np.zeros(count)
+        shift: Floats = basis @ best.x[1:] / best.x[0] * spread
+        return shift - shift.mean() if self._accuracy(shift) >= self._accuracy(0.0) else 0 * shift
+
+    def slopes(self, shift: Floats, sigma: Floats) -> Floats:
+        """Each pair's log odds for a unit of its lead, as `probabilities` uses them.
+
+        Widening may leave the pairs' leads on very different scales, so they start from 1/σ.
+        """
+        is_usable = np.isfinite(sigma) & (sigma > 0)
+        logs = np.log(
+            np.where(is_usable, sigma, np.median(sigma[is_usable]) if is_usable.any() else 1)
+        )
+        trails, pairs = _behind_winner(self.scores + shift)
+        base, trend = _PRIOR.typical_slope - logs, logs - logs.mean()
+        precisions = np.append([_PRIOR.slope, _PRIOR.power], np.full(logs.size, _PRIOR.own_slope))
+
+        def slopes_at(unknowns: Floats) -> Floats:
+            return np.asarray(np.exp(base + unknowns[0] + unknowns[1] * trend + unknowns[2:]))
+
+        def loss(unknowns: Floats) -> tuple[float, Floats]:
+            logits = trails * slopes_at(unknowns)[pairs]
+            value, gradient = self._log_loss(logits)
+            own = np.bincount(pairs.ravel(), (gradient * logits).ravel(), logs.size)
+            pull = precisions * unknowns
+            return value + unknowns @ pull / 2, np.append([own.sum(), own @ trend], own) + pull
+
+        # The bounds keep a line search from overflowing.
+        start, bounds = (
+            np.zeros(precisions.size),
+            [(-12.0, 12.0), (-1.0, 1.0)] + [(-6.0, 6.0)] * logs.size,
+        )
+        return slopes_at(minimize(loss, start, (), "L-BFGS-B", jac=True, bounds=bounds).x)
+
+
+def probabilities(scores: Floats, slopes: Floats) -> Floats:
+    """The probabilities in which a class's log odds against the winner are slope × its lead.
+
+    With equal slopes that is a softmax. With any, the winner is the most probable.
+    """
+    trails, pairs = _behind_winner(scores)
+    found: Floats = softmax(trails * slopes[pairs], axis=1)
+    winners = np.arange(len(scores)), scores.argmax(axis=1)
+    is_tied = found.argmax(axis=1) != winners[1]  # by rounding, where a lead is next to nothing
+    found[winners] = np.where(is_tied, np.nextafter(found[winners], 1.0), found[winners])
+    return found
+
+
+def _behind_winner(scores: Floats) -> tuple[Floats, Indices]:
+    """Each score less its row's largest, and the number of the pair that it forms with that."""
+    count = scores.shape[1]
+    numbers = squareform(np.arange(count * (count - 1) // 2))
+    return scores - scores.max(axis=1, keepdims=True), numbers[scores.argmax(axis=1)]
