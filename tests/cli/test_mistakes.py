@@ -94,7 +94,7 @@ def test_ctrl_c_while_writing_keeps_the_old_file(cli, blobs, monkeypatch):
 )
 def test_a_bug_keeps_its_traceback(cli, blobs, monkeypatch, fault, error):
     blobs()
-    monkeypatch.setattr("conicsvm_backends.native.interior_point.Evaluator", fault)
+    monkeypatch.setattr("conicsvm_backends.native.interior_point.central_start", fault)
     with pytest.raises(error):
         cli("fit data.csv --backend native")
 

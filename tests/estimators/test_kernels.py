@@ -253,8 +253,8 @@ def test_a_widening_that_stops_short_is_caught_by_the_checker(monkeypatch):
     points, labels = blobs(330)
     model = GeometricMarginSVC(kernel="rbf")
     expected = model.fit(points, labels).margins_
-    for share in "_GAP_SHARE", "_MISFIT_SHARE", "_BARGAIN_SHARE":
-        monkeypatch.setattr(reweighting, share, 1e9)
+    lax = reweighting.REWEIGHTING._replace(gap_share=1e9, misfit_share=1e9, bargain_share=1e9)
+    monkeypatch.setattr(reweighting, "REWEIGHTING", lax)
     assert model.fit(points, labels).margins_ == pytest.approx(expected, rel=5e-3)
     with pytest.warns(ConvergenceWarning, match="did not reach the bargaining point"):
         GeometricMarginSVC(backend="coordinate").fit(points, labels)
