@@ -18,7 +18,7 @@ from conicsvm.cli.comparison import compare_models, comparison_text, draw_profil
 from conicsvm.cli.data import scaler_for
 from conicsvm.cli.outputs import render
 from conicsvm.cli.paper_models import PaperModels
-from conicsvm.comparison import format_table, summarize_comparison
+from conicsvm.comparison import TimeAccuracyDisplay, format_table, summarize_comparison
 
 DEFAULT_TOL = 1e-6
 DEFAULTS = {
@@ -76,27 +76,11 @@ def prepared(X, y, args):
 def draw_accuracy(name, table):
     from matplotlib import pyplot
 
-    # The largest of the residuals that the status rests on: for IMB, only the dual side.
-    primal = table[["primal", "gap"]].max(axis=1).where(table["model"] != "IMB", 0.0)
-    residual = np.maximum(primal, table[["dual", "cone"]].max(axis=1)).clip(np.finfo(float).eps)
-    by_model = table.assign(residual=residual, ms=1e3 * table["solve_seconds"]).groupby(
-        "model", sort=False
-    )
-    figure = pyplot.figure(figsize=(1.5 + 3.2 * len(by_model), 3.8), layout="constrained")
-    axes = figure.subplots(1, len(by_model), sharey=True, squeeze=False)[0]
-    backends = list(table["backend"].unique())
-    for (model, runs), ax in zip(by_model, axes, strict=True):
-        for (mode, backend), own in runs.groupby(["mode", "backend"], sort=False):
-            own = own.groupby("tol")[["residual", "ms", "success"]].median()
-            good, bad = own[own["success"] == 1], own[own["success"] < 1]
-            colour, style = f"C{backends.index(backend)}", "o-" if mode == "fast" else "s--"
-            ax.loglog(good["residual"], good["ms"], style, c=colour, label=f"{backend}, {mode}")
-            ax.loglog(bad["residual"], bad["ms"], "x", c=colour)
-        ax.set(title=model, xlabel="the solver's largest KKT residual")
-        ax.invert_xaxis()
-        ax.grid(alpha=0.3)
-    axes[0].set_ylabel("solve time (ms)")
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
+    models = table["model"].unique()
+    figure = pyplot.figure(figsize=(4 * len(models), 4), layout="constrained")
+    axes = figure.subplots(1, len(models), sharey=True, squeeze=False)[0]
+    for model, ax in zip(models, axes, strict=True):
+        TimeAccuracyDisplay.from_results(table, model=model, ax=ax)
     figure.suptitle(f"{name}: one point for each tolerance; × is no success")
 
 

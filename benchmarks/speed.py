@@ -13,6 +13,7 @@ from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
+import speed_cvxpy
 import speed_default
 import speed_interfaces
 import speed_kernels
@@ -33,6 +34,8 @@ SECTIONS = [
     "kernels",
     "warm",
     "own",
+    "cvxpy-samples",
+    "cvxpy-others",
     "solvers",
     "imb",
     "front",
@@ -106,6 +109,8 @@ def measure(args):
         "kernels": speed_kernels.kernels(args.data, args.quick),
         "warm": speed_default.warm_starts(args.data, args.quick),
         "own": speed_default.own_models(args.data, args.quick, args.cap),
+        "cvxpy-samples": speed_cvxpy.sample_rows(args.quick, args.cap),
+        "cvxpy-others": speed_cvxpy.other_problems(args.quick),
         "searches": speed_surfaces.searches([60] if args.quick else [300, 10_000], args.cap),
         "binaries": speed_surfaces.binaries(args.quick),
         "gaps": speed_surfaces.gaps(args.data, args.only, args.quick),

@@ -2,6 +2,7 @@ from .cbf import CbfError as CbfError
 from .cbf import read_cbf as read_cbf
 from .cbf import write_cbf as write_cbf
 from .comparison import PerformanceProfileDisplay as PerformanceProfileDisplay
+from .comparison import TimeAccuracyDisplay as TimeAccuracyDisplay
 from .comparison import compare_solvers as compare_solvers
 from .comparison import format_table as format_table
 from .comparison import summarize_comparison as summarize_comparison
@@ -13,9 +14,9 @@ from .conic import Cones as Cones
 from .conic import Status as Status
 from .conic import TooLargeError as TooLargeError
 from .conic import available_backends as available_backends
-from .conic import check as check
 from .conic import check_backend as check_backend
 from .conic import solve as solve
+from .estimators.checking import check as check
 from .estimators.geometric import GeometricMarginSVC as GeometricMarginSVC
 from .estimators.one_class import OneClassWarning as OneClassWarning
 from .estimators.robustness import boundary_distance as boundary_distance

@@ -12,7 +12,6 @@ from cvxpy.reductions.solvers.defines import SOLVER_MAP_CONIC, SOLVER_MAP_QP
 
 from conicsvm.conic import Answer, BackendError, Claim, Program, Settings
 from conicsvm.conic.backend import is_panic
-from conicsvm.conic.certificates import certificate_program, ray_program
 from conicsvm.conic.cones import triangle
 
 from .interrupts import reclaiming_ctrl_c
@@ -71,25 +70,13 @@ class CvxpyBackend:
         capabilities = {"zero", "nonneg", *(_KINDS[name] for name in supported & _KINDS.keys())}
         if "soc" in capabilities or self._solver in SOLVER_MAP_QP:
             capabilities.add("quadratic")
-        self.capabilities = frozenset(capabilities)
+        self.capabilities = frozenset({*capabilities, "no_certificates"})  # CVXPY passes on few
         self._tolerances = _TOLERANCES.get(self._solver, _Tolerances(()))
 
     def nearest_tolerance(self, tolerance: float) -> float:
         return max(tolerance, self._tolerances.least) if self._tolerances.names else np.nan
 
     def solve(self, program: Program, settings: Settings) -> Answer:
-        answer = self._solve(program, settings)
-        # CVXPY passes on few certificates, so each is found as the solution of another program.
-        if answer.claim == Claim.INFEASIBLE:
-            y = self._solve(certificate_program(program), settings).x if program.b.size else None
-            if y is not None or answer.message != "infeasible_or_unbounded":
-                return replace(answer, y=y)
-        if answer.claim in (Claim.INFEASIBLE, Claim.UNBOUNDED):
-            x = self._solve(ray_program(program), settings).x
-            return replace(answer, claim=Claim.UNBOUNDED, x=x)
-        return answer
-
-    def _solve(self, program: Program, settings: Settings) -> Answer:
         cones = program.cones
         x = cvxpy.Variable(program.c.size)
         A = program.A.tocsr()

@@ -12,6 +12,7 @@ from scipy import sparse
 from ..conic import BinaryProgram, Cones, FactoredProgram, Program
 from ..conic.arrays import Floats, Indices, Matrix
 from ..conic.cones import triangle
+from ..conic.cvxpy_problem import as_model
 from ..conic.quadratic import square_root
 from ..conic.working_set.estimate import can_estimate
 from ..conic.working_set.rounds import rough_solution
@@ -23,9 +24,10 @@ _LEAST_NORM = 1e-8  # a smaller ‖Rx‖ is noise, and says nothing of the scale
 
 
 def write_cbf(model_or_program: Any, path: PathLike) -> None:
-    """Write a program, or a model's, in the Conic Benchmark Format; gzipped if `path` ends in .gz.
+    """Write a program, a model or a `cvxpy.Problem` in the Conic Benchmark Format.
 
-    The file's optimum is the program's, or the model's own: that times `objective_scale`. Its first
+    The file is gzipped if `path` ends in .gz.
+    Its optimum is the program's, or the model's own: that times `objective_scale`. Its first
     variables are the program's, so the model's `decode` reads any solver's answer. The format has
     no quadratic objective, so that becomes one more variable and a rotated cone. A binary
     becomes an integer variable between 0 and 1.
@@ -38,6 +40,7 @@ def write_cbf(model_or_program: Any, path: PathLike) -> None:
 
 def cbf_text(model_or_program: Any) -> bytes:
     """The text that `write_cbf` writes."""
+    model_or_program = as_model(model_or_program)
     program, integers = model_or_program, []
     if not isinstance(program, BinaryProgram):
         program = getattr(program, "program", program)

@@ -151,7 +151,8 @@ def _row(case: Case, outcome: Outcome) -> Row:
         "rows_seen": max((each.rows for each in calls), default=0),
         "variables_seen": max((each.variables for each in calls), default=0),
     }
-    cells |= case.known | environment(case.backend_name)
+    solver = case.backend
+    cells |= case.known | environment(solver if isinstance(solver, str) else solver.name)
     return {name: kind(cells[name]) for name, kind in COLUMNS.items()}
 
 

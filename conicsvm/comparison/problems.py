@@ -15,6 +15,8 @@ import numpy as np
 from ..cbf import read_cbf
 from ..conic import BackendError, BinaryProgram, Outcome, Program, Settings, solve
 from ..conic.cones import KINDS
+from ..conic.cvxpy_problem import is_cvxpy_problem
+from ..surfaces.model import SurfaceModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,11 @@ class Problem:
 
     def solve(self, **settings: Any) -> Outcome:
         """Solve a copy, since a model keeps what it has built, and the next run would be faster."""
-        source = deepcopy(self.source)
+        source = self.source
+        if settings.get("one_call") and isinstance(source, SurfaceModel):
+            with suppress(TypeError):  # its first program may be a mere preliminary
+                source = source.program
+        source = deepcopy(source)
         outcome: Outcome = solve(source, **settings) if _is_model(source) else source(**settings)
         return outcome
 
@@ -97,4 +103,4 @@ def _is_path(source: Any) -> bool:
 
 
 def _is_model(source: Any) -> bool:
-    return isinstance(source, Program) or hasattr(source, "solve_with")
+    return isinstance(source, Program) or is_cvxpy_problem(source) or hasattr(source, "solve_with")

@@ -20,7 +20,7 @@ from .problems import load_problems
 
 def compare_solvers(
     problems: Any,
-    backends: Iterable[str | Backend] | str | None = None,
+    backends: Mapping[str, str | Backend] | Iterable[str | Backend] | str | None = None,
     *,
     tolerances: Iterable[float] | float = 1e-6,
     modes: Iterable[str] | str = ("fast", "equal"),
@@ -39,9 +39,11 @@ def compare_solvers(
 
     Parameters
     ----------
-    problems : a list, or a mapping from names. Each is a model, a program, the path of a CBF file,
-        or a function that takes the settings of `solve`, such as `partial(imb, X, y)`.
-    backends : names or backend objects; by default, those that are installed.
+    problems : a list, or a mapping from names. Each is a model, a program, a `cvxpy.Problem`, the
+        path of a CBF file, or a function that takes the settings of `solve`, such as
+        `partial(imb, X, y)`.
+    backends : names or backend objects; by default, those that are installed. A mapping from
+        names of your own lets one solver appear twice, with other `options`.
     modes : "fast" is what `solve` does: a working set of rows, as many calls as it takes, and
         polishing. "equal" gives every backend the same input: the problem's first program, whole,
         in one call, at the same tolerance, with no polishing.
@@ -68,7 +70,7 @@ def compare_solvers(
     loaded = load_problems(problems, relax_integers)
     if backends is None:
         backends = available_backends(linear=all(problem.is_linear for problem in loaded))
-    named = _by_name(_listed(backends))
+    named = _by_name(backends)
     if strangers := options.keys() - named.keys():
         raise ValueError(f"options go by backend ({', '.join(named)}), not by {min(strangers)!r}.")
     if len(tolerances) > 1:
@@ -107,12 +109,13 @@ def _listed(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
-def _by_name(backends: list[str | Backend]) -> dict[str, str | Backend]:
+def _by_name(backends: Any) -> dict[str, str | Backend]:
     named: dict[str, str | Backend] = {}
-    for backend in backends:
+    is_named = isinstance(backends, Mapping)
+    for own_name, backend in backends.items() if is_named else enumerate(_listed(backends)):
         if backend != "auto":
             get_backend(backend)  # a wrong name is refused before any work
-        name = backend if isinstance(backend, str) else backend.name
+        name = str(own_name) if is_named else getattr(backend, "name", backend)
         if named.setdefault(name, backend) != backend:
             raise ValueError(f"Two backends are called {name!r}. Give each its own name.")
     return named

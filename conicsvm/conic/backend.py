@@ -116,9 +116,10 @@ class Backend(Protocol):
 
     `capabilities` holds the cones that it takes, named as the fields of `Cones`, "quadratic" if it
     takes P, "time_limit" and "max_iter" if it honours them, and "factored" if it works on sample
-    rows without expanding them. A backend without "quadratic" is handed the objective as a
-    second-order cone. One that cannot take every tolerance says what it makes of one, by a method
-    `nearest_tolerance(tolerance)`, which gives NaN if it takes none.
+    rows without expanding them. With "no_certificates" it may claim INFEASIBLE or UNBOUNDED with
+    no vector, and is then asked to solve for one. A backend without "quadratic" is handed the
+    objective as a second-order cone. One that cannot take every tolerance says what it makes of
+    one, by a method `nearest_tolerance(tolerance)`, which gives NaN if it takes none.
     """
 
     @property

@@ -42,7 +42,7 @@ _MILD_UNIT = 2.0**10  # solvers' own scaling copes with variables whose units ar
 class Bounded(Outcome):
     """The outcome of a search over binaries. `kkt` is that of the LP with the binaries fixed.
 
-    `bound` is the least objective that any choice can have, by the solver's word. The status is
+    `bound` is the best objective that any choice can have, by the solver's word. The status is
     "optimal" only if the LP passed the check and the bound meets its objective.
     """
 
@@ -51,7 +51,7 @@ class Bounded(Outcome):
     @property
     def gap(self) -> float:
         """The share of the objective that the bound leaves open."""
-        return relative_gap(self.objective, self.bound)
+        return abs(relative_gap(self.objective, self.bound))  # the bound on a maximum is above it
 
     def _report(self) -> dict[str, str]:
         report = super()._report()
@@ -82,6 +82,7 @@ class BinaryProgram:
         if places.dtype.kind not in "iu" or not places.size or places[0] < 0 or places[-1] >= size:
             raise ValueError(f"binaries must be one or more places from 0 to {size - 1}.")
         self.program, self.binaries = program, places
+        self.objective_scale = program.objective_scale
 
     @property
     def relaxation(self) -> ConeProgram:
@@ -97,13 +98,23 @@ class BinaryProgram:
             program.P,
         )
         relaxed.objective_constant = program.objective_constant
+        relaxed.objective_scale = program.objective_scale
         return relaxed
 
     def solve_with(self, solver: Solver) -> BinarySolution:
         """Search, and then solve and check the LP at the binaries found; see `solve`."""
+        found, sense = self._minimum(solver), self.objective_scale
+        return replace(found, objective=sense * found.objective, bound=sense * found.bound)
+
+    def _minimum(self, solver: Solver) -> BinarySolution:
         program, binaries = self.program, self.binaries
         if program.P is not None:
             raise NotApplicableError("A search over binaries takes no quadratic objective.")
+        if curved := sorted(program.cones.kinds - {"zero", "nonneg"}):
+            raise NotApplicableError(
+                f"No backend searches over binaries in a program with a {curved[0]} cone. Solve "
+                "its `relaxation`, or give `write_cbf`'s file to a mixed-integer conic solver."
+            )
         answer = self._search(solver)
         if answer.x is None:
             return BinarySolution(**vars(self._without_point(solver, answer)))

@@ -40,7 +40,10 @@ def check_backend(backend: str | Backend) -> list[str]:
         before = case.program.b.copy(), case.program.c.copy(), case.program.A.data.copy()
         result = solve(case.program, backend)
         ran.append(case.name)
-        if result.status != case.status:
+        if case.status != Status.OPTIMAL and "no_certificates" in backend.capabilities:
+            if result.status.verified and result.status != case.status:
+                faults.append(f"{case.name}: {result.status}, not {case.status}.")
+        elif result.status != case.status:
             faults.append(f"{case.name}: {result.status}, not {case.status}. {result.reason}")
         elif abs(result.objective - case.optimum) > _OPTIMUM_TOL * max(1, abs(case.optimum)):
             faults.append(f"{case.name}: objective {result.objective}, not {case.optimum}.")

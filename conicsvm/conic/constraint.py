@@ -13,11 +13,19 @@ ROTATION = np.array([[1.0, 1.0], [1.0, -1.0]]) / np.sqrt(2.0)
 
 @dataclass(frozen=True, eq=False)
 class Constraint:
-    """A constraint of an assembler, in the given cone. Its values have this `shape`."""
+    """A constraint of an assembler, in the given cone. Its values have this `shape`.
+
+    One that `is_auxiliary` defines a term such as `abs`, so the user never saw it.
+    """
 
     cone: str
     shape: tuple[int, ...]
     is_rotated: bool = False
+    name: str = ""
+    is_auxiliary: bool = False
+
+    def __str__(self) -> str:
+        return self.name or f"a {self.cone} constraint of the shape {self.shape}"
 
     def read(self, vector: Floats, first_row: int | Indices) -> Floats:
         """The constraint's part of a vector over all rows. Sample rows have several first rows."""

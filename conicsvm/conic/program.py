@@ -43,6 +43,7 @@ class Program(ABC):
     cones: Cones
     objective_unit: float | None = None
     objective_constant: float = 0.0
+    objective_scale: float = 1.0  # −1 if its author maximises the opposite of this objective
     noise_level: float = 0.0
 
     @abstractmethod

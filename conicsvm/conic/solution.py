@@ -1,8 +1,10 @@
 """What a solve returns: a status of our own, the point, and how it was reached."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -177,6 +179,27 @@ class Solution(Outcome):
     y: Floats
     s: Floats
     first_rows: Mapping[Constraint, int | Indices] = field(default_factory=dict)
+    sparsify: Callable[[], Floats] | None = None
+
+    @cached_property
+    def sparse_certificate(self) -> Floats:
+        """A certificate of infeasibility that involves few rows. Finding it takes another solve."""
+        return self.sparsify() if self.sparsify else self.y
+
+    @property
+    def conflict(self) -> tuple[Any, ...]:
+        """The handles of constraints that cannot all hold; none unless it is infeasible."""
+        if self.status != Status.INFEASIBLE:
+            return ()
+        y = self.sparse_certificate
+        return tuple(
+            constraint
+            for constraint, first in self.first_rows.items()
+            if not constraint.is_auxiliary and constraint.read(y, first).any()
+        )
+
+    def _report(self) -> dict[str, str]:
+        return super()._report() | {"conflict": "; ".join(map(str, self.conflict))}
 
     def value(self, expression: Affine) -> Floats:
         """An expression of the assembler's variables, at x."""

@@ -21,6 +21,7 @@ from .backend import (
     SweepingBackend,
 )
 from .checking.verdict import judge
+from .cvxpy_problem import CvxpyProblem, as_model
 from .factored.program import FactoredProgram
 from .program import Program
 from .registry import branching_backend, get_backend, require_cones
@@ -29,6 +30,7 @@ from .runtime.progress import working
 from .solution import Outcome, Solution, Status
 from .solving.best import best_of
 from .solving.calls import call
+from .solving.conflict import sparse_certificate
 from .solving.fill import sparse_factor_fits
 from .solving.ledger import BEST_ACCURACY, Ledger
 from .solving.plan import (
@@ -39,6 +41,7 @@ from .solving.plan import (
     should_sweep,
     sweeping_backend,
 )
+from .solving.recognised import solve_as_sample_rows
 from .solving.strategy import ACCURACIES, SWEEP_ACCURACIES, Strategy, is_settled
 from .solving.strategy import OUT_OF_BUDGET as OUT_OF_BUDGET
 from .solving.tracking import Steering, track
@@ -61,7 +64,7 @@ def solve[Result: Outcome](
     model: Model[Result], backend: str | Backend = "auto", **settings: Any
 ) -> Result: ...
 def solve(model: Any, backend: str | Backend = "auto", **settings: Any) -> Outcome:
-    """Solve a model or a program, and check the answer.
+    """Solve a model, a program or a `cvxpy.Problem`, and check the answer.
 
     Parameters
     ----------
@@ -70,6 +73,7 @@ def solve(model: Any, backend: str | Backend = "auto", **settings: Any) -> Outco
     tol : the largest relative KKT residual that counts as optimal; 1e-6 by default.
     time_limit, max_iter : seconds and solver iterations, in total over all the model's programs.
         At a limit the result holds the last point.
+    start : for a program or a CVXPY problem, the solution of a similar one. It only saves time.
     verbose : let the solver print its log.
     options : a named backend's own settings, passed on as they are.
     working_set : False hands the backend every sample row at once.
@@ -77,14 +81,36 @@ def solve(model: Any, backend: str | Backend = "auto", **settings: Any) -> Outco
     one_call : True hands the backend the model's first program once, whole, with no guess and no
         rescaling, and keeps its answer. Every solver gets that input, and the tolerance tol/1000.
     """
-    if not (isinstance(model, Program) or hasattr(model, "solve_with")):
-        raise TypeError(f"solve takes a model or a program, not a {type(model).__name__}.")
+    model, start = as_model(model), settings.pop("start", None)
     solver = Solver(backend, **settings)
+    if isinstance(model, CvxpyProblem):
+        return model.read(solver.run(*_started(model.program, start)))
     if isinstance(model, Program):
-        return solver.run(model)
+        solution = solver.run(*_started(model, start))
+        return replace(solution, objective=model.objective_scale * solution.objective)
+    if not hasattr(model, "solve_with"):
+        raise TypeError(f"solve takes a model or a program, not a {type(model).__name__}.")
+    if start is not None:
+        raise TypeError(f"A model takes its own start, as in {type(model).__name__}(..., start=).")
     with working("Solving"):
         outcome: Outcome = model.solve_with(solver)
         return solver.with_record(outcome)
+
+
+def _started(program: Program, earlier: Solution | None) -> tuple[Program, Answer | None]:
+    """The program with an earlier solution as its guess, and that solution as a start."""
+    if earlier is None:
+        return program, None
+    if not isinstance(earlier, Solution):
+        raise TypeError(f"start takes a solution from `solve`, not a {type(earlier).__name__}.")
+    if (earlier.x.size, earlier.y.size) != (program.c.size, program.b.size):
+        raise ValueError(
+            f"start has {earlier.x.size} variables and {earlier.y.size} rows, but the program has "
+            f"{program.c.size} and {program.b.size}."
+        )
+    if not np.isfinite(earlier.objective):  # a certificate is no point to start from
+        return program, None
+    return _guessing(program, [earlier]), Answer(Claim.SOLVED, earlier.x, earlier.y, earlier.s)
 
 
 def one_call_tolerance(tol: float) -> float:
@@ -143,7 +169,7 @@ class Solver(Ledger):
         return branch
 
     def run(
-        self, program: Program, *, stop_at_bound: float = np.inf, start: Answer | None = None
+        self, program: Program, start: Answer | None = None, *, stop_at_bound: float = np.inf
     ) -> Solution:
         """Solve one program and check the answer.
 
@@ -253,11 +279,17 @@ class Solver(Ledger):
     def _finished(self, program: Program, solution: Solution) -> Solution:
         if isinstance(program, FactoredProgram):
             solution = replace(solution, first_rows=program.first_rows)
+        if solution.status == Status.INFEASIBLE:
+            sparsify = partial(sparse_certificate, program, solution.y, solve)
+            solution = replace(solution, sparsify=sparsify)
         return self.with_record(solution)
 
-    def _rows_of(self, program: Program, backend: Backend) -> WorkingSet:
+    def _rows_of(
+        self, program: Program, backend: Backend, start: Answer | None = None
+    ) -> WorkingSet:
         return WorkingSet(
             program,
+            start=start if program.is_plain else None,  # sample rows start from their guess
             enabled=self._working_set,
             cheap_rows="factored" in backend.capabilities,
             deadline=self._deadline,
@@ -288,14 +320,22 @@ class Solver(Ledger):
         if self._one_call:
             return self._run_once(next(self._planned(program)), program)
         solutions: list[Solution] = []
+        if self._working_set and not self.only_sweeps:
+            run = partial(self._run, stop_at_bound=np.inf)
+            if found := solve_as_sample_rows(self, program, start, run):
+                if is_settled(found, stop_at_bound) or found.status == Status.LIMIT:
+                    return found
+                solutions.append(found)
         rows, too_large = None, None
         for backend in self._planned(program):
             if isinstance(backend, SweepingBackend):
                 attempts = self._sweep(backend, program, stop_at_bound, start)
             elif rows is None:
-                if solutions and not self.can_fall_back(program, solutions[-1]):
+                if solutions and not (
+                    program.is_plain or self.can_fall_back(program, solutions[-1])
+                ):
                     break
-                rows = self._rows_of(_guessing(program, solutions), backend)
+                rows = self._rows_of(_guessing(program, solutions), backend, start)
                 attempts = self._factor(backend, program, rows, stop_at_bound, may_track=True)
             elif can_finish(backend, rows.program, self.seconds_left):
                 attempts = self._factor(backend, program, rows, stop_at_bound, may_track=False)
@@ -370,7 +410,7 @@ def _fallback_cost(program: FactoredProgram, binding: int | None) -> float:
 
 def _guessing(program: Program, earlier: list[Solution]) -> Program:
     """The program with the last of the earlier solutions as its guess."""
-    if not (earlier and np.isfinite(earlier[-1].objective)):
+    if program.is_plain or not (earlier and np.isfinite(earlier[-1].objective)):
         return program
     factored = FactoredProgram.of(program)
     return replace(factored, guess=earlier[-1].x[: factored.core_size])

@@ -1,7 +1,6 @@
 """What held-out scores are used for: correcting the intercepts, and probabilities."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -9,29 +8,7 @@ from scipy.spatial.distance import squareform
 from scipy.special import log_softmax, softmax
 
 from ..conic.arrays import Floats, Indices
-
-
-class _Priors(NamedTuple):
-    """The precisions of normal priors, beside a likelihood in which a row counts about once."""
-
-    # Of a class's own shift, in units of the log odds.
-    own_shift: float = 1.0
-    # Of a trend of the shifts with the classes' sizes or mean scores. Widening sinks rare classes
-    # together, and one of them alone has too few rows to show it.
-    trend: float = 0.01
-    temperature: float = 2e-3  # this only keeps it finite where the held-out rows are all right
-
-    # Of the log of the common slope, and its mean: a lead of σ is typically odds of 20 to 1.
-    slope: float = 0.5
-    typical_slope: float = 1.1
-    # Of the slopes' power of σ, and of the log of a pair's own factor.
-    power: float = 30.0
-    own_slope: float = 15.0
-
-
-_PRIOR = _Priors()
-_REAL_GAIN = 2.0  # in the log of the posterior; chance gives about half of that
-_MOST_ROWS = 30_000  # more would slow the fit of these few numbers, and hardly change them
+from .tuning import FOLDS, PRIOR
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +21,8 @@ class HeldOutScores:
 
     @classmethod
     def of(cls, scores: Floats, codes: Indices, weights: Floats) -> HeldOutScores:
-        """On at most `_MOST_ROWS` evenly spread rows, with weights of mean 1."""
-        rows = slice(None, None, 1 + codes.size // _MOST_ROWS)
+        """On at most `FOLDS.most_rows` evenly spread rows, with weights of mean 1."""
+        rows = slice(None, None, 1 + codes.size // FOLDS.most_rows)
         return cls(scores[rows], codes[rows], weights[rows] / weights[rows].mean())
 
     def _log_loss(self, logits: Floats) -> tuple[float, Floats]:
@@ -67,18 +44,18 @@ class HeldOutScores:
         scores, traits = self.scores / spread, traits - traits.mean(axis=0)
         deviations = traits.std(axis=0)
         trends = traits[:, deviations > 1e-9] / deviations[deviations > 1e-9]
-        basis = np.hstack([np.eye(count) / _PRIOR.own_shift**0.5, trends / _PRIOR.trend**0.5])
+        basis = np.hstack([np.eye(count) / PRIOR.own_shift**0.5, trends / PRIOR.trend**0.5])
 
         def loss(unknowns: Floats, basis: Floats) -> tuple[float, Floats]:
             t, c = unknowns[0], unknowns[1:]
             value, gradient = self._log_loss(t * scores + basis @ c)
-            slopes = np.vdot(gradient, scores) + _PRIOR.temperature * t, gradient.sum(0) @ basis + c
-            return value + (_PRIOR.temperature * t**2 + c @ c) / 2, np.append(*slopes)
+            slopes = np.vdot(gradient, scores) + PRIOR.temperature * t, gradient.sum(0) @ basis + c
+            return value + (PRIOR.temperature * t**2 + c @ c) / 2, np.append(*slopes)
 
         plain = minimize(loss, [1.0], (basis[:, :0],), "L-BFGS-B", jac=True)
         start = np.append(plain.x, np.zeros(basis.shape[1]))
         best = minimize(loss, start, (basis,), "L-BFGS-B", jac=True)
-        if not (best.x[0] > 0 and plain.fun - best.fun > _REAL_GAIN):
+        if not (best.x[0] > 0 and plain.fun - best.fun > FOLDS.real_gain):
             return np.zeros(count)
         shift: Floats = basis @ best.x[1:] / best.x[0] * spread
         return shift - shift.mean() if self._accuracy(shift) >= self._accuracy(0.0) else 0 * shift
@@ -93,8 +70,8 @@ class HeldOutScores:
             np.where(is_usable, sigma, np.median(sigma[is_usable]) if is_usable.any() else 1)
         )
         trails, pairs = _behind_winner(self.scores + shift)
-        base, trend = _PRIOR.typical_slope - logs, logs - logs.mean()
-        precisions = np.append([_PRIOR.slope, _PRIOR.power], np.full(logs.size, _PRIOR.own_slope))
+        base, trend = PRIOR.typical_slope - logs, logs - logs.mean()
+        precisions = np.append([PRIOR.slope, PRIOR.power], np.full(logs.size, PRIOR.own_slope))
 
         def slopes_at(unknowns: Floats) -> Floats:
             return np.asarray(np.exp(base + unknowns[0] + unknowns[1] * trend + unknowns[2:]))

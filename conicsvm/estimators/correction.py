@@ -4,21 +4,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from ..conic import Solver, Status
-from ..conic.arrays import Floats, Matrix
+from ..conic.arrays import Floats, Matrix, dense
 from ..kernels.fit import KernelProblem
 from ..models.data import LabelledData
 from ..multiclass import AllTogether, NoClassifierError, Result, TrainingSet
 from ..multiclass.margins import class_scores
 from ..multiclass.widening.methods import Method
 from .calibration import HeldOutScores
-from .held_out import FOLD_TOL, Folds, Scorer, row_keys
-
-# A row on a margin bends the classifier to itself. With under this share of such rows, or with
-# fewer rows than that, held-out scores show no gain that would repay the folds.
-_LEAST_SHARE_ON_MARGIN, _FEWEST_ROWS = 0.35, 100
-_ON_MARGIN = 1e-2  # of a lead; sweeps leave a tenth of that
+from .held_out import Folds, Scorer, row_keys
+from .tuning import FOLDS
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,17 +55,21 @@ class Correction:
         (count, width), baseline = self.X.shape, self.result.baseline
         if self.kernel is None:
             # There is at most about one row on a margin for each weight, so tall data end here.
-            most = int((self.samples.classes.size - 1) * width / _LEAST_SHARE_ON_MARGIN)
+            most = int((self.samples.classes.size - 1) * width / FOLDS.least_share_on_margin)
             if count > most and np.unique(row_keys(self.X[: 2 * most])).size > most:
                 return False
-        if count < _FEWEST_ROWS or (rows := self._folds.rows).size < _FEWEST_ROWS:
+        if count < FOLDS.fewest_rows or (rows := self._folds.rows).size < FOLDS.fewest_rows:
             return False
         if self.kernel is None and width >= rows.size:
             return True
         assert baseline is not None
         scores = class_scores(self.data, baseline.classifier)[:, rows]
         leads = scores[self._folds.codes, np.arange(rows.size)] - scores
-        return bool((np.abs(leads - 1) < _ON_MARGIN).any(axis=0).mean() >= _LEAST_SHARE_ON_MARGIN)
+        least = FOLDS.least_share_on_margin * rows.size
+        if (np.abs(leads - 1) < FOLDS.on_margin).any(axis=0).sum() < least:
+            return False
+        # Categories put many rows on a margin by ties, but no more can bend it than it has weights.
+        return self.kernel is not None or (len(scores) - 1) * _rank_bound(self.X[rows]) >= least
 
     @cached_property
     def _folds(self) -> Folds:
@@ -99,7 +100,7 @@ class Correction:
         """(O) on "auto", so that the shift is the same whichever backend made the fit."""
         if not (seconds := self.solver.seconds_left):
             return None
-        solver = Solver(tol=FOLD_TOL, time_limit=seconds if seconds < np.inf else None)
+        solver = Solver(tol=FOLDS.tol, time_limit=seconds if seconds < np.inf else None)
         if self.kernel is None:
             data = TrainingSet(rows, fit_intercept=self.data.fit_intercept)
             result = AllTogether(data, C=self.C).solve_with(solver)
@@ -112,3 +113,11 @@ class Correction:
         if fit.result.status == Status.LIMIT:
             return None
         return lambda X: fit.expansion.scores(X) + fit.result.classifier.intercept
+
+
+def _rank_bound(X: Matrix) -> int:
+    """The rank of X, or its width where XᵀX would have more entries than X has."""
+    if X.shape[1] ** 2 > (X != 0).sum():
+        return int(X.shape[1])
+    columns = normalize(X.astype(float), axis=0)
+    return int(np.linalg.matrix_rank(dense(columns.T @ columns), hermitian=True))

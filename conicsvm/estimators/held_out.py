@@ -14,11 +14,7 @@ from scipy import sparse
 
 from ..conic.arrays import Floats, Indices, Matrix
 from ..models.data import LabelledData
-
-FOLD_TOL = 2e-2  # a fold's scores need only be good beside the scatter of held-out scores
-_FOLDS = 3  # five cost nearly twice as much, and are no more accurate
-_SAME_LENGTH = 1e-4  # relative; single precision stays well within it
-_MIX_RIDGE = 1e-3  # of the mean variance, since with few features (O)'s scores are nearly dependent
+from .tuning import FOLDS
 
 type Scorer = Callable[[Matrix], Floats]
 type FoldFit = Callable[[LabelledData], Scorer | None]  # None if a limit stopped it
@@ -53,7 +49,9 @@ class Folds:
         rows, given = order[is_new], np.ones(keys.size) if data.weights is None else data.weights
         weights = np.add.reduceat(given[order], np.flatnonzero(is_new))
         has_others = np.bincount(data.codes[rows])[data.codes[rows]] > 1
-        return cls(data, rows, weights, np.where(has_others, np.arange(rows.size) % _FOLDS, -1))
+        return cls(
+            data, rows, weights, np.where(has_others, np.arange(rows.size) % FOLDS.count, -1)
+        )
 
     @property
     def codes(self) -> Indices:
@@ -69,9 +67,11 @@ class Folds:
         X, shares = self.data.X[self.rows].astype(float), np.ones(self.rows.size)
         squares = X * X
         totals = squares.sum(axis=1)
-        is_normalised = np.allclose(totals[totals > 0], totals.max(), rtol=_SAME_LENGTH, atol=0)
+        is_normalised = np.allclose(
+            totals[totals > 0], totals.max(), rtol=FOLDS.same_length, atol=0
+        )
         if is_normalised and squares.sum(axis=0).all():
-            for fold in range(_FOLDS):
+            for fold in range(FOLDS.count):
                 known = squares @ ((self.fold != fold) @ squares > 0)
                 rows = (self.fold == fold) & (known > 0)
                 shares[rows] = np.sqrt(known[rows] / totals[rows])
@@ -86,11 +86,11 @@ class Folds:
             score = fit(LabelledData(X[kept], self.data.classes, codes[kept], self.weights[kept]))
             return None if score is None else _centred(score(X))
 
-        found = Parallel(n_jobs, prefer="threads")(map(delayed(scored_without), range(_FOLDS)))
+        found = Parallel(n_jobs, prefer="threads")(map(delayed(scored_without), range(FOLDS.count)))
         if any(each is None for each in found):
             return None
         left_out = sum(each * (self.fold == fold)[:, None] for fold, each in enumerate(found))
-        trained = (sum(found) - left_out) / (_FOLDS - (self.fold >= 0))[:, None]
+        trained = (sum(found) - left_out) / (FOLDS.count - (self.fold >= 0))[:, None]
         optimism = (trained - left_out) * (self.fold >= 0)[:, None]
         return np.asarray(_centred(scores) - optimism @ _mix(trained, _centred(scores)))
 
@@ -103,5 +103,5 @@ def _mix(given: Floats, wanted: Floats) -> Floats:
     """The T for which given · T is nearest to `wanted`, up to a constant."""
     given = given - given.mean(axis=0)
     gram = given.T @ given
-    ridge = _MIX_RIDGE * gram.diagonal().mean() or 1.0
+    ridge = FOLDS.mix_ridge * gram.diagonal().mean() or 1.0
     return np.asarray(np.linalg.solve(gram + ridge * np.eye(len(gram)), given.T @ wanted))

@@ -59,7 +59,7 @@ def robust_radii(estimator: Any, X: Any, y: ArrayLike) -> Floats:
 def _distances(model: Any, X: Any) -> Floats:
     if isinstance(model, GeometricMarginSVC):
         return model.boundary_distance(X)
-    coef, intercept = _linear_form(model)
+    coef, intercept = linear_form(model)
     scores = np.asarray(model.decision_function(X), dtype=float)
     scores = scores.reshape(len(scores), -1)
     _require_linear(model, X, scores, coef, intercept)
@@ -72,7 +72,7 @@ def _distances(model: Any, X: Any) -> Floats:
     return distances
 
 
-def _linear_form(model: Any) -> tuple[Floats, Floats]:
+def linear_form(model: Any) -> tuple[Floats, Floats]:
     """The weights and the intercept of each score."""
     if not (hasattr(model, "classes_") and hasattr(model, "decision_function")):
         raise _refusal(model, "is not a classifier with a decision_function")
@@ -81,7 +81,7 @@ def _linear_form(model: Any) -> tuple[Floats, Floats]:
     if isinstance(model, SVC | NuSVC) and count > 2:
         raise _refusal(model, "has one score for each pair of classes, and predicts by their votes")
     if isinstance(model, OneVsRestClassifier):
-        coefs, intercepts = zip(*map(_linear_form, model.estimators_), strict=True)
+        coefs, intercepts = zip(*map(linear_form, model.estimators_), strict=True)
         return np.vstack(coefs), np.concatenate(intercepts)
     if not (hasattr(model, "coef_") and hasattr(model, "intercept_")):
         raise _refusal(model, "has no coef_ and intercept_")
@@ -102,7 +102,7 @@ def _require_linear(model: Any, X: Any, scores: Floats, coef: Floats, intercept:
 
 def _refusal(model: Any, fault: str) -> TypeError:
     return TypeError(
-        f"{type(model).__name__} {fault}. The distance to the boundary needs a GeometricMarginSVC, "
+        f"{type(model).__name__} {fault}. This needs a GeometricMarginSVC, "
         "or a linear classifier with one score for each class, such as LinearSVC or "
         "LogisticRegression."
     )

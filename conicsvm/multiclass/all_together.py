@@ -108,7 +108,20 @@ class AllTogether(MulticlassModel):
         if data.extension:
             linear, squares = data.extension.penalty(formulation.extension_variables)
             objective += float(solution.value(linear) + np.sum(solution.value(squares) ** 2))
-        return Result.on(data, solution, point, objective=objective, multipliers=multipliers)
+        own = formulation.extension_solution(solution, self.objective_scale)
+        fields = {"objective": objective, "multipliers": multipliers, "extension": own}
+        return Result.on(data, solution, point, **fields)
+
+    def assess(self, classifier: Classifier) -> tuple[float, float]:
+        """The objective at any classifier, and the most by which it breaks a constraint."""
+        data = self.data
+        point = MeasuredClassifier.of(
+            data, classifier, None if self.C else np.zeros(len(data.pairs)), 0.0
+        )
+        penalty, violation = data.assess(classifier)
+        hinges = data.classes.size * (self.C or 0.0) * point.budgets.sum()
+        shortfall = 0.0 if self.C else 1 - point.sigma.min()
+        return float(point.norms @ point.norms + hinges + penalty), float(max(violation, shortfall))
 
     def _multipliers(self, solution: Solution) -> Floats:
         """The m × k multipliers of the samples' leads, in the units of the objective."""

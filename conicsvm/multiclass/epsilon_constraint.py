@@ -68,6 +68,8 @@ class EpsilonConstraint(MulticlassModel):
     `sigma_bound` builds the paper's program instead, with σ_rs = c and every other σ ≥ 1.
     """
 
+    is_maximised = True
+
     def __init__(
         self,
         X: Any,
@@ -161,6 +163,12 @@ class EpsilonConstraint(MulticlassModel):
         error = self._why(solver)
         return replace(result, objective=np.nan, error=error, reason=str(error))
 
+    def assess(self, classifier: Classifier) -> tuple[float, float]:
+        """The pair's margin under any classifier, and its worst shortfall as a share of an ε."""
+        point = MeasuredClassifier.of(self.data, classifier, self.budgets)
+        lost = point.loss(self.epsilon) if (point.margins > 0).all() else 1.0
+        return float(point.margins[self._pair]), max(lost, self.data.assess(classifier)[1])
+
     def _attempt(
         self, solver: Solver, near: MeasuredClassifier | None, relaxation: float
     ) -> Result:
@@ -179,7 +187,9 @@ class EpsilonConstraint(MulticlassModel):
                 np.zeros(len(point.sigma)),
             )
             slopes[asked] = relaxed.elasticities(solution) * objective / self.epsilon[asked]
-            return replace(result, bound_binding=binding, sensitivities=slopes)
+            # The margin is in proportion to 1/optimum.
+            own = relaxed.formulation.extension_solution(solution, objective / solution.objective)
+            return replace(result, bound_binding=binding, sensitivities=slopes, extension=own)
         reason = "The recomputed margins do not confirm the solution. Try another backend."
         return replace(result, status=Status.INACCURATE, reason=reason)
 

@@ -3,18 +3,28 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..conic import Affine, Assembler, ConeProgram, Constraint, Relation
-from ..conic.arrays import Floats, Indices, Matrix, column_maxima, scale_rows
+from ..conic import Affine, Assembler, ConeProgram, Constraint, Relation, Solution, solve
+from ..conic.arrays import Floats, Indices, Mask, Matrix, column_maxima, scale_rows
+from ..conic.certificates import elastic_program
+from .classifier import Classifier
 
 type Extend = Callable[[ClassifierAssembler], object]
 
+_ROUNDING = 1e-9  # the least violation is itself a solver's answer
 _SCALING_SWEEPS = 4  # each reaches variables one constraint further from the classifier
+
+
+class Imposed(NamedTuple):
+    """An extension's `variables` in a model's program, in the user's units, and its rows there."""
+
+    variables: Affine
+    constraints: list[Constraint]
 
 
 class ClassifierAssembler(Assembler):
@@ -49,7 +59,8 @@ class Extension:
 
     `columns` are the features whose weights it involves. Its variables are those columns of coef,
     the intercept, and then the function's own. `column_units` are the sizes that those weights are
-    expected to have. In a pair's own problem, `pair` holds its two class numbers.
+    expected to have. `first_rows` has the function's constraints, and `is_used` marks the program's
+    variables among its assembler's. In a pair's own problem, `pair` holds its two class numbers.
     """
 
     function: Extend
@@ -58,6 +69,8 @@ class Extension:
     columns: Indices
     column_units: Floats
     class_count: int
+    first_rows: Mapping[Constraint, int | Indices]
+    is_used: Mask
     pair: tuple[int, int] | None = None
 
     @classmethod
@@ -79,7 +92,8 @@ class Extension:
         program = ConeProgram.unchecked(whole.A[:, used], whole.b, whole.c[used], whole.cones, None)
         program.objective_constant = whole.objective_constant
         squares = replace(squares, variable=np.cumsum(used)[squares.variable] - 1)
-        return cls(extend, program, squares, columns, units[columns], classes.size)
+        parts = squares, columns, units[columns], classes.size, whole.first_rows, used
+        return cls(extend, program, *parts)
 
     @property
     def classifier_units(self) -> Floats:
@@ -113,11 +127,8 @@ class Extension:
             f'the extension asks. {advice}, or use AllTogether or method="functional".'
         )
 
-    def impose(self, assembler: Assembler, coef: Affine, intercept: Affine) -> Affine:
-        """Add the constraints on these `columns` of coef and on the intercept.
-
-        Returns the program's variables, in the user's units.
-        """
+    def impose(self, assembler: Assembler, coef: Affine, intercept: Affine) -> Imposed:
+        """Add the constraints on these `columns` of coef and on the intercept."""
         if self.pair is not None:
             coef, intercept = self._all_classes(assembler, coef, intercept, *self.pair)
         program, (units, row_sizes) = self.program, self._scales
@@ -126,8 +137,40 @@ class Extension:
             [coef.ravel(), intercept, assembler.variable(own.size) * own]
         )
         rows = program.b / row_sizes - scale_rows(program.A, 1 / row_sizes) @ variables
-        assembler.require_in(rows, program.cones)
-        return variables
+        return Imposed(variables, assembler.require_in(rows, program.cones))
+
+    def read(
+        self, imposed: Imposed, solution: Solution, classifier: Classifier, scale: float
+    ) -> Solution:
+        """The solution as the function's own assembler would read it.
+
+        `scale` is the size of the model's objective for a unit of the solved program's.
+        """
+        x, row_sizes = np.zeros(self.is_used.size), self._scales[1]
+        x[self.is_used] = solution.value(imposed.variables)
+        x[: classifier.coef.size] = classifier.coef.ravel()
+        first = [solution.first_rows[each] for each in imposed.constraints]
+        parts = zip(first, self.program.cones.parts.values(), strict=True)
+        rows = np.concatenate(
+            [np.zeros(0, int), *(at + np.arange(sum(cone.sizes)) for at, cone in parts)]
+        )
+        y, s = solution.y[rows] * scale / row_sizes, solution.s[rows] * row_sizes
+        return replace(solution, x=x, y=y, s=s, first_rows=self.first_rows)
+
+    def assess(self, classifier: Classifier) -> tuple[float, float]:
+        """The least penalty and the least violation that its own variables allow a classifier."""
+        program = self.program
+        known = np.append(classifier.coef[:, self.columns], classifier.intercept)
+        A, b = program.A[:, known.size :], program.b - program.A[:, : known.size] @ known
+        elastic = elastic_program(A, b, program.cones)
+        violation = max(solve(elastic).objective, 0.0)
+        model = Assembler()
+        own = model.variable(elastic.c.size)
+        model.require_in(elastic.b - elastic.A @ own, elastic.cones)
+        model.require(own[-1] <= violation + _ROUNDING)
+        linear, squares = self.penalty(Affine.concatenate([known, own[:-1]]))
+        model.minimize(linear, squares=squares)
+        return solve(model.build()).objective if self.has_penalty else 0.0, violation
 
     def penalty(self, variables: Affine) -> tuple[Affine, Affine]:
         """The objective's linear term and the expressions to square, in `impose`'s variables."""

@@ -20,6 +20,7 @@ from ..conic import (
 from ..conic.arrays import Floats, Indices, Mask
 from ..conic.runtime.memory import require_memory
 from .classifier import Classifier
+from .extension import Imposed
 from .margins import MeasuredClassifier
 from .training_set import TrainingSet
 
@@ -61,11 +62,17 @@ class Formulation:
         self._bias = (
             self.assembler.variable(scores) if data.fit_intercept else Affine.of(np.zeros(scores))
         )
-        self.extension_variables = (
-            data.extension.impose(self.assembler, *self._in_users_units(data.extension.columns))
-            if data.extension
-            else Affine.of(np.zeros(0))
-        )
+        self._imposed = Imposed(Affine.of(np.zeros(0)), [])
+        if extension := data.extension:
+            in_users_units = self._in_users_units(extension.columns)
+            self._imposed = extension.impose(self.assembler, *in_users_units)
+        self.extension_variables = self._imposed.variables
+
+    def extension_solution(self, solution: Solution, scale: float) -> Solution | None:
+        """The extension's part of a solution; see `Extension.read`."""
+        if (extension := self.data.extension) and (classifier := self.classifier(solution)):
+            return extension.read(self._imposed, solution, classifier, scale)
+        return None
 
     @cached_property
     def differences(self) -> Affine:
@@ -253,6 +260,7 @@ class MulticlassModel(ABC):
     """A model whose program can also be handed to a solver directly."""
 
     data: TrainingSet
+    is_maximised = False
 
     @abstractmethod
     def _formulate(self) -> Formulation: ...

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..conic import Outcome, Status
+from ..conic import Affine, Constraint, Outcome, Solution, Status
 from ..conic.arrays import Floats
 from ..models.result import ModelResult
 from .classifier import Classifier
@@ -38,6 +38,7 @@ class Result(ModelResult[MeasuredClassifier]):
     baseline: Result | None = None
     multipliers: Floats | None = None
     sensitivities: Floats | None = None
+    extension: Solution | None = None
 
     @classmethod
     def on(
@@ -54,6 +55,25 @@ class Result(ModelResult[MeasuredClassifier]):
         if self.point is None:
             raise self.missing_classifier
         return self.point.classifier
+
+    def dual(self, constraint: Constraint) -> Floats:
+        """The multipliers y of a constraint from `extend`, in the units of `objective`.
+
+        Adding δ to the constraint's expressions improves the objective by about yᵀδ.
+        """
+        return self._extension.dual(constraint)
+
+    def value(self, expression: Affine) -> Floats:
+        """An expression of the variables that `extend` was given or made, in the user's units."""
+        return self._extension.value(expression)
+
+    @property
+    def _extension(self) -> Solution:
+        if self.extension is None:
+            raise ValueError(
+                "Only a solved AllTogether or EpsilonConstraint with extend= has such values."
+            )
+        return self.extension
 
     @property
     def missing_classifier(self) -> NoClassifierError:

@@ -13,6 +13,7 @@ from ..conic.arrays import Floats, Indices, Mask
 from ..conic.runtime.memory import require_memory
 from ..models.coordinates import Coordinates
 from ..models.data import LabelledData, require_class_count
+from .classifier import Classifier
 from .extension import Extend, Extension
 from .pairs import Pairs
 
@@ -94,6 +95,11 @@ class TrainingSet:
         data = copy(self)
         data.extension = None
         return data
+
+    def assess(self, classifier: Classifier) -> tuple[float, float]:
+        """The extension's penalty on a classifier, and its violation of that or of no intercept."""
+        penalty, violation = self.extension.assess(classifier) if self.extension else (0.0, 0.0)
+        return penalty, max(violation, 0.0 if self.fit_intercept else np.ptp(classifier.intercept))
 
     def require_scale_free(self) -> None:
         """Refuse an extension under which margins cannot be widened."""

@@ -28,6 +28,11 @@ class MinimumVolumeEllipsoid(SurfaceModel[Quadric]):
 
     kind = Quadric
 
+    @property
+    def objective_scale(self) -> float:
+        """The program's objective is a geometric mean, which no factor turns into a logarithm."""
+        return 1.0
+
     def _solve(self, solver: Solver) -> SurfaceResult[Quadric]:
         inside = self.samples.subset(self.samples.inside)
         require_room_for_matrix(inside)

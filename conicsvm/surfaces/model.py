@@ -3,13 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar, Literal, SupportsFloat
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..conic import Outcome, Solver
+from ..conic import ConicForm, Outcome, Program, Solver, conic_form
 from ..models.result import ModelResult
 from .errors import NoSurfaceError, require_in_range, require_start
+from .export import Export
 from .samples import Samples
 from .shapes import Surface
 
@@ -86,6 +89,29 @@ class SurfaceModel[Shape: Surface](ABC):
     @property
     def _start(self) -> Shape | None:
         return self.start.surface if isinstance(self.start, SurfaceResult) else self.start
+
+    @cached_property
+    def _export(self) -> Export:
+        return Export.of(self.solve_with, type(self).__name__)
+
+    @property
+    def program(self) -> Program:
+        """The program of a convex model. Finding it takes one solve; any other raises TypeError."""
+        return self._export.program
+
+    @property
+    def objective_scale(self) -> float:
+        """The factor from the program's objective to the model's."""
+        return self._export.scale
+
+    def compile(self) -> ConicForm:
+        """The plain sparse (A, b, c, K) of `program`."""
+        return conic_form(self.program)
+
+    def decode(self, x: ArrayLike) -> Shape:
+        """The surface, from any solver's x for the compiled program."""
+        surface: Shape = self._export.surface_at(np.asarray(x, dtype=float).ravel())
+        return surface
 
     @abstractmethod
     def _solve(self, solver: Solver) -> SurfaceResult[Shape]: ...

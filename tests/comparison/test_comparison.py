@@ -6,11 +6,13 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from sklearn.datasets import make_blobs
 
 from conicsvm import AllTogether, ConeProgram, Cones, available_backends, imb, solve
 from conicsvm.comparison import (
     PerformanceProfileDisplay,
+    TimeAccuracyDisplay,
     compare_solvers,
     format_table,
     summarize_comparison,
@@ -236,7 +238,30 @@ def test_names_stay_text_in_markdown_and_latex():
         "1e3",
     ]
     assert format_table(table, "latex").splitlines()[4:7] == [
-        r"{[}a\textbar{}b] \_c\_ d\_e & 100\% \\",
-        r"\textbackslash{}input\{x\}\&5\% & 50\% \\",
-        r"1e3 & - \\",
+        r"{[}a\textbar{}b] \_c\_ d\_e & 100.0\% \\",
+        r"\textbackslash{}input\{x\}\&5\% & 50.0\% \\",
+        r"1e3 & -- \\",
     ]
+
+
+def test_latex_has_words_and_even_digits():
+    table = pd.DataFrame({"mean_seconds": [1.5, 0.0123], "tol": [1e-6, 2.5e-9]})
+    assert format_table(table, "latex").splitlines()[2:6] == [
+        r"Mean time (s) & Tolerance \\",
+        r"\midrule",
+        r"1.5000 & $10^{-6}$ \\",
+        r"0.0123 & $2.50 \times 10^{-9}$ \\",
+    ]
+
+
+def test_one_solver_may_appear_twice_under_other_names():
+    backends, options = {"full": "scs", "cut": "scs"}, {"cut": {"max_iters": 2}}
+    runs = compare_solvers([DISC], backends, options=options, modes="equal", repeats=1)
+    assert dict(zip(runs["backend"], runs["success"], strict=True)) == {"full": True, "cut": False}
+
+
+def test_time_is_drawn_against_the_residual():
+    runs = compare_solvers([DISC], ["scs"], tolerances=[1e-2, 1e-6], modes="equal", repeats=1)
+    (line,) = TimeAccuracyDisplay.from_results(runs, ax=Figure().subplots()).lines_
+    assert sorted(line.get_ydata()) == sorted(runs["solve_seconds"])
+    assert line.get_xdata().max() < 1e-2

@@ -4,7 +4,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from conicsvm import Assembler, ConeProgram, Cones, solve
+from conicsvm import (
+    Assembler,
+    BackendError,
+    BinaryProgram,
+    ConeProgram,
+    Cones,
+    read_cbf,
+    solve,
+    write_cbf,
+)
 from conicsvm.conic import Affine, conic_form
 from conicsvm.conic.factored import features, rows
 
@@ -194,3 +203,91 @@ def test_squares_of_single_terms_add_up_on_the_diagonal():
     assert program.P.toarray() == pytest.approx(np.diag([8.0, 0.0, 20.0]))
     assert program.c == pytest.approx([-4.0, 0.0, 14.0])
     assert program.objective_constant == 6.0
+
+
+def test_a_semidefinite_variable_finds_the_largest_eigenvalue():
+    matrix = np.array([[2.0, 1.0, 0.0], [1.0, 3.0, -1.0], [0.0, -1.0, 1.0]])
+    model = Assembler()
+    X = model.variable(3, 3, psd=True)
+    model.require(X.trace() == 1)
+    model.maximize((matrix @ X).trace())
+    solution, (values, vectors) = solve(model.build()), np.linalg.eigh(matrix)
+    assert solution.objective == pytest.approx(values[-1], rel=1e-6)
+    leading = np.outer(vectors[:, -1], vectors[:, -1])
+    np.testing.assert_allclose(solution.value(X), leading, atol=1e-4)
+
+
+def test_a_maximum_with_squares_and_signs(tmp_path):
+    model = Assembler()
+    x = model.variable(2, nonneg=True)
+    model.maximize(np.array([2.0, -2.0]) @ x + 5, less_squares=x)
+    solution = solve(model.build())
+    assert solution.objective == pytest.approx(6.0)
+    np.testing.assert_allclose(solution.value(x), [1, 0], atol=1e-5)
+    write_cbf(model.build(), tmp_path / "most.cbf")
+    assert solve(read_cbf(tmp_path / "most.cbf")).objective == pytest.approx(6.0, rel=1e-5)
+
+
+def test_a_maximum_over_binaries_has_its_bound_above():
+    model = Assembler()
+    x = model.variable(3)
+    model.require(np.array([2.0, 3.0, 4.0]) @ x <= 6)
+    model.maximize(np.array([3.0, 4.0, 5.0]) @ x)
+    solution = solve(BinaryProgram(model.build(), x))
+    assert solution.status == "optimal"
+    assert (solution.objective, solution.bound, solution.gap) == pytest.approx((8, 8, 0), abs=1e-6)
+
+
+def test_binaries_with_a_cone_get_advice_that_works():
+    model = Assembler()
+    x = model.variable(2)
+    model.require_norm(x, 1.2)
+    model.maximize(x.sum())
+    program = BinaryProgram(model.build(), x)
+    with pytest.raises(BackendError, match="Solve its `relaxation`"):
+        solve(program)
+    assert solve(program.relaxation).objective == pytest.approx(1.2 * 2**0.5)
+
+
+def test_a_conflict_names_its_constraints():
+    model = Assembler()
+    x = model.variable(3, nonneg=True, name="x")
+    model.require(x[0] <= 9, name="capacity")
+    model.require(model.abs(x[1]) <= 7, name="stock")
+    debt = model.require(x.sum() == -1, name="debt")
+    model.minimize(x[0])
+    solution = solve(model.build())
+    assert [str(each) for each in solution.conflict] == ["debt", "x is non-negative"]
+    assert solution.conflict[0] is debt
+    assert "debt; x is non-negative" in str(solution)
+
+
+def test_likely_slips_get_the_assemblers_own_errors():
+    model = Assembler(np.eye(3))
+    with pytest.raises(TypeError, match=r"as in variable\(2, 3\)"):
+        model.variable((2, 3))
+    with pytest.raises(ValueError, match="square matrix"):
+        model.variable(2, 3, symmetric=True)
+    with pytest.raises(TypeError, match="price=1, weight="):
+        model.sample_rows([0, 1], [1.0], price=np.ones(2))
+    with pytest.raises(TypeError, match=r"np\.sum takes no expression"):
+        np.sum(model.variable(2))
+
+
+def test_a_start_saves_iterations_and_must_fit():
+    X = np.random.default_rng(0).normal(size=(6000, 5))
+    signed = X * np.sign(X[:, 0] + 0.2 * np.sin(99 * X[:, 1]))[:, None]
+
+    def sparse_svm(price):
+        model = Assembler(signed, scores=1)
+        model.sample_rows(np.arange(len(X)), [1.0], at_least=1.0, price=price)
+        model.minimize(model.norm1(model.weights.ravel()))
+        return model.build()
+
+    cold, earlier = solve(sparse_svm(0.11)), solve(sparse_svm(0.1))
+    warm = solve(sparse_svm(0.11), start=earlier)
+    assert warm.objective == pytest.approx(cold.objective, rel=1e-6)
+    assert warm.iterations < cold.iterations
+    (other := Assembler()).minimize(squares=other.variable(2))
+    with pytest.raises(ValueError, match=r"start has \d+ variables"):
+        solve(other.build(), start=earlier)

@@ -87,6 +87,14 @@ def test_a_narrow_table_needs_no_folds(monkeypatch):
     assert not GeometricMarginSVC().fit(*load_iris(return_X_y=True)).intercept_shift_.any()
 
 
+def test_ties_on_a_margin_of_a_categorical_table_need_no_folds(monkeypatch):
+    monkeypatch.setattr(Folds, "held_out", pytest.fail)
+    answers = np.random.default_rng(0).integers(2, size=(600, 12))
+    X = np.tile(np.hstack([answers, 1 - answers]), 3)  # 72 columns of rank 13
+    model = GeometricMarginSVC().fit(X, answers[:, 0] + answers[:, 1])
+    assert model.baseline_support_.size > 300
+
+
 def test_a_new_document_is_scaled_back_after_losing_its_unknown_words():
     shared, private = np.full((6, 1), 0.6), 0.8 * np.eye(6)
     for unused, share in ((0, 0.6), (1, 1.0)):

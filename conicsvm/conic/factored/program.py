@@ -36,6 +36,7 @@ class FactoredProgram(Program):
     objective_constant: float = 0.0
     guess: Floats | None = None
     first_rows: Mapping[Constraint, int | Indices] = field(default_factory=dict)
+    objective_scale: float = 1.0
     _absolute_rows: SampleRows | None = None
 
     @classmethod

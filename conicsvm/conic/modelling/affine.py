@@ -25,8 +25,8 @@ class Affine:
     array, so memory is that of the non-zeros. `owner` identifies the variables' assembler.
 
     It indexes and broadcasts as a NumPy array does, and has `+`, `-`, `*` and `/` by constants,
-    `@` by a dense or sparse constant on either side, `T`, `sum`, `reshape` and `ravel`.
-    `==`, `<=` and `>=` give a `Relation`, for an assembler's `require`.
+    `@` by a dense or sparse constant on either side, `T`, `sum`, `trace`, `reshape` and
+    `ravel`. `==`, `<=` and `>=` give a `Relation`, for an assembler's `require`.
     """
 
     constant: Floats
@@ -182,6 +182,20 @@ class Affine:
 
     __lt__ = __gt__ = __ne__
     __hash__ = object.__hash__  # defining `==` would take it away
+
+    def trace(self) -> Affine:
+        """The sum of a square matrix's diagonal."""
+        if len(self.shape) != 2 or self.shape[0] != self.shape[1]:
+            raise ValueError(f"trace takes a square matrix, not the shape {self.shape}.")
+        return self[np.diag_indices(self.shape[0])].sum()
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        if function in (np.shape, np.ndim, np.size):
+            return function(self.constant)
+        raise TypeError(
+            f"np.{function.__name__} takes no expression. Use an expression's own methods, such as "
+            "x.sum() and x.trace(), or Affine.concatenate and Affine.stack."
+        )
 
     def sum(self, axis: int | None = None) -> Affine:
         """The sum along an axis, or of all the expressions."""

@@ -48,6 +48,7 @@ class Assembler(ConeConstraints):
         self._budgets: set[int] = set()
         self._cost: tuple[Affine, Affine | None] | None = None
         self._unit: float | None = None
+        self._sense = 1.0
         self._metric = np.zeros((scores, scores))
         self.weights = self.variable(scores, features.shape[1])
 
@@ -73,6 +74,7 @@ class Assembler(ConeConstraints):
         budget: ArrayLike | None = None,
         weight: ArrayLike = 1.0,
         shared: bool = False,
+        name: str = "",
     ) -> Constraint:
         """Require mix[j] · (W z_i) + offset[j] + ξ ≥ at_least[i] for each sample i and each j.
 
@@ -87,9 +89,13 @@ class Assembler(ConeConstraints):
         """
         samples = self._sample_numbers(samples)
         constants = {"mix": mix, "at_least": at_least, "price": price, "weight": weight}
-        for name, value in constants.items():
+        for what, value in constants.items():
             if isinstance(value, Affine):
-                raise TypeError(f"{name} must be constant; variables go in offset. {_PER_SAMPLE}")
+                raise TypeError(f"{what} must be constant; variables go in offset. {_PER_SAMPLE}")
+        if np.ndim(price):  # type: ignore[arg-type]
+            raise TypeError(
+                "price is one number. For a price of each sample, give price=1, weight=."
+            )
         mixes = self._checked_mixes(mix)
         offsets = self._own(offset)
         if offsets.shape not in ((), (1,), (len(mixes),)):
@@ -103,7 +109,7 @@ class Assembler(ConeConstraints):
             raise ValueError("An offset cannot involve `weights`; shift the features instead.")
         if budget is not None and not set(np.ravel(budget).tolist()) - {-1} <= self._budgets:
             raise ValueError(f"budget takes numbers that `budget` returned, or -1, not {budget}.")
-        constraint = Constraint("nonneg", (len(mixes), samples.size))
+        constraint = Constraint("nonneg", (len(mixes), samples.size), name=name)
         if not samples.size * len(mixes):
             return self._require(constraint, Affine.of(np.zeros(0)), [])
         block = RowBlock.of(samples, mixes, offsets, at_least, price, budget, weight, shared)
@@ -149,6 +155,21 @@ class Assembler(ConeConstraints):
             self._convex.require_convex_magnitude(squares)
         self._cost = linear, squares
         self._unit = unit
+
+    def maximize(
+        self,
+        linear: Affine | float = 0.0,
+        *,
+        less_squares: Affine | None = None,
+        unit: float | None = None,
+    ) -> None:
+        """Set the objective to the largest Σ linear − Σ less_squares², less the priced slacks.
+
+        The solution's `objective` is that maximum. Its duals and `kkt` are those of minimising the
+        opposite.
+        """
+        self.minimize(-self._own(linear), squares=less_squares, unit=unit)
+        self._sense = -1.0
 
     def penalize(self, mix: ArrayLike) -> None:
         """Add Σ_j ‖mix[j] · W‖² to the objective. `mix` is J × K, or one such row.
@@ -197,6 +218,7 @@ class Assembler(ConeConstraints):
             program,
             objective_unit=self._unit,
             objective_constant=constant,
+            objective_scale=self._sense,
             guess=self._guess(),
             first_rows=first_rows,
         )

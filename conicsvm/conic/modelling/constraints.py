@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from math import prod
-from typing import overload
+from numbers import Integral
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,8 +26,36 @@ class ConeConstraints:
         self._dimensions: dict[str, list[float]] = {cone: [] for cone in KINDS}
         self._convex = ConvexTerms()
 
-    def variable(self, *shape: int) -> Affine:
-        """A new array of free variables; with no shape, a scalar."""
+    def variable(
+        self,
+        *shape: int,
+        nonneg: bool = False,
+        symmetric: bool = False,
+        psd: bool = False,
+        name: str = "a variable",
+    ) -> Affine:
+        """A new array of variables, as in `variable(2, 3)`; with no shape, a scalar.
+
+        They are free, unless they are `nonneg`, or form a `symmetric` or `psd` square matrix. A
+        conflict cites such a constraint by the variable's `name`.
+        """
+        if not all(isinstance(size, Integral) and size >= 0 for size in shape):
+            raise TypeError(f"variable takes sizes one by one, as in variable(2, 3), not {shape}.")
+        if not (symmetric or psd):
+            variable = self._free_variable(shape)
+        elif len(shape) != 2 or shape[0] != shape[1]:
+            raise ValueError(f"A symmetric variable is a square matrix, not of the shape {shape}.")
+        else:
+            (rows, columns, _), places = triangle(shape[0]), np.empty(shape, dtype=int)
+            places[rows, columns] = places[columns, rows] = np.arange(rows.size)
+            variable = self._free_variable(rows.shape)[places]
+        if nonneg:
+            self.require_nonneg(variable, name=f"{name} is non-negative")
+        if psd:
+            self.require_psd(variable, name=f"{name} is semidefinite")
+        return variable
+
+    def _free_variable(self, shape: tuple[int, ...]) -> Affine:
         constant = np.zeros(shape)
         entry, first = np.arange(constant.size), self._size
         self._size += constant.size
@@ -35,14 +64,14 @@ class ConeConstraints:
         return Affine(constant, entry, numbers, ones, self._identity)
 
     @overload
-    def require(self, relation: Relation, /) -> Constraint: ...
+    def require(self, relation: Relation, /, *, name: str = "") -> Constraint: ...
     @overload
-    def require(self, relations: Iterable[Relation], /) -> list[Constraint]: ...
+    def require(self, relations: Iterable[Relation], /, *, name: str = "") -> list[Constraint]: ...
     @overload
     def require(
-        self, first: Relation, second: Relation, /, *more: Relation
+        self, first: Relation, second: Relation, /, *more: Relation, name: str = ""
     ) -> list[Constraint]: ...
-    def require(self, *given: Relation | Iterable[Relation]) -> object:
+    def require(self, *given: Relation | Iterable[Relation], name: str = "") -> object:
         """Each comparison by `==`, `<=` or `>=` holds, entry by entry.
 
         One gives its handle. Several, or a list, give a list of handles. The multipliers have
@@ -50,43 +79,45 @@ class ConeConstraints:
         """
         match given:
             case [Relation(slack, is_equality)]:
-                return self.require_zero(slack) if is_equality else self.require_nonneg(slack)
+                return (self.require_zero if is_equality else self.require_nonneg)(slack, name=name)
             case [Iterable() as relations] if not isinstance(relations, str | np.ndarray):
-                return [self.require(each) for each in relations]
+                return [self.require(each, name=name) for each in relations]
             case [other]:
                 raise TypeError(
                     "A constraint compares expressions of the model's variables by ==, <= or >=, "
                     f"as x.sum() == 1 does. This is of the type {type(other).__name__}."
                 )
-        return [self.require(each) for each in given]
+        return [self.require(each, name=name) for each in given]
 
-    def require_zero(self, expression: Operand) -> Constraint:
+    def require_zero(self, expression: Operand, *, name: str = "") -> Constraint:
         """Every entry of `expression` is 0."""
         rows = self._own(expression)
         self._convex.require_affine(rows)
-        return self._require(Constraint("zero", rows.shape), rows, [rows.size])
+        return self._require(Constraint("zero", rows.shape, name=name), rows, [rows.size])
 
-    def require_nonneg(self, expression: Operand) -> Constraint:
+    def require_nonneg(self, expression: Operand, *, name: str = "") -> Constraint:
         """Every entry of `expression` is at least 0."""
         rows = self._own(expression)
         self._convex.require_concave(rows)
-        return self._require(Constraint("nonneg", rows.shape), rows, [rows.size])
+        return self._require(Constraint("nonneg", rows.shape, name=name), rows, [rows.size])
 
-    def require_norm(self, vectors: Operand, at_most: Operand) -> Constraint:
+    def require_norm(self, vectors: Operand, at_most: Operand, *, name: str = "") -> Constraint:
         """‖vectors‖ ≤ at_most along the last axis: one second-order cone for each vector.
 
         In the constraint's values, the bound comes before its vector.
         """
-        return self._require_second_order(vectors, at_most)
+        return self._require_second_order(vectors, at_most, name=name)
 
-    def require_rotated(self, vectors: Operand, first: Operand, second: Operand) -> Constraint:
+    def require_rotated(
+        self, vectors: Operand, first: Operand, second: Operand, *, name: str = ""
+    ) -> Constraint:
         """‖vectors‖² ≤ 2·first·second along the last axis, with first, second ≥ 0.
 
         In the constraint's values, the two bounds come before their vector.
         """
-        return self._require_second_order(vectors, first, second)
+        return self._require_second_order(vectors, first, second, name=name)
 
-    def require_psd(self, matrix: Affine) -> Constraint:
+    def require_psd(self, matrix: Affine, *, name: str = "") -> Constraint:
         """The symmetric matrix with the lower triangle of `matrix` is positive semidefinite."""
         if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
             raise ValueError(f"require_psd takes a square matrix, not the shape {matrix.shape}.")
@@ -94,9 +125,9 @@ class ConeConstraints:
         packed = self._own(matrix)[rows, columns] * factors
         self._convex.require_concave(packed)
         self._convex.require_affine(packed * (rows != columns))
-        return self._require(Constraint("psd", matrix.shape), packed, matrix.shape[:1])
+        return self._require(Constraint("psd", matrix.shape, name=name), packed, matrix.shape[:1])
 
-    def require_exp(self, x: Operand, y: Operand, z: Operand) -> Constraint:
+    def require_exp(self, x: Operand, y: Operand, z: Operand, *, name: str = "") -> Constraint:
         """y·exp(x/y) ≤ z with y ≥ 0: one exponential cone for each entry, after broadcasting.
 
         The constraint's values have (x, y, z) along a last axis.
@@ -105,9 +136,11 @@ class ConeConstraints:
         self._convex.require_convex(x, y)
         self._convex.require_concave(y, z)
         cones = Affine.stack([x, y, z])
-        return self._require(Constraint("exp", cones.shape), cones, [cones.size // 3])
+        return self._require(Constraint("exp", cones.shape, name=name), cones, [cones.size // 3])
 
-    def require_power(self, x: Operand, y: Operand, z: Operand, alpha: ArrayLike) -> Constraint:
+    def require_power(
+        self, x: Operand, y: Operand, z: Operand, alpha: ArrayLike, *, name: str = ""
+    ) -> Constraint:
         """x^α·y^(1−α) ≥ |z| with x, y ≥ 0: one power cone for each entry, after broadcasting.
 
         The constraint's values have (x, y, z) along a last axis.
@@ -119,16 +152,20 @@ class ConeConstraints:
         self._convex.require_convex_magnitude(z)
         joined = Affine.stack([x, y, z, alpha])
         cones, alphas = joined[..., :3], Power.validated(joined.constant[..., 3].ravel())
-        return self._require(Constraint("power", cones.shape), cones, alphas)
+        return self._require(Constraint("power", cones.shape, name=name), cones, alphas)
 
-    def require_in(self, rows: Affine, cones: Cones) -> None:
-        """The vector `rows`, packed as a program's s is, lies in the product of `cones`."""
+    def require_in(self, rows: Affine, cones: Cones) -> list[Constraint]:
+        """The vector `rows`, packed as a program's s is, lies in the product of `cones`.
+
+        There is a handle for each kind of cone, in order.
+        """
         if rows.shape != (cones.size,):
             raise ValueError(f"The cones have {cones.size} rows, not the shape {rows.shape}.")
         self._convex.require_affine(self._own(rows))
-        for kind, cone in cones.parts.items():
-            part = rows[cone.rows]
-            self._require(Constraint(kind, part.shape), part, cone.dimensions)
+        return [
+            self._require(Constraint(kind, rows[cone.rows].shape), rows[cone.rows], cone.dimensions)
+            for kind, cone in cones.parts.items()
+        ]
 
     def abs(self, expression: Operand) -> Affine:
         """The absolute value of each entry, to be minimised or bounded above."""
@@ -136,7 +173,7 @@ class ConeConstraints:
         self._convex.require_convex_magnitude(inside)
         bound = self.variable(*inside.shape)
         for side in (bound - inside, bound + inside):
-            self._require(Constraint("nonneg", side.shape), side, [side.size])
+            self._require(Constraint("nonneg", side.shape, is_auxiliary=True), side, [side.size])
         self._convex.add(bound)
         return bound
 
@@ -147,11 +184,13 @@ class ConeConstraints:
     def norm(self, vectors: Operand) -> Affine:
         """The Euclidean norms along the last axis, to be minimised or bounded above."""
         bound = self.variable(*self._own(vectors).shape[:-1])
-        self.require_norm(vectors, bound)
+        self._require_second_order(vectors, bound, is_auxiliary=True)
         self._convex.add(bound)
         return bound
 
-    def _require_second_order(self, vectors: Operand, *bounds: Operand) -> Constraint:
+    def _require_second_order(
+        self, vectors: Operand, *bounds: Operand, **labels: Any
+    ) -> Constraint:
         """Second-order cones with one bound each, or rotated ones with two."""
         tails, is_rotated = self._own(vectors), len(bounds) == 2
         if not tails.shape:
@@ -171,7 +210,7 @@ class ConeConstraints:
         self._convex.require_convex_magnitude(tails)
         head = Affine.stack(heads) @ ROTATION if is_rotated else heads[0].reshape(*count, 1)
         cones = Affine.concatenate([head, tails], axis=-1)
-        constraint = Constraint("soc", cones.shape, is_rotated)
+        constraint = Constraint("soc", cones.shape, is_rotated, **labels)
         return self._require(constraint, cones, cones.shape[-1:] * prod(count))
 
     def _own(self, value: Operand) -> Affine:

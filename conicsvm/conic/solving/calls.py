@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..backend import Answer, Backend, BackendError, Claim, Settings, is_panic
+from ..certificates import certificate_program, ray_program
 from ..checking.residuals import DIVERGED
 from ..cones import Cones
 from ..epigraph import Epigraph
@@ -19,6 +20,8 @@ from ..runtime.progress import working
 def call(backend: Backend, program: Program, settings: Settings) -> Answer:
     """The backend's answer, with all three vectors finite and of the right size, or with none."""
     run = _run_built_in if is_built_in(backend) else _run_third_party
+    if "no_certificates" in backend.capabilities:
+        backend = _Certifying(backend)
     with nullcontext() if settings.verbose else working(f"Solving with {backend.name}"):
         if "quadratic" in backend.capabilities or not program.is_quadratic:
             return run(backend, program, settings)
@@ -27,6 +30,25 @@ def call(backend: Backend, program: Program, settings: Settings) -> Answer:
             near = settings.start.x
         epigraph = Epigraph(program, near)
         return epigraph.restore(run(backend, epigraph.program, replace(settings, start=None)))
+
+
+class _Certifying:
+    """A backend that has no certificates, with each found as the solution of another program."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self.name, self.capabilities = backend, backend.name, backend.capabilities
+
+    def solve(self, program: Program, settings: Settings) -> Answer:
+        answer, afresh = self._backend.solve(program, settings), replace(settings, start=None)
+        if answer.claim not in (Claim.INFEASIBLE, Claim.UNBOUNDED):
+            return answer
+        # Many solvers cannot tell the two apart, so either claim may mean the other.
+        if program.b.size:
+            found = self._backend.solve(certificate_program(program), afresh)
+            if found.claim in (Claim.SOLVED, Claim.STALLED) and found.x is not None:
+                return replace(answer, claim=Claim.INFEASIBLE, y=found.x)
+        ray = self._backend.solve(ray_program(program), afresh).x
+        return replace(answer, claim=Claim.UNBOUNDED, x=ray)
 
 
 def _run_built_in(backend: Backend, program: Program, settings: Settings) -> Answer:
