@@ -158,7 +158,7 @@ def test_the_bridge_reports_a_limit_with_its_last_point(name):
 
 
 def test_a_linear_solver_is_refused_a_quadratic(wine):
-    assert get_backend("cvxpy:SCIPY").capabilities == {"zero", "nonneg"}
+    assert get_backend("cvxpy:SCIPY").capabilities == {"zero", "nonneg", "no_certificates"}
     assert "quadratic" in check_backend("cvxpy:CLARABEL")
     assert "quadratic" in get_backend("cvxpy:OSQP").capabilities
     with pytest.raises(BackendError, match=r"no quadratic objective.*'native'"):

@@ -64,7 +64,7 @@ def test_both_modes_go_into_one_file_and_are_labelled(cli):
     np.testing.assert_allclose(
         objectives.min()[["O", "eps-P2"]], objectives.max()[["O", "eps-P2"]], 1e-4
     )
-    assert Path("summary.tex").read_text().count(r"100\%") == 4
+    assert Path("summary.tex").read_text().count(r"100.0\%") == 4
     assert "<svg" in Path("profile.svg").read_text(encoding="utf-8")
 
 
