@@ -19,8 +19,28 @@ from .problem import CbfProblem
 def read_cbf(path: PathLike, relax_integers: bool = False) -> CbfProblem:
     """The problem in a file of the Conic Benchmark Format, which may be gzipped.
 
-    A file with integer variables is refused, unless `relax_integers` makes them continuous. Every
-    refusal is a CbfError that names the line.
+    Parameters
+    ----------
+    path
+        The file.
+    relax_integers
+        Read integer variables as continuous ones.
+
+    Returns
+    -------
+    CbfProblem
+        A model for `solve`, whose objective has the file's sense.
+
+    Raises
+    ------
+    CbfError
+        If the file is malformed, too large or unsupported.
+
+    Examples
+    --------
+    >>> write_cbf(ConeProgram([[-1.0]], [-2.0], [1.0], Cones(nonneg=1)), "least.cbf")
+    >>> round(solve(read_cbf("least.cbf")).objective, 4)
+    2.0
     """
     blocks = Blocks(Lines(path))
     integers = _integers(blocks, relax_integers)

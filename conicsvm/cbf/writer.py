@@ -31,6 +31,24 @@ def write_cbf(model_or_program: Any, path: PathLike) -> None:
     variables are the program's, so the model's `decode` reads any solver's answer. The format has
     no quadratic objective, so that becomes one more variable and a rotated cone. A binary
     becomes an integer variable between 0 and 1.
+
+    Parameters
+    ----------
+    model_or_program
+        A program, a `cvxpy.Problem`, or a model that is one program.
+    path
+        The file, which appears whole or not at all.
+
+    Raises
+    ------
+    TypeError
+        For a model that chooses its programs as it goes.
+
+    Examples
+    --------
+    >>> write_cbf(AllTogether([[0], [2]], [0, 1]), "svm.cbf")
+    >>> round(solve(read_cbf("svm.cbf")).objective, 4)
+    1.0
     """
     content = cbf_text(model_or_program)
     if os.fspath(path).lower().endswith(".gz"):

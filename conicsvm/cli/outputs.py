@@ -44,7 +44,8 @@ PICTURE = FileKind(
 # The table and nothing else, so that a page or a paper that quotes one is safe.
 SUMMARY = FileKind(
     "a comparison's summary",
-    rb"(?=.*?[Ss]uccess(?: |\\?_)rate)(?:(?:\|[^\n]*+\n)++|\\begin\{tabular\}(?>.*?\\end\{tabular\})\s*)\Z",
+    rb"(?=.*?[Ss]uccess(?: |\\?_)rate)"
+    rb"(?:(?:\|[^\n]*+\n)++|\\begin\{tabular\}(?>.*?\\end\{tabular\})\s*)\Z",
 )
 
 

@@ -15,13 +15,14 @@ class TimeAccuracyDisplay(Display):
 
     Parameters
     ----------
-    points : a row for each mode, backend and tolerance, with the median `residual`, `seconds` and
+    points
+        A row for each mode, backend and tolerance, with the median `residual`, `seconds` and
         `success`. A cross marks a point that was no success.
-    title : shown above the axes.
+    title
+        Shown above the axes.
 
     Examples
     --------
-    >>> from conicsvm import AllTogether, TimeAccuracyDisplay, compare_solvers
     >>> model = AllTogether([[0.0], [1.0], [3.0]], [0, 0, 1])
     >>> runs = compare_solvers([model], ["native", "scs"], tolerances=[1e-3, 1e-6], modes="equal")
     >>> len(TimeAccuracyDisplay.from_results(runs).points)

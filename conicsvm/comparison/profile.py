@@ -20,6 +20,19 @@ class PerformanceProfileDisplay(Display):
     `ratios` has a row for each problem and a column for each backend; a failure is infinite. A
     curve starts at the share that its backend wins, and ends at the share that it solves. A
     problem that is not applicable is NaN, and its backend's shares are of the others.
+
+    Parameters
+    ----------
+    ratios
+        Each backend's time over the fastest's.
+    title
+        Shown above the axes.
+
+    Examples
+    --------
+    >>> model = AllTogether([[0], [2]], [0, 1])
+    >>> runs = compare_solvers([model], ["native", "clarabel"], modes="fast")
+    >>> PerformanceProfileDisplay.from_results(runs).figure_.savefig("profile.png")
     """
 
     def __init__(self, *, ratios: pd.DataFrame, title: str = "") -> None:

@@ -39,22 +39,53 @@ def compare_solvers(
 
     Parameters
     ----------
-    problems : a list, or a mapping from names. Each is a model, a program, a `cvxpy.Problem`, the
-        path of a CBF file, or a function that takes the settings of `solve`, such as
-        `partial(imb, X, y)`.
-    backends : names or backend objects; by default, those that are installed. A mapping from
-        names of your own lets one solver appear twice, with other `options`.
-    modes : "fast" is what `solve` does: a working set of rows, as many calls as it takes, and
+    problems
+        A list, or a mapping from names. Each is a model, a program, a `cvxpy.Problem`, the path of
+        a CBF file, or a function that takes the settings of `solve`, such as `partial(imb, X, y)`.
+    backends
+        Names or backend objects; by default, those that are installed. A mapping from names of your
+        own lets one solver appear twice, with other `options`.
+    modes
+        "fast" is what `solve` does: a working set of rows, as many calls as it takes, and
         polishing. "equal" gives every backend the same input: the problem's first program, whole,
         in one call, at the same tolerance, with no polishing.
-    repeats : how often to make each run. The backends take turns.
-    time_limit : seconds for each run. One that takes longer is no success.
-    options : the solvers' own settings, by backend.
-    relax_integers : as in `read_cbf`.
-    details : gives further columns of numbers, by name, from a run's result.
-    csv : a file that gets each row as it finishes, so an interrupted comparison keeps them.
-    resume : keep the rows that `csv` already has, and run only the others.
-    n_jobs : processes. More than one finish sooner, but disturb each other's timings.
+    repeats
+        How often to make each run. The backends take turns.
+    time_limit
+        Seconds for each run. One that takes longer is no success.
+    options
+        The solvers' own settings, by backend.
+    relax_integers
+        As in `read_cbf`.
+    details
+        Gives further columns of numbers, by name, from a run's result.
+    csv
+        A file that gets each row as it finishes, so an interrupted comparison keeps them.
+    resume
+        Keep the rows that `csv` already has, and run only the others.
+    n_jobs
+        Processes. More than one finish sooner, but disturb each other's timings.
+    tolerances
+        The values of `tol` to run at.
+
+    Returns
+    -------
+    DataFrame
+        The runs, with their statuses, times and residuals.
+
+    Raises
+    ------
+    BackendError
+        For an unknown backend.
+    ValueError
+        If `csv` has finished runs and is not resumed, or if they are of other problems.
+
+    Examples
+    --------
+    >>> model = AllTogether([[0], [2]], [0, 1])
+    >>> runs = compare_solvers([model], ["native", "clarabel"], modes="fast")
+    >>> runs["success"].tolist()
+    [True, True]
     """
     tolerances = list(dict.fromkeys(map(float, _listed(tolerances))))
     modes, options = list(dict.fromkeys(_listed(modes))), options or {}

@@ -17,6 +17,24 @@ def summarize_comparison(table: pd.DataFrame, shift: float = 0.01) -> pd.DataFra
     Only the `problems` that every backend has run are counted, so an unfinished table is fair too.
     A backend's figures leave out those that are not applicable to it, and its ratio is then to the
     best mean over the same problems.
+
+    Parameters
+    ----------
+    table
+        The runs.
+    shift
+        The seconds that are added to each time within the mean.
+
+    Returns
+    -------
+    DataFrame
+        The summary.
+
+    Examples
+    --------
+    >>> runs = compare_solvers([AllTogether([[0], [2]], [0, 1])], ["native"], modes="fast")
+    >>> summarize_comparison(runs)["success_rate"].tolist()
+    [1.0]
     """
     if not 0 <= shift < np.inf:
         raise ValueError(f"shift must be a number of seconds, at least 0, but it is {shift!r}.")

@@ -33,6 +33,31 @@ def format_table(
 
     A column whose name ends in "_rate" is shown as percentages, and an index only if it is named.
     In LaTeX the headers are words, and a column's numbers all have the same decimals.
+
+    Parameters
+    ----------
+    table
+        Any DataFrame.
+    style
+        "markdown" or "latex".
+    digits
+        The significant digits.
+
+    Returns
+    -------
+    str
+        The table's text.
+
+    Raises
+    ------
+    ValueError
+        For another style.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> format_table(pd.DataFrame({"hit_rate": [0.5]})).split()[-2]
+    '50%'
     """
     escapes: dict[str, Callable[[str], str]] = {
         "markdown": lambda text: _MARKDOWN.sub(r"\\\g<0>", text),

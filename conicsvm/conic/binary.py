@@ -67,9 +67,28 @@ class BinarySolution(Bounded, Solution):
 
 
 class BinaryProgram:
-    """A linear program for `solve`, whose `binaries` must be 0 or 1.
+    """A linear program for `solve`, in which some variables must be 0 or 1.
 
-    They are a variable of the program's assembler, or places in x.
+    Parameters
+    ----------
+    program
+        The linear program.
+    binaries
+        A variable of the program's assembler, or places in x.
+
+    Raises
+    ------
+    ValueError
+        If `binaries` is an expression, or is out of range.
+
+    Examples
+    --------
+    >>> model = Assembler()
+    >>> taken = model.variable(3)
+    >>> room = model.require(taken @ [4, 3, 2] <= 5)
+    >>> model.maximize(taken @ [5, 4, 3])
+    >>> solve(BinaryProgram(model.build(), taken)).value(taken)
+    array([0., 1., 1.])
     """
 
     def __init__(self, program: Program, binaries: Affine | ArrayLike) -> None:

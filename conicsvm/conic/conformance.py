@@ -28,9 +28,27 @@ class Case(NamedTuple):
 
 
 def check_backend(backend: str | Backend) -> list[str]:
-    """Solve every case whose cones the backend declares, and return the names of those cases.
+    """Run the conformance suite: every case whose cones the backend declares.
 
-    Raises AssertionError, listing each case that the checker or the known answer rejects.
+    Parameters
+    ----------
+    backend
+        A name or a backend object.
+
+    Returns
+    -------
+    list of str
+        The names of those cases.
+
+    Raises
+    ------
+    AssertionError
+        Listing each case that the checker or the known answer rejects.
+
+    Examples
+    --------
+    >>> len(check_backend("clarabel")) > 10
+    True
     """
     backend = get_backend(backend)
     ran, faults = [], []

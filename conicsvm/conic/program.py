@@ -127,10 +127,27 @@ class Program(ABC):
 
 
 class ConeProgram(Program):
-    """Minimise ½xᵀPx + cᵀx subject to Ax + s = b, s ∈ K, from plain matrices.
+    """Minimise ½xᵀPx + cᵀx subject to Ax + s = b, s ∈ K, from plain matrices, which are copied.
 
-    `A` and `P` may be dense or sparse. `P` must be symmetric and positive semidefinite, with both
-    triangles given. The input is copied.
+    Parameters
+    ----------
+    A, b, c
+        The matrix, dense or sparse, the right side and the costs.
+    cones
+        The cone K.
+    P
+        A symmetric positive semidefinite matrix, with both triangles given; or None.
+
+    Raises
+    ------
+    ValueError
+        If the sizes disagree, an entry is not finite, or P is not semidefinite.
+
+    Examples
+    --------
+    >>> disc = ConeProgram([[0, 0], [-1, 0], [0, -1]], [1, 0, 0], [3, 4], Cones(soc=(3,)))
+    >>> round(solve(disc).objective, 4)
+    -5.0
     """
 
     def __init__(

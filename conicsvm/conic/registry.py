@@ -25,8 +25,22 @@ _BUILT_IN = {
 def available_backends(*, linear: bool = False, hinge: bool = False) -> list[str]:
     """The names of the installed backends, apart from "auto" and the "cvxpy:SOLVER" bridge.
 
-    "highs" takes only linear and binary programs, so it is listed only with `linear`. Likewise
-    "coordinate" takes only hinge losses under a sum of squares, and is listed only with `hinge`.
+    Parameters
+    ----------
+    linear
+        Also list "highs", which takes only linear and binary programs.
+    hinge
+        Also list "coordinate", which takes only hinge losses under a sum of squares.
+
+    Returns
+    -------
+    list of str
+        The names.
+
+    Examples
+    --------
+    >>> "clarabel" in available_backends()
+    True
     """
     is_listed = {"highs": linear, "coordinate": hinge, "cvxpy": False}
     own = [name for name in _BUILT_IN if is_listed.get(name, True) and is_installed(name)]

@@ -14,7 +14,13 @@ from .modelling.affine import Affine
 
 
 class Status(StrEnum):
-    """The checker's verdict. Each member equals its name in lower case."""
+    """The checker's verdict. Each member equals its name in lower case.
+
+    Examples
+    --------
+    >>> Status.OPTIMAL == "optimal", Status.LIMIT.verified
+    (True, False)
+    """
 
     OPTIMAL = "optimal"
     INFEASIBLE = "infeasible"

@@ -68,18 +68,47 @@ def solve(model: Any, backend: str | Backend = "auto", **settings: Any) -> Outco
 
     Parameters
     ----------
-    backend : "auto", "native", "coordinate", "ecos", "scs", "clarabel", "cvxpy:SOLVER", or a
-        backend object. A named backend is never swapped for another; "auto" may try a second one.
-    tol : the largest relative KKT residual that counts as optimal; 1e-6 by default.
-    time_limit, max_iter : seconds and solver iterations, in total over all the model's programs.
-        At a limit the result holds the last point.
-    start : for a program or a CVXPY problem, the solution of a similar one. It only saves time.
-    verbose : let the solver print its log.
-    options : a named backend's own settings, passed on as they are.
-    working_set : False hands the backend every sample row at once.
-    polish : False keeps the solver's own answer, even where sharpening it would pass the check.
-    one_call : True hands the backend the model's first program once, whole, with no guess and no
+    model
+        A model such as `AllTogether`, a program, or a `cvxpy.Problem`.
+    backend
+        "auto", "native", "coordinate", "ecos", "scs", "clarabel", "cvxpy:SOLVER", or a backend
+        object. A named backend is never swapped for another; "auto" may try a second one.
+    tol
+        The largest relative KKT residual that counts as optimal; 1e-6 by default.
+    time_limit, max_iter
+        Seconds and solver iterations, in total over all the model's programs. At a limit the result
+        holds the last point.
+    start
+        For a program or a CVXPY problem, the solution of a similar one. It only saves time.
+    verbose
+        Let the solver print its log.
+    options
+        A named backend's own settings, passed on as they are.
+    working_set
+        False hands the backend every sample row at once.
+    polish
+        False keeps the solver's own answer, even where sharpening it would pass the check.
+    one_call
+        True hands the backend the model's first program once, whole, with no guess and no
         rescaling, and keeps its answer. Every solver gets that input, and the tolerance tol/1000.
+
+    Returns
+    -------
+    Outcome
+        The model's own kind of result, whose `status` is the checker's verdict.
+
+    Raises
+    ------
+    BackendError
+        If the backend is unknown, lacks a cone, or refuses an option.
+    TooLargeError
+        If the job cannot fit in memory.
+
+    Examples
+    --------
+    >>> result = solve(AllTogether([[0], [2]], [0, 1]), backend="clarabel")
+    >>> print(result.status, result.margins.round(3))
+    optimal [1.]
     """
     model, start = as_model(model), settings.pop("start", None)
     solver = Solver(backend, **settings)

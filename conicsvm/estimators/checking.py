@@ -19,12 +19,17 @@ class ClassifierCheck:
 
     Attributes
     ----------
-    objective : the model's objective at the classifier, with the least slacks that it needs.
-    violation : the most by which it breaks a constraint; 0 if it breaks none.
-    optimum : the model's verified optimum, or NaN if none was verified.
-    gap : by how much the objective is worse than that, as a share of it. Only a classifier that
+    objective
+        The model's objective at the classifier, with the least slacks that it needs.
+    violation
+        The most by which it breaks a constraint; 0 if it breaks none.
+    optimum
+        The model's verified optimum, or NaN if none was verified.
+    gap
+        By how much the objective is worse than that, as a share of it. Only a classifier that
         breaks a constraint can be better.
-    tol : the largest violation and gap that pass.
+    tol
+        The largest violation and gap that pass.
     """
 
     objective: float
@@ -63,26 +68,32 @@ def check(
 
     Parameters
     ----------
-    model_or_program : a model, a program, or the tuple (A, b, c, K) of `compile()`.
-    x : a solver's x for that tuple. For `AllTogether` and `EpsilonConstraint` it may instead be a
+    model_or_program
+        A model, a program, or the tuple (A, b, c, K) of `compile()`.
+    x
+        A solver's x for that tuple. For `AllTogether` and `EpsilonConstraint` it may instead be a
         `Classifier`, a result, or a fitted linear scikit-learn classifier, with no y.
-    y, s : the rest of the point, with Ax + s = b and Aᵀy + c = 0. By default s is the point of K
-        that is nearest to b − Ax.
-    tol : the largest relative error that passes.
+    y, s
+        The rest of the point, with Ax + s = b and Aᵀy + c = 0. By default s is the point of K that
+        is nearest to b − Ax.
+    tol
+        The largest relative error that passes.
 
     Returns
     -------
-    A `KKTReport` for a point, and a `ClassifierCheck` for a classifier, which costs a solve.
+    KKTReport or ClassifierCheck
+        The first for a point, and the second for a classifier, which costs a solve.
 
     Raises
     ------
-    TypeError : if the classifier is not linear, or the model cannot judge one.
-    ValueError : if the sizes or the classes are not the model's.
+    TypeError
+        If the classifier is not linear, or the model cannot judge one.
+    ValueError
+        If the sizes or the classes are not the model's.
 
     Examples
     --------
     >>> from sklearn.svm import SVC
-    >>> from conicsvm import AllTogether, check
     >>> X, y = [[0.0], [1.0], [3.0]], [0, 0, 1]
     >>> check(AllTogether(X, y, C=1.0), SVC(kernel="linear").fit(X, y), tol=1e-3).passed
     True

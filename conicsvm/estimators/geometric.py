@@ -70,58 +70,101 @@ class GeometricMarginSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Parameters
     ----------
-    C : the price of slack; `np.inf` is the hard margin, which may raise NotSeparableError.
-    method : what to do with (O)'s solution, and what `objective_` is.
-        "functional": nothing; (O)'s objective.
-        "pareto": maximise Σ ω_pq · log(log(d_pq / (O)'s) + 1e-4), narrowing none; Σ ω_pq · d_pq.
-        "epsilon": maximise the margin of `pair` with the others at least `epsilon` (ε-P2); its d.
-        "hybrid": "epsilon", then widen until no margin can gain for free; Σ ω_pq · d_pq.
-        "maximin": maximise the narrowest margin, then widen the others likewise; that margin.
-    kernel : "linear", "rbf", "poly", or a function of two matrices that returns their Gram matrix.
-        With "precomputed", X is the kernel's values against the training rows, as in `SVC`.
-    backend : as in `solve`.
-    pair : two class labels; by default the pair that (O) leaves narrowest.
-    epsilon : as in `EpsilonConstraint`; by default (O)'s margins.
-    pair_weights : the preferences ω, as {pair: weight} with 1 for other pairs, or in pair order.
-    min_margins : margins to guarantee, as {pair: margin}, in pair order, or one for all pairs.
-        If need be the other pairs give way, by the smallest common factor. Margins that cannot be
-        reached raise NoClassifierError.
-    proportions : "maximin" maximises the least margin/proportion; given like `pair_weights`.
-    gamma, degree, coef0 : as in `SVC`.
-    n_components : the number of landmarks of a Nyström approximation; None is the exact kernel.
-    random_state : chooses those landmarks.
-    class_weight : {label: weight} or "balanced"; it multiplies the sample weights.
-    correct_intercepts : let "pareto" shift the intercepts where held-out scores show a real gain,
-        as on text. It needs three classes and a finite C, and no `min_margins` or `extend`.
-    probability : give the model `predict_proba`, at the cost of three loose fits of (O).
-    n_jobs : the number of threads for those fits.
-    extend : a function that adds constraints to a linear model, as in `AllTogether`. They must
-        form a cone, unless the method is "functional", which takes penalties too.
-    warm_start : begin a linear fit at the last one, if it had the same classes and features.
-    tol, time_limit, max_iter, verbose, options : as in `solve`, over all the programs of a fit.
+    C
+        The price of slack; `np.inf` is the hard margin, which may raise NotSeparableError.
+    method
+        What to do with (O)'s solution, and what `objective_` is.
+
+        - "functional": nothing; (O)'s objective.
+        - "pareto": maximise Σ ω_pq · log(log(d_pq / (O)'s) + 1e-4), narrowing none; Σ ω_pq · d_pq.
+        - "epsilon": maximise the margin of `pair` with the others at least `epsilon`; that margin.
+        - "hybrid": "epsilon", then widen until no margin can gain for free; Σ ω_pq · d_pq.
+        - "maximin": maximise the narrowest margin, then widen the others likewise; that margin.
+    kernel
+        "linear", "rbf", "poly", or a function of two matrices that returns their Gram matrix. With
+        "precomputed", X is the kernel's values against the training rows, as in `SVC`.
+    backend
+        As in `solve`.
+    pair
+        Two class labels; by default the pair that (O) leaves narrowest.
+    epsilon
+        As in `EpsilonConstraint`; by default (O)'s margins.
+    pair_weights
+        The preferences ω, as {pair: weight} with 1 for other pairs, or in pair order.
+    min_margins
+        Margins to guarantee, as {pair: margin}, in pair order, or one for all pairs. If need be the
+        other pairs give way, by the smallest common factor. Margins that cannot be reached raise
+        NoClassifierError.
+    proportions
+        "maximin" maximises the least margin/proportion; given like `pair_weights`.
+    gamma, degree, coef0
+        As in `SVC`.
+    n_components
+        The number of landmarks of a Nyström approximation; None is the exact kernel.
+    random_state
+        Chooses those landmarks.
+    class_weight
+        {label: weight} or "balanced"; it multiplies the sample weights.
+    correct_intercepts
+        Let "pareto" shift the intercepts where held-out scores show a real gain, as on text. It
+        needs three classes and a finite C, and no `min_margins` or `extend`.
+    probability
+        Give the model `predict_proba`, at the cost of three loose fits of (O).
+    n_jobs
+        The number of threads for those fits.
+    extend
+        A function that adds constraints to a linear model, as in `AllTogether`. They must form a
+        cone, unless the method is "functional", which takes penalties too.
+    warm_start
+        Begin a linear fit at the last one, if it had the same classes and features.
+    tol, time_limit, max_iter, verbose, options
+        As in `solve`, over all the programs of a fit.
+    fit_intercept
+        False holds every intercept at 0.
 
     Attributes
     ----------
-    classes_ : the labels that have samples of positive weight.
-    pairs_ : the two labels of each pair, in the order of all per-pair arrays.
-    coef_, intercept_ : w^p and b^p; with two classes, one row holding their difference.
-    intercept_shift_ : the correction that `intercept_` includes. The margins, `status_` and `kkt_`
-        describe the classifier before it, and every method the one that predicts.
-    expansion_ : with a kernel, the landmarks and coefficients that stand in for `coef_`.
-    support_ : the rows that lie on or inside the margin of some pair, or that (O)'s weights need.
-    dual_coef_, baseline_support_ : the multipliers of (O), signed as in `SVC`, and their rows.
-        `dual_coef_ @ X[baseline_support_]` is (O)'s `coef_`. With "functional", or two classes,
-        those rows are `support_`.
-    margins_, baseline_margins_ : the margins d, and those of (O).
-    levels_, budgets_ : σ and μ.
-    indistinct_ : marks the pairs that the data do not tell apart. They stay at (O)'s margin.
-    accuracy_guarded_ : whether "pareto" would have cost training accuracy, or most of a class, and
-        so kept every row that (O) classifies correctly correct.
-    history_ : the margins of (O) and after each step, one row each.
-    status_, kkt_ : the checker's verdict, and its report on the last program. Any status but
-        "optimal" comes with a ConvergenceWarning. Widening ends when a checked dual bound rules out
-        any further gain, so `kkt_.passed` may then be false.
-    n_iter_ : the solver's iterations over all programs.
+    classes_
+        The labels that have samples of positive weight.
+    pairs_
+        The two labels of each pair, in the order of all per-pair arrays.
+    coef_, intercept_
+        w^p and b^p; with two classes, one row holding their difference.
+    intercept_shift_
+        The correction that `intercept_` includes. The margins, `status_` and `kkt_` describe the
+        classifier before it, and every method the one that predicts.
+    expansion_
+        With a kernel, the landmarks and coefficients that stand in for `coef_`.
+    support_
+        The rows that lie on or inside the margin of some pair, or that (O)'s weights need.
+    dual_coef_, baseline_support_
+        The multipliers of (O), signed as in `SVC`, and their rows. `dual_coef_ @
+        X[baseline_support_]` is (O)'s `coef_`. With "functional", or two classes, those rows are
+        `support_`.
+    margins_, baseline_margins_
+        The margins d, and those of (O).
+    levels_, budgets_
+        σ and μ.
+    indistinct_
+        Marks the pairs that the data do not tell apart. They stay at (O)'s margin.
+    accuracy_guarded_
+        Whether "pareto" would have cost training accuracy, or most of a class, and so kept every
+        row that (O) classifies correctly correct.
+    history_
+        The margins of (O) and after each step, one row each.
+    status_, kkt_
+        The checker's verdict, and its report on the last program. Any status but "optimal" comes
+        with a ConvergenceWarning. Widening ends when a checked dual bound rules out any further
+        gain, so `kkt_.passed` may then be false.
+    n_iter_
+        The solver's iterations over all programs.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> model = GeometricMarginSVC(C=1.0).fit(*load_iris(return_X_y=True))
+    >>> print(model.status_, model.predict([[5.0, 3.5, 1.4, 0.2]]))
+    optimal [0]
     """
 
     def __init__(

@@ -24,10 +24,31 @@ _SCORE_NOISE = 1e-4  # of the size of a score's terms; above the rounding of sin
 def boundary_distance(estimator: Any, X: Any) -> Floats:
     """Each row's Euclidean distance to the nearest point that is classified otherwise.
 
-    `estimator` is a fitted `GeometricMarginSVC`, or any linear classifier with one score for each
-    class (or one in all for two classes); any other raises TypeError. It may be in a pipeline or a
-    search. The distance is in the space where the classifier is linear, as its margins are: after
-    a pipeline's transformers, and in the kernel's space for a kernel.
+    The distance is in the space where the classifier is linear, as its margins are: after a
+    pipeline's transformers, and in the kernel's space for a kernel.
+
+    Parameters
+    ----------
+    estimator
+        A fitted `GeometricMarginSVC`, or any linear classifier with one score for each class (or
+        one in all for two classes). It may be in a pipeline or a search.
+    X
+        The rows.
+
+    Returns
+    -------
+    ndarray
+        A distance for each row.
+
+    Raises
+    ------
+    TypeError
+        For any other classifier.
+
+    Examples
+    --------
+    >>> boundary_distance(GeometricMarginSVC(C=10).fit([[0], [2]], [0, 1]), [[4]]).round(3)
+    array([3.])
     """
     return _distances(final_model(estimator), final_input(estimator, X))
 
@@ -39,6 +60,28 @@ def robust_accuracy(
 
     No perturbation shorter than `radius` makes one of those rows wrong. At 0 it is the accuracy.
     As a scorer, pass `scoring=functools.partial(robust_accuracy, radius=0.5)`.
+
+    Parameters
+    ----------
+    estimator, X
+        As in `boundary_distance`.
+    y
+        The true labels.
+    radius
+        The length of the perturbation to withstand.
+    sample_weight
+        The rows' weights in the share.
+
+    Returns
+    -------
+    float
+        The share.
+
+    Examples
+    --------
+    >>> model = GeometricMarginSVC(C=10).fit([[0], [2]], [0, 1])
+    >>> float(robust_accuracy(model, [[1.5], [4]], [1, 1], radius=1))
+    0.5
     """
     if not (isinstance(radius, Real) and radius >= 0):
         raise ValueError(f"radius must be a number that is at least 0, not {radius!r}.")

@@ -24,10 +24,28 @@ def score_points(
     *,
     sample_weight: ArrayLike | None = None,
 ) -> Floats:
-    """The score on X and y of each point of the front, as a `GeometricMarginSVC`.
+    """The score of each point of a front, as a `GeometricMarginSVC`.
 
-    `scoring` is the name of a scikit-learn scorer, or a function of (estimator, X, y) for which
-    more is better. By default it is the accuracy.
+    Parameters
+    ----------
+    front
+        From `pareto_front`.
+    X, y, sample_weight
+        The validation data.
+    scoring
+        The name of a scikit-learn scorer, or a function of (estimator, X, y) for which more is
+        better. By default it is the accuracy.
+
+    Returns
+    -------
+    ndarray
+        A score for each point.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [4, 0], [4, 1], [2, 9]], [0, 0, 1, 1, 2]
+    >>> print(score_points(pareto_front(X, y, n_points=4), X, y).min())
+    1.0
     """
     if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
         raise ValueError(f"scoring must be one scorer or its name, not {scoring!r}.")
@@ -47,5 +65,23 @@ def choose_point(
     *,
     sample_weight: ArrayLike | None = None,
 ) -> FrontPoint:
-    """The point that scores best on validation data; see `score_points` and `ParetoFront.best`."""
+    """The point that scores best on validation data; see `score_points` and `ParetoFront.best`.
+
+    Parameters
+    ----------
+    front, X, y, scoring, sample_weight
+        As in `score_points`.
+
+    Returns
+    -------
+    FrontPoint
+        The point, for `GeometricMarginSVC.from_point`.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [4, 0], [4, 1], [2, 9]], [0, 0, 1, 1, 2]
+    >>> front = pareto_front(X, y, n_points=4)
+    >>> GeometricMarginSVC.from_point(choose_point(front, X, y)).score(X, y)
+    1.0
+    """
     return front.best(score_points(front, X, y, scoring, sample_weight=sample_weight))

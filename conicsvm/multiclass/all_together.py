@@ -27,10 +27,33 @@ class AllTogether(MulticlassModel):
 
     With a finite `C` the margin is soft: the objective is f_o + k·C·Σ weight_i · ξ_iq, with one
     hinge slack for each sample i and other class q. For two classes that has the minimiser of
-    scikit-learn's `SVC(kernel="linear", C=C)`. The intercept is never penalised.
+    scikit-learn's `SVC(kernel="linear", C=C)`. `solve` gives a `Result` with `multipliers`.
 
-    `start`, such as the result for a nearby C, only saves time. `extend` is a function that adds
-    constraints and penalties to a `ClassifierAssembler`. The result has `multipliers`.
+    Parameters
+    ----------
+    X, y
+        The samples, dense or sparse, and their labels; or a `TrainingSet` and None.
+    C
+        The price of slack; None is the hard margin.
+    start
+        A classifier or a result near the optimum. It only saves time.
+    sample_weight
+        Multiplies each sample's slack. Weight 0 leaves the sample out.
+    fit_intercept
+        False holds every intercept at 0. An intercept is never penalised.
+    extend
+        A function that adds constraints and penalties to a `ClassifierAssembler`.
+
+    Raises
+    ------
+    ValueError
+        If the data are not finite, or have one class.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [4, 0], [4, 1], [2, 9]], [0, 0, 1, 1, 2]
+    >>> solve(AllTogether(X, y)).classifier.predict([[2, 7]])
+    array([2])
     """
 
     def __init__(

@@ -42,16 +42,33 @@ class StepProgram:
 class Benson(MulticlassModel):
     """(SOCP1): maximise Σ ω_pq · l_pq subject to σ_pq − θ_pq‖w^p − w^q‖ ≥ l_pq ≥ 0.
 
-    θ are the margins of `start`, and every sample of a pair leads by σ_pq, less slacks that sum to
-    at most `budgets` times σ_pq. No margin narrows, and the optimum is 0 only if `start` is Pareto
-    optimal. `weights` are ω, an array in pair order or {pair: weight}, with 1 for other pairs.
+    Every sample of a pair leads by σ_pq. No margin narrows, and the optimum is 0 only if `start` is
+    Pareto optimal.
 
     By default each σ and l is measured relative to the start's σ, and their mean σ is 1. Since
     l ≥ 0 leaves no interior at a Pareto optimum, l may go negative under a penalty, which rises
     until no margin loses more than 1e-5 (relative).
 
-    `sigma_bound` builds the paper's program instead: 1 ≤ σ_pq ≤ c, and l ≥ 0 exactly. `extend` adds
-    constraints as in `AllTogether`, which must form a cone that holds the start.
+    Parameters
+    ----------
+    X, y
+        The samples, dense or sparse, and their labels; or a `TrainingSet` and None.
+    start
+        A classifier or a result, whose margins are θ.
+    weights
+        ω, as an array in pair order or {pair: weight}, with 1 for other pairs.
+    budgets
+        A pair's slacks may sum to this many times σ_pq.
+    sigma_bound
+        c, to build the paper's program instead: 1 ≤ σ_pq ≤ c, and l ≥ 0 exactly.
+    sample_weight, fit_intercept, extend
+        As in `AllTogether`. The constraints must form a cone that holds the start.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [4, 0], [4, 1], [2, 9]], [0, 0, 1, 1, 2]
+    >>> print(solve(Benson(X, y, start=solve(AllTogether(X, y)))).status)
+    optimal
     """
 
     def __init__(

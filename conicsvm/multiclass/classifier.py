@@ -15,6 +15,18 @@ class Classifier:
     """Predicts the class p with the largest score `coef[p] · x + intercept[p]` (w^p and b^p).
 
     Adding one vector to every class changes no prediction, so both are stored summing to zero.
+
+    Parameters
+    ----------
+    coef, intercept
+        A row of weights and an intercept for each class.
+    classes
+        Their labels.
+
+    Examples
+    --------
+    >>> Classifier([[-1.0], [1.0]], [1.0, -1.0], ["low", "high"]).predict([[3.0]]).tolist()
+    ['high']
     """
 
     coef: Floats

@@ -57,15 +57,32 @@ class EpsilonConstraint(MulticlassModel):
     """(ε-P2): widen the geometric margin of `pair`, keeping every other margin at least ε.
 
     It minimises ‖w^r − w^s‖ subject to σ_rs = 1 and σ_pq ≥ ε_pq‖w^p − w^q‖, where every sample of a
-    pair leads by σ_pq, less slacks that sum to at most `budgets` times σ_pq. The result's
-    `objective` is the pair's margin; the other margins are not unique.
+    pair leads by σ_pq. `solve` gives a `Result` with `sensitivities`, whose `objective` is the
+    pair's margin; the other margins are not unique.
 
-    `pair` holds two class labels. `epsilon` is a scalar, {pair: ε} with 0 for other pairs, or an
-    array in pair order, in which the pair's own entry is ignored or left out. Each ε is met to
-    1e-5 (relative). `start`, a classifier close to the solution, only saves time. `extend` adds
-    constraints as in `AllTogether`, which must form a cone. The result has `sensitivities`.
+    Parameters
+    ----------
+    X, y
+        The samples, dense or sparse, and their labels; or a `TrainingSet` and None.
+    pair
+        Two class labels.
+    epsilon
+        A scalar, {pair: ε} with 0 for other pairs, or an array in pair order, in which the pair's
+        own entry is ignored or left out. Each ε is met to 1e-5 (relative).
+    budgets
+        A pair's slacks may sum to this many times σ_pq.
+    sigma_bound
+        c, to build the paper's program instead, with σ_rs = c and every other σ ≥ 1.
+    start
+        A classifier near the solution. It only saves time.
+    sample_weight, fit_intercept, extend
+        As in `AllTogether`. The constraints must form a cone.
 
-    `sigma_bound` builds the paper's program instead, with σ_rs = c and every other σ ≥ 1.
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [4, 0], [4, 1], [2, 9]], [0, 0, 1, 1, 2]
+    >>> round(solve(EpsilonConstraint(X, y, pair=(0, 1), epsilon=0.1)).objective, 3)
+    2.0
     """
 
     is_maximised = True
@@ -244,8 +261,29 @@ def ideal_margins(
 ) -> Floats:
     """The widest geometric margin of each pair of classes alone, which bounds any classifier's.
 
-    It is 0 for a pair that cannot be separated within its budget, infinite for one that the data
-    do not tell apart, and NaN where the solve could not be verified. `settings` are `solve`'s.
+    Parameters
+    ----------
+    X, y
+        The samples, dense or sparse, and their labels; or a `TrainingSet` and None.
+    budgets
+        As in `EpsilonConstraint`.
+    sample_weight, fit_intercept, extend
+        As in `AllTogether`.
+    backend, **settings
+        As in `solve`. Limits hold over all the programs.
+
+    Returns
+    -------
+    ndarray
+        The margins, in pair order: 0 for a pair that cannot be separated within its budget,
+        infinite for one that the data do not tell apart, and NaN where the solve could not be
+        verified.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [4, 0], [4, 1], [2, 9]], [0, 0, 1, 1, 2]
+    >>> print(ideal_margins(X, y)[0].round(3))
+    2.0
     """
     solver = Solver(backend, **settings)
     data = TrainingSet.of(X, y, sample_weight, fit_intercept, extend)

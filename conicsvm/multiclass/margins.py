@@ -22,7 +22,23 @@ _CANCELLED = 1e-3
 
 
 def functional_margins(classifier: Classifier) -> Floats:
-    """1/‖w^p − w^q‖ for each pair of classes: the margins that (O) works with."""
+    """1/‖w^p − w^q‖ for each pair of classes: the margins that (O) works with.
+
+    Parameters
+    ----------
+    classifier
+        A `Classifier`.
+
+    Returns
+    -------
+    ndarray
+        The margins, in pair order.
+
+    Examples
+    --------
+    >>> functional_margins(Classifier([[-1.0], [1.0]], [0.0, 0.0], [0, 1]))
+    array([0.5])
+    """
     with np.errstate(divide="ignore"):
         return 1 / pair_norms(classifier.coef, classifier.coef)
 
@@ -40,6 +56,25 @@ def geometric_margins(
     It is negative if a sample lies on the wrong side. With slack `budgets` μ it is the largest
     σ/‖w^p − w^q‖ for which Σ weight · (σ − lead)₊ ≤ μσ over the pair's samples,
     or NaN if there is no such σ.
+
+    Parameters
+    ----------
+    classifier
+        A `Classifier`.
+    X, y
+        The samples, dense or sparse, and their labels; or a `TrainingSet` and None.
+    budgets, sample_weight
+        μ, and the samples' weights.
+
+    Returns
+    -------
+    ndarray
+        The margins, in pair order.
+
+    Examples
+    --------
+    >>> geometric_margins(Classifier([[-1.0], [1.0]], [0.0, 0.0], [0, 1]), [[-3], [2]], [0, 1])
+    array([2.])
     """
     data = TrainingSet.of(X, y, sample_weight)
     return MeasuredClassifier.of(

@@ -28,6 +28,19 @@ class TrainingSet:
     Samples of weight zero are left out, and so is a class that has no others. `members` lists the
     rows of each class. `centred` keeps the user's columns, and `coordinates` are what programs see.
     Neither changes a margin. Every program on a set with an `extension` obeys it.
+
+    Parameters
+    ----------
+    X, y
+        The samples, dense or sparse, and their labels.
+    sample_weight, fit_intercept
+        As in `AllTogether`.
+
+    Examples
+    --------
+    >>> data = TrainingSet([[0], [1], [3]], [0, 0, 1])
+    >>> [str(solve(AllTogether(data, C=C)).status) for C in (1, 10)]
+    ['optimal', 'optimal']
     """
 
     extension: Extension | None = None

@@ -20,6 +20,18 @@ class ParetoFrontDisplay(Display):
 
     The pairs that the data do not tell apart are left out. A single pair has no trade-off, so its
     margins are drawn as bars.
+
+    Parameters
+    ----------
+    front
+        From `pareto_front`.
+    chosen
+        The point to mark.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [4, 0], [4, 1], [2, 9]], [0, 0, 1, 1, 2]
+    >>> ParetoFrontDisplay.from_front(pareto_front(X, y, n_points=4)).figure_.savefig("front.png")
     """
 
     def __init__(self, *, front: ParetoFront, chosen: FrontPoint | None = None) -> None:

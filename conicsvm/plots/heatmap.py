@@ -27,6 +27,21 @@ class MarginHeatmapDisplay(Display):
     The arrays are in pair order. A pair that the data do not tell apart, which is marked in
     `indistinct` or has an infinite ideal margin, is hatched. Two classes have no gain to show, so
     given their `sides` it draws each one's distances to the boundary, with the margin.
+
+    Parameters
+    ----------
+    classes
+        The labels.
+    margins, baseline, ideal
+        Each pair's margin, that of (O), and its widest alone.
+    indistinct, sides
+        As above.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [4, 0], [4, 1], [2, 9]], [0, 0, 1, 1, 2]
+    >>> display = MarginHeatmapDisplay.from_estimator(GeometricMarginSVC().fit(X, y), X, y)
+    >>> display.figure_.savefig("margins.png")
     """
 
     classes: NDArray[Any]

@@ -23,6 +23,16 @@ class ProgressDisplay(Display):
     `history` has a row for the start and for each step, and a column for each of `pairs`. The pairs
     marked `indistinct` gain nothing that counts, and are left out. If no step was taken, as with
     two classes, it draws the margins themselves.
+
+    Parameters
+    ----------
+    history, pairs, indistinct
+        As above; `from_result` and `from_estimator` fill them in.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [4, 0], [4, 1], [2, 9]], [0, 0, 1, 1, 2]
+    >>> ProgressDisplay.from_result(imb(X, y)).figure_.savefig("progress.png")
     """
 
     history: Floats

@@ -27,6 +27,19 @@ class RegionsDisplay(Display):
     `scores` holds each class's score on the grid `xx`, `yy`. `levels` are the pairs' σ, or None
     for no bands. `support` numbers the rows of X to ring. Samples whose label is not in `classes`
     are drawn as unlabelled.
+
+    Parameters
+    ----------
+    xx, yy, scores, classes, levels, support
+        As above; `from_estimator` fills them in.
+    X, y, feature_names
+        The samples to draw, and the axes' labels.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [4, 0], [4, 1], [2, 9]], [0, 0, 1, 1, 2]
+    >>> display = RegionsDisplay.from_estimator(GeometricMarginSVC().fit(X, y), X, y)
+    >>> display.figure_.savefig("regions.png")
     """
 
     xx: Floats

@@ -20,6 +20,19 @@ class RobustAccuracyDisplay(Display):
 
     `accuracy[i]` holds for every radius above `radii[i − 1]` and up to `radii[i]`. The first radius
     is 0, and the last accuracy holds for all larger ones too.
+
+    Parameters
+    ----------
+    radii, accuracy
+        The curve; `from_estimator` computes it.
+    name
+        Its label.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [4, 0], [4, 1], [2, 9]], [0, 0, 1, 1, 2]
+    >>> display = RobustAccuracyDisplay.from_estimator(GeometricMarginSVC().fit(X, y), X, y)
+    >>> display.figure_.savefig("robust.png")
     """
 
     def __init__(self, *, radii: Floats, accuracy: Floats, name: str | None = None) -> None:

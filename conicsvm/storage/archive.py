@@ -32,11 +32,19 @@ class ModelFileError(ValueError):
 
 
 def save(estimator: Any, path: PathLike) -> None:
-    """Store a fitted estimator, for `load` and for `conicsvm predict`.
+    """Store a fitted estimator, for `load` and for `conicsvm predict`. The file holds no pickle.
 
-    It may be in a OneVsRestClassifier, and in a Pipeline after ColumnTransformer, OneHotEncoder,
-    SimpleImputer and StandardScaler steps. The file holds no pickle, and replaces an existing file
-    only if that is a model file too.
+    Parameters
+    ----------
+    estimator
+        One of ours. It may be in a OneVsRestClassifier, and in a Pipeline after ColumnTransformer,
+        OneHotEncoder, SimpleImputer and StandardScaler steps.
+    path
+        The file. An existing one is replaced only if it is a model file too.
+
+    Examples
+    --------
+    >>> save(GeometricMarginSVC().fit([[0], [2]], [0, 1]), "line.model")
     """
     if not (hasattr(estimator, "get_params") and is_classifier(estimator)):
         raise ValueError(
@@ -52,9 +60,28 @@ def save(estimator: Any, path: PathLike) -> None:
 
 
 def load(path: PathLike) -> Any:
-    """The fitted estimator in a file from `save` or `conicsvm fit`. Raises ModelFileError.
+    """The fitted estimator in a file from `save` or `conicsvm fit`, of this or any older release.
 
-    A model that `conicsvm fit` trained on a table comes as a pipeline that takes such a table.
+    Parameters
+    ----------
+    path
+        The file.
+
+    Returns
+    -------
+    estimator
+        A model that `conicsvm fit` trained on a table comes as a pipeline that takes such a table.
+
+    Raises
+    ------
+    ModelFileError
+        If the file is not a model, is damaged, or comes from a later release.
+
+    Examples
+    --------
+    >>> save(GeometricMarginSVC().fit([[0], [2]], [0, 1]), "line.model")
+    >>> load("line.model").predict([[3]])
+    array([1])
     """
     estimator, columns = read_model(path)
     if not columns.takes_table:

@@ -44,6 +44,23 @@ class BinaryPolyhedron(SurfaceModel[Polyhedra]):
     `start`. Branch and bound then visits up to `max_nodes` nodes, which may be 0. With neither that
     nor a time limit, it stops after 500 nodes or 10 seconds. `history` is the objective of the
     start, after the LPs, and at the end.
+
+    Parameters
+    ----------
+    samples, start
+        As in `SurfaceModel`.
+    n_planes, C, feature_price, max_nodes
+        As above.
+    search
+        The search for the margin polyhedron.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> model = BinaryPolyhedron(samples, n_planes=4, C=10, max_nodes=0)
+    >>> solve(model).surface.level(samples.X[samples.inside]).max() < 0
+    np.True_
     """
 
     n_planes: int = 2

@@ -126,6 +126,24 @@ class MarginCone(ConeModel):
     centroid of X− and a point of the best hyperplane, which is a cone with its apex there. Where X−
     surrounds X+ the first does hardly better than a constant, and it also tries the two ends of the
     data's longest axis. It keeps the cone with the least objective.
+
+    Parameters
+    ----------
+    samples, start
+        As in `SurfaceModel`.
+    C
+        The price of the loss.
+    apex, region
+        As `apex` and `apex_region` in `ConicalClassifier`.
+    search
+        The starts and rounds of the local search.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> solve(MarginCone(samples, apex="inside")).optimum
+    'global'
     """
 
     C: float | None = None
@@ -194,6 +212,23 @@ class ConeC(ConeModel):
 
     v stays in the span of the x_i − x0, since any other direction gives z_C = 0 and no classifier.
     The first start is the difference of the class means, and later ones are random.
+
+    Parameters
+    ----------
+    samples, start
+        As in `SurfaceModel`.
+    gamma
+        γ.
+    apex, region
+        As `apex` and `apex_region` in `ConicalClassifier`.
+    search
+        The starts and rounds of the local search.
+
+    Examples
+    --------
+    >>> samples = Samples.of([[0, 3], [1, 5], [4, 0], [-4, 0], [0, -2]], [1, 1, -1, -1, -1])
+    >>> solve(ConeC(samples)).optimum
+    'local'
     """
 
     gamma: float = 1.0

@@ -24,6 +24,22 @@ class SoftConicFunctions(SurfaceModel[ConicFunctions]):
 
     Each minimises ½(‖w‖² + ξ²) + C Σ (1 + y_i g(x_i))₊ over its cluster and all of X−, which is one
     QP. The objective is their sum. C = None is 1/σ²; see `Samples.spread`.
+
+    Parameters
+    ----------
+    samples, start
+        As in `SurfaceModel`.
+    n_functions, C
+        As above.
+    seed
+        That of the clustering.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> solve(SoftConicFunctions(samples, n_functions=1)).surface.vertices.shape
+    (1, 2)
     """
 
     n_functions: int = 2
@@ -61,6 +77,18 @@ class HardConicFunctions(SurfaceModel[ConicFunctions]):
     Each LP minimises the mean of (1 + g)₊ over the samples of X+ not yet covered, subject to g ≥ 1
     on X− and γ ≥ 1, with a at the uncovered sample nearest their centroid. The objective is the
     sum of these means, and `history` is the weight still uncovered after each LP.
+
+    Parameters
+    ----------
+    samples, start
+        As in `SurfaceModel`.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> print(solve(HardConicFunctions(samples)).status)
+    optimal
     """
 
     kind = ConicFunctions

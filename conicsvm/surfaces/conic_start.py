@@ -30,6 +30,18 @@ class ConicMaxMin(MarginPolyhedra):
     `SoftConicFunctions` with a function for each polyhedron. After each fit, the other samples that
     have a loss join it. When none has, the objective on the part is that on all. `history` is the
     objective on each part.
+
+    Parameters
+    ----------
+    samples, start, n_planes, n_polyhedra, C, search
+        As in `MarginPolyhedra`.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> solve(ConicMaxMin(samples, C=10)).optimum
+    'local'
     """
 
     n_polyhedra: int = 2

@@ -21,10 +21,26 @@ from .shapes import Surface
 class Search:
     """How a local model is searched.
 
-    Each of `n_init` starts, drawn from `seed`, runs until a round lowers the objective by less
-    than `min_decrease` of its size. If the best start is stopped by `max_rounds` instead, the
-    status is "limit". `n_jobs` runs starts in joblib workers and does not change the result.
-    Each gets the time and the iterations that are left when it is sent.
+    Parameters
+    ----------
+    n_init, seed
+        The number of starts, and the seed that they are drawn from.
+    max_rounds
+        The rounds allowed to each. If they stop the best start, the status is "limit".
+    min_decrease
+        A start ends when a round lowers the objective by less than this share of it.
+    n_jobs
+        joblib workers for the starts, which do not change the result. Each gets the time and the
+        iterations that are left when it is sent.
+    progress
+        Show a bar.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> solve(MarginPolyhedra(samples, search=Search(n_init=2))).optimum
+    'local'
     """
 
     n_init: int = 1

@@ -25,6 +25,22 @@ class EllipsoidE(SurfaceModel[Quadric]):
     With x0 fixed at `center` it is one SDP, or one LP if Q is `diagonal`. With a `region` (see
     `Region.of`) x0 starts there, or at the centre of `start`, and that program alternates with an
     SOCP that moves it.
+
+    Parameters
+    ----------
+    samples, start
+        As in `SurfaceModel`.
+    center, region, min_eigenvalue, diagonal
+        As above.
+    search
+        The rounds for a moving centre.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> round(solve(EllipsoidE(samples)).objective, 4)
+    0.0
     """
 
     center: ArrayLike | str = "inside"

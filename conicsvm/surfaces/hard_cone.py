@@ -40,6 +40,21 @@ class HardCone(ConeModel):
 
     "auto" takes the first of these apexes that has one: a point of a separating plane, the centroid
     of X−, the ends of the data's longest axis, and where `pulled_apex` takes those three.
+
+    Parameters
+    ----------
+    samples, start
+        As in `SurfaceModel`.
+    apex, region
+        As `apex` and `apex_region` in `ConicalClassifier`.
+    search
+        The starts and rounds of the local search.
+
+    Examples
+    --------
+    >>> samples = Samples.of([[0, 3], [1, 5], [4, 0], [-4, 0], [0, -2]], [1, 1, -1, -1, -1])
+    >>> print(solve(HardCone(samples)).status)
+    optimal
     """
 
     def _solve(self, solver: Solver) -> SurfaceResult[Cone]:

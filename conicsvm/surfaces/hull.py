@@ -29,6 +29,11 @@ class Separability:
     The polyhedron's level is at most −1 on the inside class and at least 1 on every other sample.
     The witness is the number of a `row` of another class, with `weights` on the rows of X. They are
     0 off the inside class, at least 0 and of sum 1, and weights @ X is X[row].
+
+    Examples
+    --------
+    >>> polyhedral_separability([[0], [1], [2]], [1, 0, 1], inside=1).weights.round(3)
+    array([0.5, 0. , 0.5])
     """
 
     polyhedron: Polyhedra | None = None
@@ -52,11 +57,33 @@ class Separability:
 
 @working("Testing the hull")
 def polyhedral_separability(X: Any, y: ArrayLike, inside: Any) -> Separability:
-    """A polyhedron that holds the class `inside` and no other sample, or a proof that none does.
+    """A polyhedron that holds one class and no other sample, or a proof that none does.
 
     The polyhedron need not have the fewest planes. A witness also rules out every other convex
     surface, such as a sphere, an ellipsoid or a cone. It has at most one inside row more than there
-    are features. Raises ArithmeticError if rounding keeps both from passing their checks.
+    are features.
+
+    Parameters
+    ----------
+    X, y
+        The samples and their labels.
+    inside
+        The label of the class to enclose.
+
+    Returns
+    -------
+    Separability
+        The polyhedron or the witness.
+
+    Raises
+    ------
+    ArithmeticError
+        If rounding keeps both from passing their checks.
+
+    Examples
+    --------
+    >>> int(polyhedral_separability([[0], [1], [2]], [1, 0, 1], inside=1).row)
+    1
     """
     data = LabelledData.of(X, y)
     if inside not in (classes := data.classes.tolist()) or len(classes) < 2:

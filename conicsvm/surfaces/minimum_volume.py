@@ -22,6 +22,20 @@ class MinimumVolumeEllipsoid(SurfaceModel[Quadric]):
     A triangular A loses nothing and its determinant is the product of its diagonal, so this is
     one SOCP. If X+ is flat the volume has no minimum; `thickness` is then the semi-axis to use in
     the missing directions.
+
+    Parameters
+    ----------
+    samples, start
+        As in `SurfaceModel`.
+    thickness
+        As above.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> solve(MinimumVolumeEllipsoid(samples)).surface.center.round(2)
+    array([0.33, 0.33])
     """
 
     thickness: float | None = None

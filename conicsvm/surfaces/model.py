@@ -27,6 +27,14 @@ class SurfaceResult[Shape: Surface](ModelResult[Shape]):
     that of the program that gave the surface. `history` is the objective after each round of the
     best start. `parameters` holds the values that defaults came to, such as C. `caveats` say in
     what way the optimum is degenerate.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> result = solve(MarginSphere(samples, C=2.0))
+    >>> result.optimum, result.parameters["C"]
+    ('global', 2.0)
     """
 
     optimum: Literal["global", "local"] = "global"
@@ -69,10 +77,23 @@ def no_surface(outcome: Outcome) -> NoSurfaceError:
 
 @dataclass(frozen=True, eq=False)
 class SurfaceModel[Shape: Surface](ABC):
-    """A model for `solve`. One that is unbounded or trivial as posed raises IllPosedError.
+    """A model for `solve`, which gives a `SurfaceResult`.
 
-    `start` is a surface of the model's kind, or a result that holds one. In a convex model it can
-    only save time, and in a local search it is the first start.
+    Solving one that is unbounded or trivial as posed raises IllPosedError.
+
+    Parameters
+    ----------
+    samples
+        The samples to separate.
+    start
+        A surface of the model's kind, or a result that holds one. In a convex model it can only
+        save time, and in a local search it is the first start.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> A, b, c, K = MarginSphere(samples).compile()
     """
 
     samples: Samples

@@ -26,6 +26,22 @@ class MarginPolyhedra(SurfaceModel[Polyhedra]):
 
     One polyhedron gives the paper's (3.2) with C2 = 0, and more give max-min separation.
     `n_planes` is h. C = None is 1/σ²; see `Samples.spread`. It is a sequence of QPs.
+
+    Parameters
+    ----------
+    samples, start
+        As in `SurfaceModel`.
+    n_planes, n_polyhedra, C
+        As above.
+    search
+        The starts and rounds of the local search.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> solve(MarginPolyhedra(samples, n_planes=4, C=10)).surface.coef.shape
+    (1, 4, 2)
     """
 
     n_planes: int = 2
@@ -51,6 +67,22 @@ class PolyhedronP(SurfaceModel[Polyhedra]):
     """Minimise z_P: the mean of (1 + g)₊ over X+ plus the mean of (1 − g)₊ over X−.
 
     Here g(x) = max_j (w_jᵀx + b_j) over `n_planes` planes. It is a sequence of LPs.
+
+    Parameters
+    ----------
+    samples, start
+        As in `SurfaceModel`.
+    n_planes
+        The paper's h.
+    search
+        The starts and rounds of the local search.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> round(solve(PolyhedronP(samples, n_planes=4)).objective, 4)
+    0.0
     """
 
     n_planes: int = 2

@@ -109,6 +109,20 @@ class LiftedQuadric(_LiftedModel[Quadric]):
     d is x less the samples' mean; a fixed `center` takes the mean's place, with u = 0. It is one
     SDP, or one QP if Q is `diagonal`. For C = None and `curvature_penalty` (μ) = None, see
     `margin_parameters`.
+
+    Parameters
+    ----------
+    samples, start
+        As in `SurfaceModel`.
+    C, curvature_penalty, diagonal, center
+        As in `EllipsoidalClassifier`.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> solve(LiftedQuadric(samples)).optimum
+    'global'
     """
 
     kind = Quadric
@@ -128,6 +142,22 @@ class QuadricUnion(_LiftedModel[Quadrics]):
     Each of up to `n_quadrics` functions f_k is that of `LiftedQuadric`. A round gives every sample
     of X+ to its lowest one, drops any that gets none, and solves the convex program that results.
     The starts are k-means clusterings of X+ and, beside them, the best single quadric.
+
+    Parameters
+    ----------
+    samples, start, C, curvature_penalty, diagonal, center
+        As in `LiftedQuadric`.
+    n_quadrics
+        The most quadrics in the union.
+    search
+        The starts and rounds of the local search.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> solve(QuadricUnion(samples, n_quadrics=2)).optimum
+    'local'
     """
 
     n_quadrics: int = 2

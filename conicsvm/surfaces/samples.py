@@ -24,6 +24,16 @@ class Samples:
 
     Build it with `Samples.of`, which sorts the rows and merges repeated ones. A fit then does not
     depend on their order, and an integer weight is exactly a repeated row.
+
+    Parameters
+    ----------
+    X, signs, weights
+        The distinct rows, with the sign and the weight of each.
+
+    Examples
+    --------
+    >>> Samples.of([[0], [0], [3]], [1, 1, -1]).weights.sum()
+    np.float64(3.0)
     """
 
     X: Floats

@@ -89,6 +89,25 @@ class SemiSupervisedPolyhedron(_SemiSupervisedModel[Polyhedra]):
     g is the largest of the `n_planes` planes. One plane is the TSVM, with f = −g, and may have
     `balance`: the mean of f over the unlabelled samples then lies between the mean of the labels
     and the value that the supervised plane gives it. C = None is 1/σ²; see `Samples.spread`.
+
+    Parameters
+    ----------
+    samples, start
+        As in `SurfaceModel`.
+    C, C_unlabelled
+        The paper's C1 and C2. For the latter, None is C1 times the number of labelled over
+        unlabelled samples.
+    n_planes, balance
+        As above.
+    search
+        The starts and rounds of the local search.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [5, 0], [-5, 0], [0, 5], [0, 1]]
+    >>> samples = Samples.of(X, [1, 1, -1, -1, -1, 0])
+    >>> solve(SemiSupervisedPolyhedron(samples, n_planes=3, C=10)).optimum
+    'local'
     """
 
     n_planes: int = 2
@@ -156,6 +175,20 @@ class SemiSupervisedSphere(_SemiSupervisedModel[Sphere]):
     `radius_penalty` is λ. At 0 this is the printed model, which is unbounded whenever a hyperplane
     separates the labelled samples; None is then C1 = 1. Otherwise None chooses a C1 with a margin.
     For λ = None, see `semisupervised_parameters`.
+
+    Parameters
+    ----------
+    samples, start, C, C_unlabelled, search
+        As in `SemiSupervisedPolyhedron`.
+    radius_penalty
+        λ.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [5, 0], [-5, 0], [0, 5], [0, 1]]
+    >>> samples = Samples.of(X, [1, 1, -1, -1, -1, 0])
+    >>> solve(SemiSupervisedSphere(samples)).optimum
+    'local'
     """
 
     radius_penalty: float | None = None

@@ -43,6 +43,20 @@ class MarginSphere(_SphereModel):
 
     c is the centroid of X+; a fixed `center` is c, with w = 0. It is one QP, bounded on any data.
     For C = None and `curvature_penalty` (μ) = None, see `margin_parameters`.
+
+    Parameters
+    ----------
+    samples, start
+        As in `SurfaceModel`.
+    C, center, curvature_penalty
+        As in `SphericalClassifier`.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> solve(MarginSphere(samples, C=10)).surface.level(samples.X[samples.inside]).max() < 0
+    np.True_
     """
 
     curvature_penalty: float | None = None
@@ -99,6 +113,20 @@ class SphereS1(_SphereModel):
     """Minimise z_S1 = r + C Σ (y_i (‖x_i − x0‖² − r))₊ over r ≥ 0. It needs C·m > 1; None is 1.
 
     A free centre is one QP, and a fixed one is found by sorting.
+
+    Parameters
+    ----------
+    samples, start
+        As in `SurfaceModel`.
+    C, center
+        As in `SphericalClassifier`.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> round(solve(SphereS1(samples, C=10)).objective, 4)
+    0.5
     """
 
     def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:
@@ -119,6 +147,20 @@ class SphereS2(_SphereModel):
     """Minimise z_S2 = r² + C Σ (y_i (‖x_i − x0‖² − r))₊² over r ≥ 0. C = None is 1.
 
     A free centre is one SOCP, and a fixed one is found by sorting.
+
+    Parameters
+    ----------
+    samples, start
+        As in `SurfaceModel`.
+    C, center
+        As in `SphericalClassifier`.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> solve(SphereS2(samples)).optimum
+    'global'
     """
 
     def _solve(self, solver: Solver) -> SurfaceResult[Sphere]:
@@ -141,6 +183,20 @@ class SphereS3(_SphereModel):
     `radius_penalty` is λ. At 0 this is the printed model, one LP, which is bounded only for some
     data and C; None is then C = 1. For 0 < λ < 1 it is one QP, and C = None chooses a C that gives
     a margin. A fixed centre is found by sorting.
+
+    Parameters
+    ----------
+    samples, start
+        As in `SurfaceModel`.
+    C, center, radius_penalty
+        As in `SphericalClassifier`.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 0], [0, 1], [5, 0], [-5, 0], [0, 5], [0, -5]]
+    >>> samples = Samples.of(X, [1, 1, 1, -1, -1, -1, -1])
+    >>> solve(SphereS3(samples, radius_penalty=0.1)).optimum
+    'global'
     """
 
     radius_penalty: float = 0.0

@@ -29,15 +29,18 @@ def check(
 ) -> KKTReport:
     """The KKT report on any solver's optimum for the (A, b, c, K) that `compile()` gives.
 
-    Parameters
-    ----------
-    model_or_program : a model, a program, or that tuple itself.
-    x, y, s : the point, with Ax + s = b and Aᵀy + c = 0. By default s is the point of K that is
-        nearest to b − Ax. A point that holds NaN or infinity fails, with infinite residuals.
-    tol : the largest relative residual that passes.
-
     `compile()` turns a quadratic objective into one more variable and one more cone. A point
     without them, from a solver that was given P, is checked on the quadratic program.
+
+    Parameters
+    ----------
+    model_or_program
+        A model, a program, or that tuple itself.
+    x, y, s
+        The point, with Ax + s = b and Aᵀy + c = 0. By default s is the point of K that is nearest
+        to b − Ax. A point that holds NaN or infinity fails, with infinite residuals.
+    tol
+        The largest relative residual that passes.
     """
     require_tolerance(tol)
     posed, x = _program_of(model_or_program), _vector("x", x)

@@ -31,13 +31,26 @@ KINDS: Mapping[str, type[ConeKind]] = {
 
 @dataclass(frozen=True)
 class Cones:
-    """A product of cones, whose rows come in the order of the fields.
+    """A product of cones, whose rows come in the order of the parameters.
 
-    A second-order block is (t, u) with ‖u‖ ≤ t. A semidefinite block is its lower triangle by
-    columns, with the off-diagonal entries times √2; `psd` lists the sides of the matrices.
+    Parameters
+    ----------
+    zero, nonneg
+        The numbers of rows with s = 0 and with s ≥ 0.
+    soc
+        The sizes of the second-order blocks (t, u), with ‖u‖ ≤ t.
+    psd
+        The sides of the semidefinite matrices. A block is the lower triangle by columns, with the
+        off-diagonal entries times √2.
+    exp
+        The number of cones y·exp(x/y) ≤ z, each with the rows (x, y, z).
+    power
+        The α of each cone x^α·y^(1−α) ≥ |z|, with the same rows.
 
-    `exp` counts the cones y·exp(x/y) ≤ z, and `power` lists the α of the cones x^α·y^(1−α) ≥ |z|.
-    Each has the three rows (x, y, z).
+    Examples
+    --------
+    >>> Cones(nonneg=2, soc=(3,), psd=(2,)).size
+    8
     """
 
     zero: int = 0

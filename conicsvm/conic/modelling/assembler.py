@@ -25,17 +25,25 @@ _PER_SAMPLE = (
 class Assembler(ConeConstraints):
     """Collects a model's variables, constraints and objective, and builds its program.
 
-    Give it the samples' `features` (m × n, dense or sparse) and the number K of linear `scores`
-    that the model takes of a sample. `weights` is then the K × n variable W, and `sample_rows`
-    constrains the scores Wz of many samples at once. A binary soft-margin SVM is:
+    `weights` is the K × n variable W, and `sample_rows` constrains the scores Wz of many samples
+    at once. The example is a binary soft-margin SVM.
 
-        model = Assembler(X, scores=1)
-        bias = model.variable()
-        model.sample_rows(positives, mix=[1], offset=bias, at_least=1, price=C)
-        model.sample_rows(negatives, mix=[-1], offset=-bias, at_least=1, price=C)
-        model.minimize(squares=model.weights * 0.5**0.5)
-        solution = solve(model.build())
-        w = solution.value(model.weights)[0]
+    Parameters
+    ----------
+    features
+        The samples, m × n, dense or sparse. A model with no sample rows needs none.
+    scores
+        The number K of linear scores that the model takes of a sample.
+
+    Examples
+    --------
+    >>> model = Assembler([[0.0], [2.0]], scores=1)
+    >>> bias = model.variable()
+    >>> low = model.sample_rows([0], mix=[-1], offset=-bias, at_least=1, price=10)
+    >>> high = model.sample_rows([1], mix=[1], offset=bias, at_least=1, price=10)
+    >>> model.minimize(squares=model.weights * 0.5**0.5)
+    >>> solve(model.build()).value(model.weights).round(3)
+    array([[1.]])
     """
 
     def __init__(self, features: Features | Matrix | None = None, scores: int = 0) -> None:

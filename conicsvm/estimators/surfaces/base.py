@@ -1,6 +1,5 @@
 """What the surface estimators share: labels, the fit, its report and prediction."""
 
-import inspect
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -35,38 +34,52 @@ from ..common import (
 
 _CHUNK_ENTRIES = 1 << 20  # prediction centres X, so it takes a large X in parts
 
-_SHARED_DOC = """
-    Common parameters, where the class has them
-    -------------------------------------------
-    C : the price of the loss. Unless said above, None is 1/σ², where σ is `Samples.spread`; that
-        is 1 for standardised data.
-    inside : the label of the enclosed class. None takes the class with the smaller total variance
-        after standardising. With more than two classes it must be None.
-    class_weight : None, "balanced" or {label: weight}. Weights multiply each sample's loss,
-        in every surface that the sample takes part in.
-    n_init, max_rounds, random_state : the starts of a local search, the programs allowed to each,
-        and the seed of their random choices.
-    n_jobs, verbose : joblib workers for the starts, which do not change the result; a progress bar.
-    backend, tol, time_limit : as in `conicsvm.solve`. The time is for the whole fit.
-
-    Common attributes
-    -----------------
-    classes_, inside_ : the labels, and the enclosed one.
-    surface_ : the fitted surface; `surface_.level(X)` is at most 0 inside.
-    objective_ : the chosen objective, recomputed from that surface.
-    optimum_, history_ : "global" or "local", and the objective after each round of the best start.
-    status_, kkt_ : the checker's verdict and residuals, for the program that gave the surface.
-        The status is "limit" if `max_rounds` stopped the search.
-    C_ : the C that was used, or None if the formulation has none.
-    estimators_ : with more than two classes, a fitted copy for each, which tells it (1) from the
-        rest (0) and holds the geometry, `surface_`, `inside_`, `history_` and `C_`. `objective_` is
-        then their sum, and `status_` and `kkt_` are the worst.
-    """
-
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SurfaceClassifier[Shape: Surface](ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
-    """A classifier that encloses one of two classes in a surface, or parts each from the rest."""
+    """A classifier that encloses one of two classes in a surface, or parts each from the rest.
+
+    Each kind of surface has those of these parameters that apply to it.
+
+    Other Parameters
+    ----------------
+    C
+        The price of the loss. Unless said above, None is 1/σ², where σ is `Samples.spread`; that is
+        1 for standardised data.
+    inside
+        The label of the enclosed class. None takes the class with the smaller total variance after
+        standardising. With more than two classes it must be None.
+    class_weight
+        None, "balanced" or {label: weight}. Weights multiply each sample's loss, in every surface
+        that the sample takes part in.
+    n_init, max_rounds, random_state
+        The starts of a local search, the programs allowed to each, and the seed of their random
+        choices.
+    n_jobs, verbose
+        joblib workers for the starts, which do not change the result; a progress bar.
+    backend, tol, time_limit
+        As in `conicsvm.solve`. The time is for the whole fit.
+
+    Attributes
+    ----------
+    classes_, inside_
+        The labels, and the enclosed one.
+    surface_
+        The fitted surface; `surface_.level(X)` is at most 0 inside.
+    objective_
+        The chosen objective, recomputed from that surface.
+    optimum_, history_
+        "global" or "local", and the objective after each round of the best start.
+    status_, kkt_
+        The checker's verdict and residuals, for the program that gave the surface. The status is
+        "limit" if `max_rounds` stopped the search.
+    C_
+        The C that was used, or None if the formulation has none.
+    estimators_
+        With more than two classes, a fitted copy for each, which tells it (1) from the rest (0) and
+        holds the geometry, `surface_`, `inside_`, `history_` and `C_`. `objective_` is then their
+        sum, and `status_` and `kkt_` are the worst.
+    """
 
     C: float | None = None
     backend: str | Backend = "auto"
@@ -81,7 +94,8 @@ class SurfaceClassifier[Shape: Surface](ClassifierMixin, BaseEstimator, ABC):  #
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        cls.__doc__ = f"{inspect.cleandoc(cls.__doc__ or '')}\n\n{inspect.cleandoc(_SHARED_DOC)}"
+        shared = (SurfaceClassifier.__doc__ or "").partition("\n")[2]
+        cls.__doc__ = f"{cls.__doc__ or ''}\n{shared}"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -31,6 +31,22 @@ class SphericalClassifier(SphereGeometry):
     For the printed models C = None is 1, and for λ > 0 it is a value that leaves a margin.
     `center` is None for a free centre, or a point, or "inside" for that class's centroid.
     The geometry is `center_`, `radius_`, `margin_`, `r_` and `q_`.
+
+    Parameters
+    ----------
+    formulation
+        "margin", "S1", "S2" or "S3".
+    center
+        Where the centre is.
+    curvature_penalty, radius_penalty
+        μ for "margin", and λ for "S3".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> X, y = make_circles(60, noise=0.05, factor=0.4, random_state=0)
+    >>> SphericalClassifier().fit(X, y).score(X, y)
+    1.0
     """
 
     _formulations: ClassVar = {
@@ -72,6 +88,26 @@ class EllipsoidalClassifier(LocalSearchClassifier[Quadric | Quadrics]):
 
     `center` is a point, or "inside" for that class's centroid. None is a free centre for "margin"
     and "inside" for "E". A `diagonal` Q needs no semidefinite cone, so every backend solves it.
+
+    Parameters
+    ----------
+    n_ellipsoids
+        The most ellipsoids in the union, for "margin".
+    formulation
+        "margin", "E" or "min_volume".
+    diagonal
+        Keep the axes parallel to the features.
+    center, center_region
+        Where the centre is, and where "E" may move it.
+    curvature_penalty, min_eigenvalue, thickness
+        For "margin", "E" and "min_volume" in turn.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> X, y = make_circles(60, noise=0.05, factor=0.4, random_state=0)
+    >>> EllipsoidalClassifier().fit(X, y).score(X, y)
+    1.0
     """
 
     _formulations: ClassVar = {
@@ -134,6 +170,21 @@ class ConicalClassifier(LocalSearchClassifier[Cone]):
     `MarginCone`. "hard" takes the first apex that it finds to have a cone; see `HardCone`. The apex
     is fixed, or moves within `apex_region`: "box" for the data's bounding box, (lower, upper), or
     (A, b) for Ax ≤ b.
+
+    Parameters
+    ----------
+    formulation
+        "margin", "C" or "hard".
+    gamma
+        The price γ of the aperture in "C".
+    apex, apex_region
+        Where the apex is, and where it may move.
+
+    Examples
+    --------
+    >>> X, y = [[0, 3], [0, 5], [4, 0], [-4, 0], [0, -2]], [1, 1, 0, 0, 0]
+    >>> ConicalClassifier(C=10, inside=1).fit(X, y).score(X, y)
+    1.0
     """
 
     _formulations: ClassVar = {"margin": ("C",), "C": ("gamma", "n_init"), "hard": ("n_init",)}

@@ -27,6 +27,22 @@ class PolyhedralClassifier(LocalSearchClassifier[Polyhedra], PolyhedronGeometry)
       word, and `gap_` is the share of `objective_` above it. The status is "limit" until it closes.
 
     `n_planes` is the paper's h. The planes are `coef_` and `intercept_`, with `margins_`.
+
+    Parameters
+    ----------
+    n_planes
+        The number of planes.
+    formulation
+        "margin", "P" or "binary".
+    feature_price, max_nodes
+        For "binary".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> X, y = make_circles(60, noise=0.05, factor=0.4, random_state=0)
+    >>> PolyhedralClassifier(4, C=10).fit(X, y).score(X, y)
+    1.0
     """
 
     _formulations: ClassVar = {
@@ -59,6 +75,20 @@ class MaxMinClassifier(LocalSearchClassifier[Polyhedra]):
     `init` is "k-means", which starts from clusters of all the samples, or "conic", which starts on
     the half that lies nearest to the surface of `PolyhedralConicClassifier` and adds others as they
     are needed.
+
+    Parameters
+    ----------
+    n_polyhedra, n_planes
+        The number of polyhedra, and of planes in each.
+    init
+        "k-means" or "conic".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> X, y = make_circles(60, noise=0.05, factor=0.4, random_state=0)
+    >>> MaxMinClassifier(2, 4, C=10).fit(X, y).score(X, y)
+    1.0
     """
 
     n_polyhedra: int = field(default=2, kw_only=False)
@@ -90,6 +120,20 @@ class PolyhedralConicClassifier(SurfaceClassifier[ConicFunctions]):
       g ≥ 1 on the other class and γ ≥ 1, until all are covered. It memorises noisy data.
 
     `objective_` is the sum over the functions.
+
+    Parameters
+    ----------
+    n_functions
+        The number of functions, for "margin".
+    formulation
+        "margin" or "hard".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> X, y = make_circles(60, noise=0.05, factor=0.4, random_state=0)
+    >>> PolyhedralConicClassifier(C=10).fit(X, y).score(X, y)
+    1.0
     """
 
     _formulations: ClassVar = {"margin": ("C", "n_functions"), "hard": ()}

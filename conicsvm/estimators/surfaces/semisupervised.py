@@ -54,6 +54,18 @@ class TransductiveSVC(_SemiSupervisedClassifier[Polyhedra]):
     With `balance`, the mean of f over the unlabelled samples lies between the mean of the labels
     and the supervised plane's value; without it the optimum may put nearly all of them in one
     class. C_unlabelled = None is C times the number of labelled over unlabelled samples.
+
+    Parameters
+    ----------
+    balance
+        Keep the unlabelled samples from all falling on one side.
+    C_unlabelled
+        The price of an unlabelled sample inside the margin.
+
+    Examples
+    --------
+    >>> TransductiveSVC(C=10).fit([[0], [1], [5], [6]], [0, -1, -1, 1]).predict([[2], [4]])
+    array([0, 1])
     """
 
     balance: bool = True
@@ -105,6 +117,21 @@ class SemiSupervisedPolyhedralClassifier(_SemiSupervisedClassifier[Polyhedra], P
 
     C_unlabelled = None is C times the number of labelled over unlabelled samples. The planes are
     `coef_` and `intercept_`, with `margins_`.
+
+    Parameters
+    ----------
+    n_planes
+        The number of planes.
+    C_unlabelled
+        The price of an unlabelled sample inside a margin.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> X, y = make_circles(60, noise=0.05, factor=0.4, random_state=0)
+    >>> y[::3] = -1
+    >>> SemiSupervisedPolyhedralClassifier(4, C=10).fit(X, y).predict([[0, 0]])
+    array([1])
     """
 
     n_planes: int = field(default=2, kw_only=False)
@@ -130,6 +157,23 @@ class SemiSupervisedSphericalClassifier(_SemiSupervisedClassifier[Sphere], Spher
 
     C_unlabelled = None is C times the number of labelled over unlabelled samples. The geometry is
     `center_`, `radius_`, `margin_`, `r_` and `q_`.
+
+    Parameters
+    ----------
+    formulation
+        "margin" or "S3".
+    radius_penalty
+        λ.
+    C_unlabelled
+        The price of an unlabelled sample inside the margin.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> X, y = make_circles(60, noise=0.05, factor=0.4, random_state=0)
+    >>> y[::3] = -1
+    >>> SemiSupervisedSphericalClassifier().fit(X, y).predict([[0, 0]])
+    array([1])
     """
 
     _formulations: ClassVar = {"margin": ("radius_penalty",), "S3": ()}

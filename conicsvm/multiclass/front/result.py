@@ -45,6 +45,13 @@ class ParetoFront(Outcome):
 
     After an explicit grid, `grid_epsilon` has a row of ε for each grid point, and `grid_margins`
     the margins of its weakly Pareto optimal solution of (ε-P2), or NaN if it has none.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [4, 0], [4, 1], [2, 9]], [0, 0, 1, 1, 2]
+    >>> front = pareto_front(X, y, n_points=4)
+    >>> print(front.status, front.margins.shape[1])
+    optimal 3
     """
 
     pairs: tuple[Pair, ...]

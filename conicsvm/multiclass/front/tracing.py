@@ -57,18 +57,42 @@ def pareto_front(
 
     Parameters
     ----------
-    C : makes the margins soft, under the slack budgets of soft (O).
-    n_points : the most points to find, 50 by default. A small front has fewer distinct ones.
-    floor : the fraction of its margin in (O) that every pair keeps, 0.01 by default. With 1, every
+    X, y, sample_weight, fit_intercept
+        As in `AllTogether`.
+    C
+        Makes the margins soft, under the slack budgets of soft (O).
+    n_points
+        The most points to find, 50 by default. A small front has fewer distinct ones.
+    floor
+        The fraction of its margin in (O) that every pair keeps, 0.01 by default. With 1, every
         point is at least as good as (O).
-    pair, epsilon : an explicit grid instead. (ε-P2) widens `pair` for each row of `epsilon`, which
-        is in pair order, with the pair's own column ignored or left out. {pair: values} stands for
-        all combinations of the values. IMB then makes each solution Pareto optimal.
-    start : a classifier or result near the solution of (O). It only saves time.
-    extend : adds constraints as in `AllTogether`, which must form a cone.
-    n_jobs : joblib's workers, under whichever joblib backend is active. It changes no result.
-    progress : show a bar. By default one appears on a terminal after two seconds.
-    settings : those of `solve`. `time_limit` holds for the whole front, `max_iter` for each point.
+    pair, epsilon
+        An explicit grid instead. (ε-P2) widens `pair` for each row of `epsilon`, which is in pair
+        order, with the pair's own column ignored or left out. {pair: values} stands for all
+        combinations of the values. IMB then makes each solution Pareto optimal.
+    start
+        A classifier or result near the solution of (O). It only saves time.
+    extend
+        Adds constraints as in `AllTogether`, which must form a cone.
+    n_jobs
+        joblib's workers, under whichever joblib backend is active. It changes no result.
+    progress
+        Show a bar. By default one appears on a terminal after two seconds.
+    **settings
+        Those of `solve`. `time_limit` holds for the whole front, `max_iter` for each point.
+    backend
+        As in `solve`.
+
+    Returns
+    -------
+    ParetoFront
+        The points.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [4, 0], [4, 1], [2, 9]], [0, 0, 1, 1, 2]
+    >>> print(pareto_front(X, y, n_points=4).verified.all())
+    True
     """
     _check_request(n_points, floor, pair, epsilon)
     solver = Solver(backend, **settings)

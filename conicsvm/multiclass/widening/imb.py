@@ -46,17 +46,39 @@ def imb(
 ) -> Result:
     """A Pareto optimal classifier whose geometric margins are all at least those of the start.
 
-    It repeats `Benson` from the solution of (O), or from `start`; starting from a solution of
-    (ε-P2) is the paper's hybrid. A finite `C` makes the margins soft, under the slack budgets of
-    soft (O). A pair whose weight ω is 0 keeps its margin, but is not widened. `extend` adds
-    constraints as in `AllTogether`, which must form a cone. `settings` are those of `solve`, and
-    their limits hold over all the steps.
+    It repeats `Benson`. The status is "optimal" when no recomputed margin is more than 1e-5
+    (relative) below the start's, and a checked dual bound shows that a further step would gain next
+    to nothing. `kkt` is the report on that last step, whose primal side need not pass.
 
-    The status is "optimal" when no recomputed margin is more than 1e-5 (relative) below the
-    start's, and a checked dual bound shows that a further step would gain next to nothing. `kkt`
-    is the report on that last step, whose primal side need not pass. `history` holds the margins
-    step by step. `objective` is Σ ω · margin over the pairs that the data tell apart; it describes
-    the result, and another Pareto optimal classifier may have a larger one.
+    Parameters
+    ----------
+    X, y
+        The samples, dense or sparse, and their labels; or a `TrainingSet` and None.
+    start
+        By default the solution of (O). From a solution of (ε-P2) it is the paper's hybrid.
+    C
+        Makes the margins soft, under the slack budgets of soft (O).
+    weights
+        ω. A pair of weight 0 keeps its margin, but is not widened.
+    budgets, sigma_bound, sample_weight, fit_intercept, extend
+        As in `Benson`.
+    max_steps
+        The most Benson steps.
+    backend, **settings
+        As in `solve`. Limits hold over all the programs.
+
+    Returns
+    -------
+    Result
+        `history` holds the margins step by step. `objective` is Σ ω · margin over the pairs that
+        the data tell apart; another Pareto optimal classifier may have a larger one.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [4, 0], [4, 1], [2, 9]], [0, 0, 1, 1, 2]
+    >>> result = imb(X, y)
+    >>> print(result.status, (result.margins > 0.9999 * result.history[0]).all())
+    optimal True
     """
     if max_steps < 1:
         raise ValueError(f"max_steps must be at least 1, but it is {max_steps!r}.")

@@ -47,9 +47,26 @@ def maximin(
 ) -> Result:
     """Make the narrowest geometric margin as wide as possible, then the others Pareto optimal.
 
-    `objective` is that narrowest margin. Pairs that the data do not tell apart stay at (O)'s
-    margin and do not count. `start` only saves time in solving (O). The other arguments are those
-    of `imb`.
+    Parameters
+    ----------
+    X, y, C, weights, sample_weight, fit_intercept, extend
+        As in `imb`.
+    start
+        Only saves time in solving (O).
+    backend, **settings
+        As in `solve`. Limits hold over all the programs.
+
+    Returns
+    -------
+    Result
+        `objective` is that narrowest margin. Pairs that the data do not tell apart stay at (O)'s
+        margin and do not count.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [4, 0], [4, 1], [2, 9]], [0, 0, 1, 1, 2]
+    >>> round(maximin(X, y).objective, 2)
+    2.0
     """
     solver = Solver(backend, **settings)
     data = TrainingSet.of(X, y, sample_weight, fit_intercept, extend)
