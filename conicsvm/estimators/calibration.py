@@ -1,11 +1,12 @@
 """What held-out scores are used for: correcting the intercepts, and probabilities."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.spatial.distance import squareform
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from ..conic.arrays import Floats, Indices
 from .tuning import FOLDS, PRIOR
@@ -25,12 +26,43 @@ class HeldOutScores:
         rows = slice(None, None, 1 + codes.size // FOLDS.most_rows)
         return cls(scores[rows], codes[rows], weights[rows] / weights[rows].mean())
 
-    def _log_loss(self, logits: Floats) -> tuple[float, Floats]:
-        """The summed loss of softmax(logits), and its gradient."""
-        logs, own = log_softmax(logits, axis=1), (np.arange(self.codes.size), self.codes)
-        gradient = np.exp(logs)
-        gradient[own] -= 1
-        return float(-self.weights @ logs[own]), gradient * self.weights[:, None]
+    def _log_loss(self, logits: Floats) -> tuple[float, Floats, Floats]:
+        """The summed loss of softmax(logits), its gradient, and that softmax."""
+        own, logs = (np.arange(self.codes.size), self.codes), logits - logits.max(axis=1)[:, None]
+        totals = (shares := np.exp(logs)).sum(axis=1)
+        shares /= totals[:, None]
+        gradient = shares * self.weights[:, None]
+        gradient[own] -= self.weights
+        return float(self.weights @ (np.log(totals) - logs[own])), gradient, shares
+
+    def _best_softmax(self, scores: Floats, basis: Floats, start: Floats) -> tuple[Floats, float]:
+        """The most probable (t, c) for softmax(t · scores + basis · c), and its loss.
+
+        The classes' sizes make this badly conditioned, so it takes Newton steps.
+        """
+        precisions = np.append(PRIOR.temperature, np.ones(basis.shape[1]))
+
+        @lru_cache(1)  # SciPy asks for the Hessian in a call of its own
+        def expansion(*unknowns: float) -> tuple[float, Floats, Floats]:
+            pull = precisions * unknowns
+            value, gradient, shares = self._log_loss(unknowns[0] * scores + basis @ unknowns[1:])
+            slopes = np.append(np.vdot(gradient, scores), gradient.sum(axis=0) @ basis)
+            weighted = shares * self.weights[:, None]
+            deviations = scores - np.vecdot(shares, scores)[:, None]
+            moments = weighted * deviations
+            mixed = moments.sum(axis=0) @ basis
+            of_shifts = basis.T @ (np.diag(weighted.sum(axis=0)) - weighted.T @ shares) @ basis
+            hessian = np.block([[np.vdot(moments, deviations), mixed], [mixed[:, None], of_shifts]])
+            return value + pull @ unknowns / 2, slopes + pull, hessian + np.diag(precisions)
+
+        found = minimize(
+            lambda unknowns: expansion(*unknowns)[:2],
+            start,
+            method="trust-exact",
+            jac=True,
+            hess=lambda unknowns: expansion(*unknowns)[2],
+        )
+        return found.x, float(found.fun)
 
     def _accuracy(self, shift: Floats | float) -> float:
         return float(self.weights @ ((self.scores + shift).argmax(axis=1) == self.codes))
@@ -45,19 +77,11 @@ class HeldOutScores:
         deviations = traits.std(axis=0)
         trends = traits[:, deviations > 1e-9] / deviations[deviations > 1e-9]
         basis = np.hstack([np.eye(count) / PRIOR.own_shift**0.5, trends / PRIOR.trend**0.5])
-
-        def loss(unknowns: Floats, basis: Floats) -> tuple[float, Floats]:
-            t, c = unknowns[0], unknowns[1:]
-            value, gradient = self._log_loss(t * scores + basis @ c)
-            slopes = np.vdot(gradient, scores) + PRIOR.temperature * t, gradient.sum(0) @ basis + c
-            return value + (PRIOR.temperature * t**2 + c @ c) / 2, np.append(*slopes)
-
-        plain = minimize(loss, [1.0], (basis[:, :0],), "L-BFGS-B", jac=True)
-        start = np.append(plain.x, np.zeros(basis.shape[1]))
-        best = minimize(loss, start, (basis,), "L-BFGS-B", jac=True)
-        if not (best.x[0] > 0 and plain.fun - best.fun > FOLDS.real_gain):
+        plain, plain_loss = self._best_softmax(scores, basis[:, :0], np.ones(1))
+        best, loss = self._best_softmax(scores, basis, np.append(plain, np.zeros(basis.shape[1])))
+        if not (best[0] > 0 and plain_loss - loss > FOLDS.real_gain):
             return np.zeros(count)
-        shift: Floats = basis @ best.x[1:] / best.x[0] * spread
+        shift: Floats = basis @ best[1:] / best[0] * spread
         return shift - shift.mean() if self._accuracy(shift) >= self._accuracy(0.0) else 0 * shift
 
     def slopes(self, shift: Floats, sigma: Floats) -> Floats:
@@ -78,7 +102,7 @@ class HeldOutScores:
 
         def loss(unknowns: Floats) -> tuple[float, Floats]:
             logits = trails * slopes_at(unknowns)[pairs]
-            value, gradient = self._log_loss(logits)
+            value, gradient, _ = self._log_loss(logits)
             own = np.bincount(pairs.ravel(), (gradient * logits).ravel(), logs.size)
             pull = precisions * unknowns
             return value + unknowns @ pull / 2, np.append([own.sum(), own @ trend], own) + pull
