@@ -154,6 +154,7 @@ class _Rounds:
             bargain.counted.astype(float),
             baseline=problem.bargain.floors,
             restriction=problem.restriction,
+            is_near=True,
         )
         polished = result.point if result.point and result.point is not start else point
         gains = bargain.log_gains(polished.margins) - bargain.log_gains(point.margins)

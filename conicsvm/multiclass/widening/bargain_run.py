@@ -89,13 +89,14 @@ class _Run:
         x, margins = np.log(sigma / t) + GAIN_OFFSET, bargain.floors * sigma / t
         slopes = RUN.scale * bargain.provable_slopes(margins)
         prices = program.excess_prices(slopes, sigma, margins, bargain.counted)
-        self._steps, held_gap = self._steps + 1, self._held_gap.update(prices, sigma)
+        is_near, held_gap = gap < RUN.near_gap * sigma.size, self._held_gap.update(prices, sigma)
+        self._steps += is_near
         if gap < self._follow_gap * sigma.size and self._steps < RUN.patience:
             excess = np.abs(sigma * self._sigma_cost + t * self._t_cost - kappa)
             normal = -kappa / np.expm1(-x) - sigma * self._sigma_cost
             error = max((prices @ excess).max(), bargain.error(margins, normal / RUN.scale))
             if error > RUN.drift_share:
-                ahead = self._look_ahead(sigma) * (gap < RUN.near_gap * sigma.size)
+                ahead = self._look_ahead(sigma) * is_near
                 self._take_tangent(sigma * np.exp(ahead), t * np.exp(ahead))
                 held_gap = max(held_gap, min(RUN.gap_per_move * float(kappa @ ahead**2), 2 * gap))
         self._last_sigma = sigma

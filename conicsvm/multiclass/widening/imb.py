@@ -116,6 +116,7 @@ def widen(
     *,
     baseline: Floats | None = None,
     restriction: Restriction | None = None,
+    is_near: bool = False,
     step_by_step: bool = False,
     sigma_bound: float | None = None,
     max_steps: int = MOST_STEPS,
@@ -123,7 +124,8 @@ def widen(
     """A Pareto optimal classifier from a measured start, on a solver that may have run others.
 
     Unless it is to go `step_by_step`, it tries one run first, and IMB finishes what that leaves.
-    An indistinct pair need keep only its margin in `baseline`, if that is given.
+    An indistinct pair need keep only its margin in `baseline`, if that is given. A start that
+    `is_near` the front keeps about its pairs' scales, where they could otherwise lose all digits.
     """
     floors = first.margins if baseline is None else first.held_margins(baseline)
     omega = np.where(first.indistinct, 0.0, 1.0 if weights is None else weights)
@@ -133,7 +135,7 @@ def widen(
     stages = [omega] if np.unique(omega[counted]).size > 1 else []
     stages.append(counted.astype(float))
     if counted.any() and not step_by_step and solver.can_steer:
-        path = run_to_front(solver, data, first, floors, omega, restriction)
+        path = run_to_front(solver, data, first, floors, omega, restriction, is_near=is_near)
         outcome, points = path.outcome, path.states
         if outcome.status == Status.OPTIMAL or solver.exhausted:
             stages = []

@@ -34,16 +34,21 @@ def run_to_front(
     floors: Floats,
     weights: Floats,
     restriction: Restriction | None,
+    *,
+    is_near: bool = False,
 ) -> Path[MeasuredClassifier]:
-    """Runs from `first` until one proves Pareto optimality, which is nearly always the first."""
+    """Runs from `first` until one proves Pareto optimality, which is nearly always the first.
+
+    If `first` `is_near` the front already, its σ are held as those of a later run are.
+    """
     counted = weights > 0
     certificates: list[Certificate] = []
 
     def take_run(solver: Solver, start: MeasuredClassifier) -> Round[MeasuredClassifier]:
-        held, least_sigma = floors * (1 - FLOOR_ROOM), LEAST_SIGMA
+        held = floors * (1 - FLOOR_ROOM)
+        least_sigma = _LATER_LEAST_SIGMA if is_near or certificates else LEAST_SIGMA
         if certificates:
             held = np.fmax(start.held_margins(floors) * (1 - _LATER_ROOM), held)
-            least_sigma = _LATER_LEAST_SIGMA
         even = not any(each.covers_even_rivals(start, floors, counted) for each in certificates)
         program = FloorProgram(data, start, held, restriction, least_sigma)
         run = _Run(program, weights, least_sigma, even=even)

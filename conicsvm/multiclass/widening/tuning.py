@@ -107,7 +107,10 @@ class RunTuning(NamedTuple):
     # In one step an iterate moves along the cones' curved boundary by about the root of its gap. So
     # the gap is held at this multiple of Σ κ · ahead², but it never more than doubles.
     gap_per_move: float = 10.0
-    patience: int = 70  # steps; by then, the rounds that follow are the quicker way
+
+    # After this many steps at a near gap, the rounds that follow are the quicker way. The steps
+    # that lead there do not count: on tall data they are many, and each round would repeat them.
+    patience: int = 70
 
 
 RUN = RunTuning()
