@@ -174,7 +174,7 @@ def bargaining_margins(base, X, y, budgets, weights=1.0):
                 {"type": "ineq", "fun": surplus},
                 {"type": "eq", "fun": lambda z: z[ends[1] : ends[2]].mean() - 1},
             ],
-            options={"maxiter": 500, "ftol": 1e-12},
+            options={"maxiter": 100, "ftol": 1e-12},
         ).x
     return floors * np.exp(point[ends[2] : ends[3]])
 

@@ -52,7 +52,7 @@ def compare_solvers(
     repeats
         How often to make each run. The backends take turns.
     time_limit
-        Seconds for each run. One that takes longer is no success.
+        Seconds for each run. One that takes longer is no success, though ECOS cannot be stopped.
     options
         The solvers' own settings, by backend.
     relax_integers
@@ -66,7 +66,7 @@ def compare_solvers(
     n_jobs
         Processes. More than one finish sooner, but disturb each other's timings.
     tolerances
-        The values of `tol` to run at.
+        The values of `tol` to run at. Several are refused for a `cvxpy:` solver that takes none.
 
     Returns
     -------

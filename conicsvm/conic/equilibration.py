@@ -1,4 +1,12 @@
-"""The units in which a plain program's entries are all as near to 1 as they can be."""
+"""The units in which a plain program's entries are all as near to 1 as they can be.
+
+Rounding noise has no say in them. An entry is a suspect if, as written, it is below 1e-6 and below
+1e-6 of the largest in its row; the objective is one row. The other entries set the units, and the
+suspects are noise if they are then typically below 1e-13. Small entries of A that those units show
+to be as faint join them. Their row or column is checked as if the constant were 0. Tiny entries are
+real if they alone set a variable's scale, if they are all the right sides or costs of a separate
+part of the program, or if they concern the y or z of an exponential cone.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -127,7 +127,19 @@ class Timings:
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Outcome:
-    """What every result has. `reason` says why a status is not "optimal", and what to try."""
+    """What every result has.
+
+    Attributes
+    ----------
+    status, kkt
+        The checker's verdict, and the residuals that it rests on.
+    objective
+        The model's own objective.
+    reason
+        Why the status is not "optimal", and what to try.
+    attempts, timings
+        Each call of a backend, and the seconds to compile, solve and check.
+    """
 
     status: Status
     objective: float

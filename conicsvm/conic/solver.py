@@ -73,11 +73,13 @@ def solve(model: Any, backend: str | Backend = "auto", **settings: Any) -> Outco
     backend
         "auto", "native", "coordinate", "ecos", "scs", "clarabel", "cvxpy:SOLVER", or a backend
         object. A named backend is never swapped for another; "auto" may try a second one.
+    **settings
+        Any of the keywords below.
     tol
         The largest relative KKT residual that counts as optimal; 1e-6 by default.
     time_limit, max_iter
         Seconds and solver iterations, in total over all the model's programs. At a limit the result
-        holds the last point.
+        holds the best point seen.
     start
         For a program or a CVXPY problem, the solution of a similar one. It only saves time.
     verbose

@@ -56,13 +56,8 @@ def _rebuild_imputer(parameters: Values, state: Values) -> SimpleImputer:
     columns = [[value, gap if place in flagged else value] for place, value in enumerate(values)]
     with warnings.catch_warnings(action="ignore", category=FutureWarning):  # on made-up rows
         step.fit(_table(columns, state))
-    if (pd.isna(statistics) & pd.notna(step.statistics_)).any() and step.strategy == "constant":
-        # Before 1.8, this strategy alone keeps a column that had no values. Any other drops it,
-        # and fills the rest from the same statistics.
-        step.strategy, step.statistics_ = "most_frequent", statistics
-    else:
-        # Each release insists on its own type: a constant is an object in some, or else a number.
-        step.statistics_ = statistics.astype(step.statistics_.dtype)
+    # scikit-learn's releases differ in this type: a constant is an object in some, or a number.
+    step.statistics_ = statistics.astype(step.statistics_.dtype)
     return step
 
 

@@ -1,7 +1,12 @@
 """What the file calls each thing that it can hold. Nothing else is ever built from a file.
 
 These names are the format, and old files keep them. When a class moves or an attribute is renamed,
-change the right-hand side here and leave the file's name as it is.
+change the right-hand side here and leave the file's name as it is. A new kind or state name needs a
+new `VERSION` in `archive.py`, and its shapes in `checks.py`. Before a parameter's default changes,
+give older files the old one. scikit-learn's encoding steps are in `transformers.py`.
+
+`tests/cli/models/version-N/` has a file of each kind that version N added, with its predictions.
+Those files are never rewritten; `python tests/cli/make_model_fixtures.py` only adds missing ones.
 """
 
 from dataclasses import dataclass

@@ -125,7 +125,8 @@ class MarginCone(ConeModel):
     The aperture coefficient is s/‖v‖. C = None is 1/σ²; see `Samples.spread`. "auto" tries the
     centroid of X− and a point of the best hyperplane, which is a cone with its apex there. Where X−
     surrounds X+ the first does hardly better than a constant, and it also tries the two ends of the
-    data's longest axis. It keeps the cone with the least objective.
+    data's longest axis. It keeps the cone with the least objective. If the plane is a constant, its
+    apex goes 1e4 radii of the data away, which matches it to about four digits.
 
     Parameters
     ----------

@@ -87,7 +87,9 @@ class SurfaceModel[Shape: Surface](ABC):
         The samples to separate.
     start
         A surface of the model's kind, or a result that holds one. In a convex model it can only
-        save time, and in a local search it is the first start.
+        save time, and in a local search it is the first start. Polyhedra must have the model's
+        numbers of planes. A moving apex or centre begins at the start's, moved into its region.
+        `SphereS2`, `MinimumVolumeEllipsoid` and the printed spheres with a fixed centre ignore it.
 
     Examples
     --------

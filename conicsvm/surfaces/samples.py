@@ -111,7 +111,16 @@ class Samples:
 
     @cached_property
     def spread(self) -> float:
-        """σ: the deviation of the features that tell the classes apart; 1 for standardised data."""
+        """σ: the deviation of the features that tell the classes apart; 1 for standardised data.
+
+        1/σ² is a weighted mean of 1/variance over the features. A feature's weight is the square of
+        the Kolmogorov distance between the classes, less what chance explains, so a column of noise
+        has no say. Medians and distances come from up to 400 evenly spaced rows of a class.
+
+        A cell is wild if it lies over 50 typical deviations from both classes' medians. σ, the
+        choice of `inside`, the starts and every centroid take it at its class's median. Data are
+        uneven if their mean variance, wild cells included, is above 4σ².
+        """
         return informative_spread(self.cleaned.X, self.signs, self.weights, self.cleaned.variances)
 
     @cached_property

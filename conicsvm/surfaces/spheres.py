@@ -1,7 +1,18 @@
 """Spherical separation. With a free centre, each model is one convex program.
 
 Put t = r − ‖x0‖². Then ‖x − x0‖² − r = ‖x‖² − 2xᵀx0 − t is affine in (x0, t), so the programs'
-variables are θ = −2x0 and the bias −t. docs/surfaces.md shows why r ≥ 0 and q ≤ r then hold.
+variables are θ = −2x0 and the bias −t. Every loss is then convex, and so is r = t + ‖x0‖².
+
+Only the constraint r ≥ 0, or q ≤ r, is not convex, and it is dropped. If the optimum broke it, all
+m samples of X+ would be in error, since no squared distance is negative. But then:
+
+- In z_S1, raising r by a small δ costs δ, saves Cmδ and leaves X− alone. With Cm > 1 that gains.
+- z_S2 has ρ² in place of r², with ρ ≥ r. Raising r to 0 leaves ρ = 0 and lowers the loss.
+- In z_S3, raising r − q by δ with r + q held costs (1 + λ)δ/2, saves Cmδ and leaves X− alone. If q
+  is already 0, raising r alone costs λδ. With Cm ≥ (1 + λ)/2 neither step loses, and a C at which
+  the printed model is bounded meets that for λ = 0.
+
+So an optimum of the relaxation meets the dropped constraint, and is a global optimum of the model.
 """
 
 from dataclasses import dataclass, replace

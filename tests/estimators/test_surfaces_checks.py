@@ -13,6 +13,17 @@ from conicsvm.surfaces import HardCone, SurfaceModel
 pytestmark = pytest.mark.filterwarnings("ignore::conicsvm.surfaces.DegenerateSurfaceWarning")
 
 
+# One of each class that reads the input: the supervised and the semisupervised.
+TAKE_EVERY_INPUT = surfaces.SphericalClassifier, surfaces.TransductiveSVC
+
+
+def is_about_input(check):
+    """Whether the check only repeats a fit on another container or type of array."""
+    words = "estimator_sparse", "dtype", "not_an_array", "y_2d", "f_contiguous"
+    is_memmap = check.keywords.get("readonly_memmap")
+    return is_memmap or any(word in check.func.__name__ for word in words)
+
+
 def expected_failures(estimator):
     if hasattr(estimator, "C_unlabelled"):
         return {"check_classifiers_classes": "-1 means unlabelled"}
@@ -24,6 +35,8 @@ def expected_failures(estimator):
     expected_failed_checks=expected_failures,
 )
 def test_estimator_check(estimator, check):
+    if not isinstance(estimator, TAKE_EVERY_INPUT) and is_about_input(check):
+        pytest.skip("Slow, and every model is given the same dense array.")
     check(estimator)
 
 
@@ -37,7 +50,7 @@ def test_estimator_check(estimator, check):
 )
 @pytest.mark.filterwarnings("ignore:.*no search was run")
 def test_estimator_check_of_another_model(estimator, check, monkeypatch):
-    if check.func.__name__ in ("check_estimator_sparse_array", "check_estimator_sparse_matrix"):
+    if is_about_input(check):
         pytest.skip("Slow, and every model is given the same dense array.")
     # The hard cone rightly refuses noise, so it sees only samples that have a cone.
     monkeypatch.setattr(

@@ -6,6 +6,12 @@ With sample rows, the componentwise part covers only the side constraints and va
 cones of three rows. Without such cones it runs only if one of the others looks violated, which
 spares a scan of the data. For the same reason their terms are estimated from each feature's typical
 size. One wild cell inflates that, so terms that would excuse a residual are computed exactly.
+If the binding rows hardly feel a variable of curvature P and no other constraint stops it, its
+residual r adds r²/2P to the gap.
+
+In an exponential or power cone each row has its own terms too. A violation is the least share of
+them by which the rows must move to reach the cone. Distance would not do: (30, 1, 10⁹) is within a
+billionth of its length of the exponential cone, although e³⁰ is 10¹³.
 """
 
 from dataclasses import replace

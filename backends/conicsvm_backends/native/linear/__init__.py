@@ -4,6 +4,13 @@
     A dx − H dy = r_y
 
 H is the cones' `Scaling`, and is 0 on equalities.
+
+- `ColumnSpace`, the default, factors the normal equations in the core variables. A semidefinite
+  block needs it.
+- `RowSpace` factors a dense matrix in the kept rows, where those are fewer, as on wide data.
+- `Separable` first factors small blocks of a penalty that separates by feature, as L1 does.
+- `Augmented` factors the whole system by sparse LU: for a large program with no sample rows, or a
+  small one whose normal equations lose their digits.
 """
 
 from typing import Protocol
