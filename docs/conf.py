@@ -18,7 +18,7 @@ autodoc_default_options = {"members": True, "exclude-members": "set_fit_request,
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 autodoc_typehints = "none"
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]  # which allows several names a line
 napoleon_use_param = napoleon_use_rtype = False
 python_maximum_signature_line_length = 90
 toc_object_entries_show_parents = "hide"

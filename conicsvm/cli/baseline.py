@@ -11,7 +11,7 @@ from ..conic.runtime.progress import working
 from ..multiclass import AllTogether, NotSeparableError, Result
 from ..tables import Dataset
 from .console import tell
-from .data import class_values, inseparable, naming_file_rows, scaler_for
+from .data import class_values, fitted_scaler, inseparable, naming_file_rows
 
 SOFT_C = 1.0
 
@@ -50,7 +50,7 @@ def solve_baseline(X: Any, y: Any, C: float | None = None) -> Baseline:
 
 def start_from(data: Dataset, args: Namespace) -> tuple[Any, Any, Baseline]:
     """X, y and the baseline as the options ask, telling the user if the margin had to be soft."""
-    X = scaler_for(data.X).fit_transform(data.X) if args.standardize else data.X
+    X = fitted_scaler(data).transform(data.schema.named(data.X)) if args.standardize else data.X
     y = class_values(data.labels, data.classes)
     with naming_file_rows(data), working("Solving (O)"):
         baseline = solve_baseline(X, y, args.C)

@@ -104,16 +104,27 @@ def scaler_for(X: Any) -> Any:
     return StandardScaler(with_mean=not sparse.issparse(X))
 
 
+def fitted_scaler(data: Dataset, weights: Any = None) -> Any:
+    """That scaler, fitted. It leaves words alone, since it would blow up the rare ones."""
+    scaler, words = scaler_for(data.X), _words(data)
+    scaler.fit(data.schema.named(data.X), sample_weight=weights)
+    scaler.mean_[words], scaler.var_[words], scaler.scale_[words] = 0.0, 1.0, 1.0
+    return scaler
+
+
+def _words(data: Dataset) -> list[int]:
+    """The places of the features that are words of free text."""
+    of_feature = [bool(each.words) for each in data.schema.features for _ in each.encoded_names]
+    return [place for place, is_word in enumerate(of_feature) if is_word]
+
+
 def hint_at_scales(data: Dataset) -> None:
     """Name the columns whose units would dominate the margins or vanish from them."""
     if sparse.issparse(data.X):
         spread = abs(data.X).max(axis=0).toarray().ravel()
     else:
         spread = np.ptp(data.X, axis=0)
-    if any(each.words for each in data.schema.features):
-        # Words share the unit of their column, whose rows are of length 1.
-        sizes = [len(each.encoded_names) for each in data.schema.features]
-        spread[np.repeat([bool(each.words) for each in data.schema.features], sizes)] = 1.0
+    spread[_words(data)] = 1.0  # words share the unit of their column, whose rows are of length 1
     varying = np.flatnonzero(spread)
     order = varying[np.argsort(spread[varying])]
     if not order.size or spread[order[-1]] < _UNEVEN_SCALES * spread[order[0]]:

@@ -15,7 +15,14 @@ from ..estimators.kinds import KINDS
 from ..models.data import LabelledData
 from ..tables import Dataset
 from .console import tell
-from .data import class_values, hint_at_scales, named_class, naming_file_rows, read_data, scaler_for
+from .data import (
+    class_values,
+    fitted_scaler,
+    hint_at_scales,
+    named_class,
+    naming_file_rows,
+    read_data,
+)
 
 _UNLABELLED = -1
 _WORDS = {"true": True, "false": False, "none": None, "inf": np.inf}
@@ -76,8 +83,8 @@ def train_along(
     It is the same copy each time, so that a fit can start from the one before.
     """
     X, model = data.schema.named(data.X), clone(estimator)
-    scaler = scaler_for(data.X) if args.standardize else None
-    X = scaler.fit_transform(X, sample_weight=data.weights) if scaler else X
+    scaler = fitted_scaler(data, data.weights) if args.standardize else None
+    X = scaler.transform(X) if scaler else X
     if len(prices) > 1 and "warm_start" in model.get_params():
         model.warm_start = True
     for C in prices:

@@ -106,7 +106,7 @@ def _places(frame: pd.DataFrame, schema: Schema) -> list[int]:
         names = [f"column {p + 1}" if n == f"Unnamed: {p}" else str(n) for p, n in enumerate(frame)]
         found = places_named(names, wanted)
         if lacking := [name for name, at in zip(wanted, found, strict=True) if len(at) != 1]:
-            raise ValueError(f"X must have one column of each of the names {lacking[:10]}.")
+            raise ValueError(f"These columns are missing from X, or appear twice: {lacking[:10]}.")
         return [at[0] for at in found]
     width = frame.shape[1]
     matches = by_position(schema, range(width), lambda place: as_text(frame.iloc[:, place]))

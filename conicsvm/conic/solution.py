@@ -228,13 +228,19 @@ class Solution(Outcome):
 
         Adding δ to the constraint's expressions changes the optimum by about −yᵀδ.
         """
-        return constraint.read(self.y, self._first_row(constraint))
+        first = self._first_row(constraint)
+        return constraint.read(self.y, first)
 
     def slack(self, constraint: Constraint) -> Floats:
         """A constraint's part of s: the value of its expressions, in its cone."""
-        return constraint.read(self.s, self._first_row(constraint))
+        first = self._first_row(constraint)
+        return constraint.read(self.s, first)
 
     def _first_row(self, constraint: Constraint) -> int | Indices:
+        if not isinstance(constraint, Constraint):
+            raise TypeError(
+                f"Give the handle that `require` returned, not a {type(constraint).__name__}."
+            )
         if constraint not in self.first_rows:
             raise ValueError("The constraint is not part of the program that was solved.")
         return self.first_rows[constraint]

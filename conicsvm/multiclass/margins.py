@@ -169,6 +169,10 @@ def mismatch(data: TrainingSet, classifier: Classifier) -> str | None:
 
 def require_same_problem(data: TrainingSet, classifier: Classifier) -> None:
     """Refuse a classifier for other classes or features."""
+    if not isinstance(classifier, Classifier):
+        raise TypeError(
+            f"This takes a Classifier(coef, intercept, classes), not a {type(classifier).__name__}."
+        )
     if difference := mismatch(data, classifier):
         raise ValueError(difference)
 

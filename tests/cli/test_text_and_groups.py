@@ -114,3 +114,12 @@ def test_a_model_remembers_the_encoding(cli):
     assert cli("predict model data.csv --json").json["accuracy"] == 1
     messages().to_csv("new.csv", index=False)
     assert cli("predict model new.csv --encoding utf-8 --json").json["accuracy"] == 1
+
+
+def test_standardizing_leaves_the_words_alone(cli):
+    table = messages()
+    table.assign(amount=np.arange(len(table)) % 7 * 100.0).to_csv("data.csv", index=False)
+    cli("fit data.csv --label topic --text message --standardize --out model")
+    *words, amount = conicsvm.load("model")["standardize"].scale_
+    assert set(words) == {1.0}
+    assert amount == pytest.approx(200, rel=0.1)

@@ -93,3 +93,12 @@ def test_a_broken_constraint_fails_whatever_the_objective():
 def test_a_classifier_that_is_not_linear_is_refused():
     with pytest.raises(TypeError, match="has no coef_"):
         check(AllTogether(X[:100], y[:100]), SVC().fit(X[:100], y[:100]))
+
+
+def test_a_comparison_is_no_handle():
+    kept = []
+    result = solve(
+        AllTogether(X, y, C=1.0, extend=lambda m: kept.append(m.coef[0, 0] <= 1) or kept)
+    )
+    with pytest.raises(TypeError, match="handle that `require` returned"):
+        result.dual(kept[0])
