@@ -38,7 +38,8 @@ PAPER = {
     "tol": [DEFAULT_TOL],
     "mode": ["fast", "equal"],
     "time_limit": 5.0,
-    "rows": 500,
+    "repeats": 3,
+    "rows": 2000,
     "standardize": True,
 }
 

@@ -75,16 +75,19 @@ def warm_starts(folder, only, quick):
 
 
 def large(folder, quick):
-    """(O) on three large sets, each against the scikit-learn model that suits it."""
+    """Three large sets, each against the scikit-learn model that suits it."""
     peers = {"mnist": LogisticRegression(max_iter=1000), "connect4": LinearSVC(C=0.5)}
     for name, X, y in _sets(["mnist", "connect4", "covertype"], folder, quick):
-        ours, theirs = GeometricMarginSVC(method="functional"), peers.get(name, peers["mnist"])
-        seconds, peer_seconds = side_by_side(partial(ours.fit, X, y), partial(theirs.fit, X, y))
-        yield {
-            "table": "(O) on large sets",
-            "data": name,
-            "seconds": seconds,
-            "against": type(theirs).__name__,
-            "peer_seconds": peer_seconds,
-            "status": ours.status_,
-        }
+        ours = {"(O)": GeometricMarginSVC(method="functional"), "default": GeometricMarginSVC()}
+        theirs = peers.get(name, peers["mnist"])
+        fits = (partial(model.fit, X, y) for model in (*ours.values(), theirs))
+        *times, peer_seconds = side_by_side(*fits)
+        for (what, model), seconds in zip(ours.items(), times, strict=True):
+            yield {
+                "table": f"{what} on large sets",
+                "data": name,
+                "seconds": seconds,
+                "against": type(theirs).__name__,
+                "peer_seconds": peer_seconds,
+                "status": model.status_,
+            }
