@@ -50,7 +50,7 @@ class Folds:
         weights = np.add.reduceat(given[order], np.flatnonzero(is_new))
         has_others = np.bincount(data.codes[rows])[data.codes[rows]] > 1
         return cls(
-            data, rows, weights, np.where(has_others, np.arange(rows.size) % FOLDS.count, -1)
+            data, rows, weights, np.where(has_others, np.arange(rows.size) % FOLDS.number, -1)
         )
 
     @property
@@ -71,7 +71,7 @@ class Folds:
             totals[totals > 0], totals.max(), rtol=FOLDS.same_length, atol=0
         )
         if is_normalised and squares.sum(axis=0).all():
-            for fold in range(FOLDS.count):
+            for fold in range(FOLDS.number):
                 known = squares @ ((self.fold != fold) @ squares > 0)
                 rows = (self.fold == fold) & (known > 0)
                 shares[rows] = np.sqrt(known[rows] / totals[rows])
@@ -86,11 +86,13 @@ class Folds:
             score = fit(LabelledData(X[kept], self.data.classes, codes[kept], self.weights[kept]))
             return None if score is None else _centred(score(X))
 
-        found = Parallel(n_jobs, prefer="threads")(map(delayed(scored_without), range(FOLDS.count)))
+        found = Parallel(n_jobs, prefer="threads")(
+            map(delayed(scored_without), range(FOLDS.number))
+        )
         if any(each is None for each in found):
             return None
         left_out = sum(each * (self.fold == fold)[:, None] for fold, each in enumerate(found))
-        trained = (sum(found) - left_out) / (FOLDS.count - (self.fold >= 0))[:, None]
+        trained = (sum(found) - left_out) / (FOLDS.number - (self.fold >= 0))[:, None]
         optimism = (trained - left_out) * (self.fold >= 0)[:, None]
         return np.asarray(_centred(scores) - optimism @ _mix(trained, _centred(scores)))
 

@@ -12,7 +12,7 @@ class FoldTuning(NamedTuple):
     fewest_rows: int = 100
     on_margin: float = 1e-2  # of a lead; sweeps leave a tenth of that
 
-    count: int = 3  # five cost nearly twice as much, and are no more accurate
+    number: int = 3  # five cost nearly twice as much, and are no more accurate
     tol: float = 2e-2  # a fold's scores need only be good beside the scatter of held-out scores
     same_length: float = 1e-4  # relative; single precision stays well within it
     # Of the mean variance, since with few features (O)'s scores are nearly dependent.
