@@ -111,12 +111,15 @@ class Reweighting:
 
         # With the best split of the multipliers, a misfit costs the certificate only its square.
         excess = normal @ np.abs(misfit * velocity)
-        excess += self.aim.objective.curvature[self._places] @ lag**2
+        pull = self.aim.objective.curvature[self._places] * lag
+        excess += pull @ lag
+        # A held pair has next to no λ, so a lag can turn its σ's multiplier negative, at full cost.
+        held = normal * np.abs(lack).clip(max=1.0) + np.maximum(pull * sigma - normal, 0.0)
         unsettled = self._bargain.error(self._formulation.unit * sigma / norms, normal / self.scale)
         # The certificate's excess, the held pairs' share of it, stationarity, and the floors.
         error = max(
             (excess / (REWEIGHTING.misfit_share * tolerated)) ** 0.5,
-            (normal * np.abs(lack).clip(max=1.0)) @ ~counted / (REWEIGHTING.held_share * tolerated),
+            held @ ~counted / (REWEIGHTING.held_share * tolerated),
             unsettled / (REWEIGHTING.bargain_share * self._tightness**0.25),
             (GAIN_OFFSET - gains).max()
             / (REWEIGHTING.floor_share * LOSS_TOLERANCE * self._tightness**0.5),
