@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.optimize import minimize
 from scipy.spatial.distance import squareform
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
 from ..conic.arrays import Floats, Indices
 from .tuning import FOLDS, PRIOR
@@ -28,12 +28,11 @@ class HeldOutScores:
 
     def _log_loss(self, logits: Floats) -> tuple[float, Floats, Floats]:
         """The summed loss of softmax(logits), its gradient, and that softmax."""
-        own, logs = (np.arange(self.codes.size), self.codes), logits - logits.max(axis=1)[:, None]
-        totals = (shares := np.exp(logs)).sum(axis=1)
-        shares /= totals[:, None]
+        logs, own = log_softmax(logits, axis=1), (np.arange(self.codes.size), self.codes)
+        shares = np.exp(logs)
         gradient = shares * self.weights[:, None]
         gradient[own] -= self.weights
-        return float(self.weights @ (np.log(totals) - logs[own])), gradient, shares
+        return float(-self.weights @ logs[own]), gradient, shares
 
     def _best_softmax(self, scores: Floats, basis: Floats, start: Floats) -> tuple[Floats, float]:
         """The most probable (t, c) for softmax(t · scores + basis · c), and its loss.
