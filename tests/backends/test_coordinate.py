@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -21,8 +22,11 @@ from conicsvm import (
     check_backend,
     solve,
 )
-from conicsvm.conic import BackendError
+from conicsvm.conic import BackendError, Settings
+from conicsvm.conic.backend import Aim
 from conicsvm.multiclass.widening.bargain import BargainProblem
+from conicsvm_backends.coordinate import CoordinateBackend
+from conicsvm_backends.coordinate.structure import HingeProgram
 
 WINE = scale(load_wine().data), load_wine().target
 
@@ -167,11 +171,21 @@ def test_a_start_saves_rounds_and_arrays_may_be_read_only():
     assert warm.iterations < cold.iterations
 
 
+def test_a_steering_is_told_the_products_of_the_weights_and_not_of_the_intercepts():
+    X, y = documents(60, 200, 4)
+    program, grams = AllTogether(X, y.clip(max=2), C=1.0).program, []
+    aim = Aim(HingeProgram.of(program).objective, gap=np.inf, error=np.inf)
+    steering = SimpleNamespace(aim=aim, update=lambda gram, others: grams.append(gram))
+    answer = CoordinateBackend().solve(program, Settings(max_iter=1, steering=steering))
+    weights = program.rows.templates.split(answer.x[: program.core_size])[0]
+    assert grams[-1] == pytest.approx(weights @ weights.T, rel=1e-5)
+
+
 def test_auto_sweeps_on_text_and_never_forms_the_pairs_vectors():
     X, y = documents(800, 20_000, 80)
     GeometricMarginSVC(backend="coordinate").fit(*documents(100, 200, 3))  # which compiles
     tracemalloc.start()
-    model = GeometricMarginSVC().fit(X, y)
+    model = GeometricMarginSVC(correct_intercepts=False).fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert model.status_ == "optimal" and (model.margins_ > model.baseline_margins_).all()

@@ -177,6 +177,9 @@ class Round:
         self.course.calmest[:] = np.inf
         parts = self._table, self._block, model, self.state, self._scratch
         change = sweeps.gram_change(*parts, self._start)
+        # The intercepts' feature is in the samples' products, but is no part of the weights.
+        before, now = self.course.imbalance, self.course.imbalance + self.state.totals
+        change -= model.tau * (np.outer(now, now) - np.outer(before, before))
         return np.asarray(self._gram + (change + change.T) / 2)
 
 
