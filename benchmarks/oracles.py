@@ -7,7 +7,7 @@ from itertools import combinations, product
 
 import cvxpy as cp
 import numpy as np
-from scipy.optimize import linprog, minimize
+from scipy.optimize import LinearConstraint, linprog, minimize
 
 _HELD = 1e-7  # the relative loss that still counts as holding a margin
 
@@ -151,29 +151,32 @@ def bargaining_margins(base, X, y, budgets, weights=1.0):
     soft = np.flatnonzero(budgets[pair])
     ends = np.cumsum([coef.size, intercept.size, len(pairs), len(pairs)])
 
-    def surplus(z):
-        W, b, sigma, gains, slacks = np.split(z, ends)
-        W = W.reshape(coef.shape)
-        rows = np.concatenate(leads(W, b)) - sigma[pair]
+    def linear_surplus(z):
+        W, b, sigma, _, slacks = np.split(z, ends)
+        rows = np.concatenate(leads(W.reshape(coef.shape), b)) - sigma[pair]
         rows[soft] += slacks
         unspent = budgets * sigma - np.bincount(pair[soft], slacks, len(pairs))
-        room = sigma - floors * np.exp(gains) * np.linalg.norm(W[first] - W[second], axis=1)
-        return np.concatenate([rows, unspent[budgets > 0], room])
+        return np.concatenate([rows, unspent[budgets > 0]])
+
+    def room(z):
+        W, _, sigma, gains, _ = np.split(z, ends)
+        W = W.reshape(coef.shape)
+        return sigma - floors * np.exp(gains) * np.linalg.norm(W[first] - W[second], axis=1)
 
     slacks = np.maximum(1 - np.concatenate(leads(coef, intercept)), 0)[soft]
     point = np.r_[coef.ravel(), intercept, np.ones(len(pairs)), np.zeros(len(pairs)), slacks]
     # At σ = 0 a pair's classes would merge, and any gain would seem to hold.
     least = np.r_[np.full(ends[1], -np.inf), np.full(len(pairs), 0.01), 0 * point[ends[2] :]]
+    identity = np.eye(point.size)
+    surplus = LinearConstraint(np.column_stack([*map(linear_surplus, identity)]), 0.0)
+    unit_scale = LinearConstraint(identity[ends[1] : ends[2]].mean(axis=0), 1.0, 1.0)
     for reach in [0.1, 0.3, 0.3, 1.0, 1.0]:  # a long first step can leave SLSQP stranded
         point = minimize(
             lambda z: -weights @ np.log(z[ends[2] : ends[3]] + 1e-4) / (10 * weights.sum()),
             point,
             method="SLSQP",
             bounds=np.column_stack([np.maximum(point - reach, least), point + reach]),
-            constraints=[
-                {"type": "ineq", "fun": surplus},
-                {"type": "eq", "fun": lambda z: z[ends[1] : ends[2]].mean() - 1},
-            ],
+            constraints=[surplus, unit_scale, {"type": "ineq", "fun": room}],
             options={"maxiter": 100, "ftol": 1e-12},
         ).x
     return floors * np.exp(point[ends[2] : ends[3]])

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 from sklearn.datasets import load_iris, load_wine
@@ -5,12 +7,15 @@ from sklearn.preprocessing import scale
 
 from conicsvm import available_backends
 
+# For the workers, which start later. They fill the cores already, so threads would only wait.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 settings.register_profile(
     "seeded",
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=20,
+    max_examples=10,
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

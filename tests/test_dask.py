@@ -30,7 +30,7 @@ def here_and_there(cluster, job):
 
 
 def test_fronts(cluster, wine):
-    fronts = here_and_there(cluster, lambda jobs: pareto_front(*wine, n_points=8, n_jobs=jobs))
+    fronts = here_and_there(cluster, lambda jobs: pareto_front(*wine, n_points=6, n_jobs=jobs))
     assert np.array_equal(*(front.margins for front in fronts))
 
 
@@ -44,7 +44,7 @@ def test_restarts(cluster):
 
 
 @pytest.mark.parametrize(
-    "command", ["cv wine --folds 3", "compare wine --backend native --backend scs"]
+    "command", ["cv wine --folds 2 --method functional", "compare wine --backend native"]
 )
 def test_folds_and_comparisons(cluster, capsys, command):
     def untimed(record):

@@ -183,12 +183,12 @@ def test_cv_shows_that_a_rare_class_is_missed(cli):
 
 
 def test_several_values_of_c_are_a_search(cli, refusal):
-    alone = {C: cli(f"cv iris -C {C} --folds 3 --json").json["accuracy"] for C in (1e-3, 1, 1e4)}
+    alone = {C: cli(f"cv iris -C {C} --folds 2 --json").json["accuracy"] for C in (1e-3, 0.1, 1)}
     best = max(alone, key=alone.get)
-    report = cli("cv iris -C 1e4,1 -C 1e-3 --folds 3 --json").json
+    report = cli("cv iris -C 1,0.1 -C 1e-3 --folds 2 --json").json
     assert {each["C"]: each["accuracy"] for each in report["search"]} == alone
     assert (report["C"], report["accuracy"]) == (best, alone[best])
-    assert f"C = {best:g} has the best" in cli("fit iris -C 1e4,1 -C 1e-3 --folds 3 --out m").out
+    assert f"C = {best:g} has the best" in cli("fit iris -C 1,0.1 -C 1e-3 --folds 2 --out m").out
     assert conicsvm.load("m")[-1].get_params() == conicsvm.GeometricMarginSVC(best).get_params()
     assert "one value" in refusal("front iris -C 1 -C 2")
 

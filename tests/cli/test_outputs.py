@@ -7,7 +7,7 @@ import pytest
 
 from conicsvm import AllTogether, compare_solvers
 
-COMPARE = "compare data.csv --backend clarabel"
+COMPARE = "compare data.csv --backend native"
 OTHER_WORK = [
     b"width,height,prediction\n1,2,ash\n",
     b"prediction,checked by\nash,Ann\n",

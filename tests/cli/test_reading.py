@@ -95,7 +95,7 @@ def test_packed_files(suffix, module):
     with pytest.raises(DataFileError, match="cannot be read"):
         read(packed[:-20], f"data.csv.{suffix}")
     with pytest.raises(DataFileError, match="unpacks to over 200 times"):
-        read(module.compress(b"0,1\n" * 250_000) * 1000, f"data.csv.{suffix}")
+        read(module.compress(b"0,1\n" * 250_000) * 200, f"data.csv.{suffix}")
 
 
 def test_blank_lines_cannot_stand_for_a_huge_table():

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import sparse
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from conicsvm import AllTogether, TooLargeError, imb, maximin, solve
 from conicsvm.conic import Answer, Claim, get_backend, solver
@@ -194,6 +194,7 @@ def objective_on(backend):
     return solve(AllTogether(*noisy(300, 5, 3), C=1.0), backend).objective
 
 
+@threadpool_limits.wrap(2)
 def test_threads_change_neither_results_nor_the_blas_settings(backend):
     expected, pools = objective_on(backend), threadpool_info()
     with ThreadPoolExecutor(4) as pool:

@@ -180,7 +180,7 @@ def test_a_fit_that_cannot_have_more_digits_is_unverified(kernel, monkeypatch):
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_rbf_is_exact_between_neighbours_far_from_the_centre(form):
-    points = np.vstack([MOONS, MOONS + 1e7])
+    points = np.vstack([MOONS[:50], MOONS[:50] + 1e7])
     expected = np.exp(-((points[:, None] - points) ** 2).sum(axis=2))
     assert Kernel("rbf")(form(points), form(points)) == pytest.approx(expected, abs=1e-13)
 

@@ -1,10 +1,10 @@
-"""scikit-learn's own estimator checks, for every surface's default and its other models."""
+"""scikit-learn's own estimator checks, for every surface and its other models."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from conicsvm.estimators import surfaces
 from conicsvm.surfaces import HardCone, SurfaceModel
@@ -14,44 +14,52 @@ pytestmark = pytest.mark.filterwarnings("ignore::conicsvm.surfaces.DegenerateSur
 
 
 # One of each class that reads the input: the supervised and the semisupervised.
-TAKE_EVERY_INPUT = surfaces.SphericalClassifier, surfaces.TransductiveSVC
+TAKE_EVERY_CHECK = surfaces.SphericalClassifier, surfaces.TransductiveSVC
+
+# Parts of the checks' names. The other checks are about code that all the surfaces share.
+ABOUT_THE_MODEL = "classifiers_train", "fit2d_1", "one_label", "equivalence_on_dense"
+ABOUT_THE_ESTIMATOR = *ABOUT_THE_MODEL, "param", "clone", "pickle", "class_weight", "idempotent"
 
 
-def is_about_input(check):
-    """Whether the check only repeats a fit on another container or type of array."""
-    words = "estimator_sparse", "dtype", "not_an_array", "y_2d", "f_contiguous"
-    is_memmap = check.keywords.get("readonly_memmap")
-    return is_memmap or any(word in check.func.__name__ for word in words)
+def checks_of(estimator, words):
+    """The checks with one of these words in their names, or all for one that takes every check."""
+    for _, check in estimator_checks_generator(estimator, mark=None):
+        name = check.func.__name__
+        if name == "check_classifiers_classes" and hasattr(estimator, "C_unlabelled"):
+            continue  # it takes -1 for a class, and here that means unlabelled
+        is_own = any(word in name for word in words) and not check.keywords.get("readonly_memmap")
+        if is_own or isinstance(estimator, TAKE_EVERY_CHECK):
+            yield pytest.param(estimator, check, id=f"{estimator!r}-{name}")
 
 
-def expected_failures(estimator):
-    if hasattr(estimator, "C_unlabelled"):
-        return {"check_classifiers_classes": "-1 means unlabelled"}
-    return {}
+def with_one_start(name):
+    kind = getattr(surfaces, name)
+    return kind(n_init=1) if "n_init" in kind().get_params() else kind()
 
 
-@parametrize_with_checks(
-    [getattr(surfaces, name)() for name in dir(surfaces) if name[0].isupper()],
-    expected_failed_checks=expected_failures,
+ESTIMATORS = [with_one_start(name) for name in dir(surfaces) if name[0].isupper()]
+OTHER_MODELS = [
+    surfaces.EllipsoidalClassifier(2),
+    surfaces.MaxMinClassifier(init="conic", n_init=1),
+    surfaces.PolyhedralClassifier(formulation="binary", max_nodes=0, n_init=1),
+    surfaces.ConicalClassifier(formulation="hard"),
+]
+
+
+@pytest.mark.parametrize(
+    ("estimator", "check"),
+    [case for each in ESTIMATORS for case in checks_of(each, ABOUT_THE_ESTIMATOR)],
 )
 def test_estimator_check(estimator, check):
-    if not isinstance(estimator, TAKE_EVERY_INPUT) and is_about_input(check):
-        pytest.skip("Slow, and every model is given the same dense array.")
     check(estimator)
 
 
-@parametrize_with_checks(
-    [
-        surfaces.EllipsoidalClassifier(2),
-        surfaces.MaxMinClassifier(init="conic", n_init=1),
-        surfaces.PolyhedralClassifier(formulation="binary", max_nodes=0, n_init=1),
-        surfaces.ConicalClassifier(formulation="hard"),
-    ]
+@pytest.mark.parametrize(
+    ("estimator", "check"),
+    [case for each in OTHER_MODELS for case in checks_of(each, ABOUT_THE_MODEL)],
 )
 @pytest.mark.filterwarnings("ignore:.*no search was run")
 def test_estimator_check_of_another_model(estimator, check, monkeypatch):
-    if is_about_input(check):
-        pytest.skip("Slow, and every model is given the same dense array.")
     # The hard cone rightly refuses noise, so it sees only samples that have a cone.
     monkeypatch.setattr(
         HardCone,

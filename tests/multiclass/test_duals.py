@@ -8,7 +8,14 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
-from conicsvm import AllTogether, EpsilonConstraint, GeometricMarginSVC, imb, solve
+from conicsvm import (
+    AllTogether,
+    EpsilonConstraint,
+    GeometricMarginSVC,
+    available_backends,
+    imb,
+    solve,
+)
 
 
 def assert_kkt(result, X, y, C, weights=1.0):
@@ -42,7 +49,7 @@ def test_multipliers_survive_working_sets_spans_and_weights(shape):
 
 
 @pytest.mark.parametrize("C", [None, 0.05])
-def test_sensitivities_match_finite_differences(wine, backend, C):
+def test_sensitivities_match_finite_differences(wine, C):
     X, y = 7 * scale(wine[0]), wine[1]
     wide = imb(X, y, C=C and C / 49)
     epsilon, step = 0.99 * wide.margins, 1e-3
@@ -57,7 +64,8 @@ def test_sensitivities_match_finite_differences(wine, backend, C):
         for move in np.diag(step * epsilon)
     ]
     assert min(slopes) < -0.1 and slopes[1] == 0
-    assert widened(epsilon, backend).sensitivities == pytest.approx(slopes, rel=0.01, abs=1e-4)
+    for backend in available_backends():
+        assert widened(epsilon, backend).sensitivities == pytest.approx(slopes, rel=0.01, abs=1e-4)
 
 
 def test_a_pair_with_room_to_spare_costs_nothing(wine):

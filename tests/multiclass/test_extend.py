@@ -44,6 +44,7 @@ def assert_same(extended, deleted, rel):
 
 
 @pytest.mark.parametrize("C", [None, 0.1])
+@pytest.mark.parametrize("backend", ["native", "clarabel"])
 def test_forbidding_features_equals_deleting_them(wine, backend, C):
     X, y = scale(wine[0]) + 10, wine[1]
     base = solve(AllTogether(without(X), y, C=C), backend)

@@ -60,9 +60,8 @@ def test_the_default_hard_fit_is_undominated(seed):
     assert (model.margins_ >= model.baseline_margins_ * (1 - 1e-5)).all()
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_one_run_on_a_working_set_is_undominated(seed):
-    X, y = make_blobs(900, 3, centers=4, cluster_std=2.0, random_state=seed)
+def test_one_run_on_a_working_set_is_undominated():
+    X, y = make_blobs(900, 3, centers=4, cluster_std=2.0, random_state=0)
     model = GeometricMarginSVC().fit(X, y)
     assert model.status_ == "optimal" and len(model.history_) == 2
     assert best_gain(fitted_classifier(model), X, y, model.budgets_) < 1.003

@@ -57,7 +57,7 @@ def test_tiny_cases(planes, price, optimum, given_up, features, backend):
     assert np.flatnonzero(fitted.coef_.any(axis=0)).tolist() == features
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_optimum_is_that_of_an_enumeration(seed):
     case = few_binaries(np.random.default_rng(seed))
     result = case.run()

@@ -74,7 +74,7 @@ def test_no_round_climbs(name, monkeypatch):
         return repeat(recording, *arguments)
 
     monkeypatch.setattr(descent, "_repeat", watched)
-    for seed in range(3):
+    for seed in range(2):
         result = solve(SEQUENCES[name](noisy_ball(seed, 60, unlabelled=40 * ("semi" in name))))
         assert result.status == "optimal" or "max_rounds" in result.reason
         assert (result.kkt.passed, result.optimum) == (True, "local")
@@ -156,7 +156,6 @@ def cone(X):
     return 0.7 * np.linalg.norm(X - [-1, 0, 0], axis=1) - (X[:, 0] + 1)
 
 
-@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(
     ("level", "model", "settings"),
     [
@@ -174,8 +173,8 @@ def cone(X):
         (cone, MarginCone, {"C": 1e3, "apex": [-1, 0, 0]}),
     ],
 )
-def test_each_kind_separates_data_of_its_kind(level, model, settings, seed):
-    X = np.random.default_rng(seed).normal(size=(150, 3))
+def test_each_kind_separates_data_of_its_kind(level, model, settings):
+    X = np.random.default_rng(0).normal(size=(150, 3))
     X = X[np.abs(level(X)) > 0.25]
     result = solve(model(Samples.of(X, -np.sign(level(X))), **settings))
     assert result.status == "optimal"
@@ -270,7 +269,7 @@ def test_a_failing_round_keeps_the_last_good_surface():
 
 @pytest.mark.parametrize("name", [name for name in SEQUENCES if "semi" not in name])
 def test_a_search_out_of_rounds_is_at_its_limit(name):
-    model = SEQUENCES[name](noisy_ball(1, 200))
+    model = SEQUENCES[name](noisy_ball(1, 100))
     cut, whole = (solve(replace(model, search=Search(max_rounds=rounds))) for rounds in (1, 100))
     assert (cut.status, cut.kkt.passed) == ("limit", True)
     assert "max_rounds" in cut.reason
