@@ -17,8 +17,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::conicsvm.surfaces.DegenerateSur
 TAKE_EVERY_CHECK = surfaces.SphericalClassifier, surfaces.TransductiveSVC
 
 # Parts of the checks' names. The other checks are about code that all the surfaces share.
-ABOUT_THE_MODEL = "classifiers_train", "fit2d_1", "one_label", "equivalence_on_dense"
-ABOUT_THE_ESTIMATOR = *ABOUT_THE_MODEL, "param", "clone", "pickle", "class_weight", "idempotent"
+ABOUT_THE_MODEL = "fit2d_1", "one_label", "equivalence_on_dense"
+ABOUT_THE_ESTIMATOR = *ABOUT_THE_MODEL, "classifiers_train", "param", "clone", "pickle"
 
 
 def checks_of(estimator, words):

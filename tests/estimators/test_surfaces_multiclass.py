@@ -19,7 +19,7 @@ X, y = scale(load_iris().data)[::2], load_iris().target[::2]
 NAMES = np.array(["ash", "birch", "cedar"], dtype=object)[y]
 
 
-@pytest.mark.parametrize("name", [name for name in dir(surfaces) if name[0].isupper()])
+@pytest.mark.parametrize("name", ["SphericalClassifier", "PolyhedralClassifier", "TransductiveSVC"])
 def test_each_class_is_fitted_against_the_rest(name):
     kind = getattr(surfaces, name)
     hidden = (np.arange(len(y)) % 3 == 0) & hasattr(kind(), "C_unlabelled")

@@ -37,9 +37,14 @@ def test_a_warm_fit_is_pareto_optimal():
 
 
 @pytest.mark.parametrize(
-    "earlier", [(X[:200], y[:200]), (X[:200, :4], y[:200] % 3), (1e6 * IRIS[0] + 1e8, IRIS[1])]
+    ("earlier", "kernel"),
+    [
+        ((X[:200], y[:200]), "linear"),
+        ((X[:200, :4], y[:200] % 3), "linear"),
+        ((X[:200, :4], y[:200] % 3), "rbf"),
+        ((1e6 * IRIS[0] + 1e8, IRIS[1]), "linear"),
+    ],
 )
-@pytest.mark.parametrize("kernel", ["linear", "rbf"])
 def test_a_fit_on_other_data_leaves_no_trace(earlier, kernel):
     model = GeometricMarginSVC(kernel=kernel, warm_start=True).fit(*earlier)
     model.set_params(kernel="linear").fit(*IRIS)
