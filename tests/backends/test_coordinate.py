@@ -182,10 +182,10 @@ def test_a_steering_is_told_the_products_of_the_weights_and_not_of_the_intercept
 
 
 def test_auto_sweeps_on_text_and_never_forms_the_pairs_vectors():
-    X, y = documents(600, 15_000, 60)
+    X, y = documents(800, 20_000, 80)
     GeometricMarginSVC(backend="coordinate").fit(*documents(100, 200, 3))  # which compiles
     tracemalloc.start()
-    model = GeometricMarginSVC(correct_intercepts=False).fit(X, y)
+    model = GeometricMarginSVC().fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert model.status_ == "optimal" and (model.margins_ > model.baseline_margins_).all()

@@ -214,9 +214,9 @@ def mutated(text, random):
 @pytest.mark.filterwarnings("error")
 def test_no_mutation_of_a_file_crashes_the_reader(read):
     random, accepted = np.random.default_rng(0), 0
-    for _ in range(500):
+    for _ in range(1000):
         with suppress(CbfError):
             program = read(mutated(TEXT.encode(), random)).program
             assert program.A.shape == (program.cones.size, program.c.size)
             accepted += 1
-    assert 10 < accepted < 250
+    assert 20 < accepted < 500

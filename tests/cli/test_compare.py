@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -110,3 +112,13 @@ def test_front(cli):
     assert (margins >= np.multiply(WINE_MARGINS, 1 - 1e-4)).all()
     assert (margins <= np.multiply(report["ideal_margins"], 1 + 1e-4)).all()
     np.testing.assert_allclose(pd.read_csv("points.csv").iloc[:, 1:], margins)
+
+
+def test_the_benchmark_writes_a_table_and_a_picture():
+    script = Path(__file__).parents[2] / "benchmarks" / "compare_solvers.py"
+    command = [sys.executable, script, "--quick", "--backend", "clarabel", "--out", "results"]
+    subprocess.run(command, check=True, capture_output=True)
+    assert set(pd.read_csv("results/wine.csv")["tol"]) == {1e-3, 1e-6}
+    assert Path("results/wine.png").read_bytes().startswith(b"\x89PNG")
+    assert "| fast" in Path("results/summary.md").read_text()
+    assert Path("results/profile.png").exists()

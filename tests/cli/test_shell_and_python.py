@@ -102,14 +102,13 @@ def test_a_file_from_before_gaps_were_filled_asks_about_them(cli, refusal):
     assert "row 3, column 1 ('width')" in refusal(f"predict '{stored}' new.csv")
 
 
-def test_a_wide_sparse_table_stays_sparse(cli, monkeypatch):
-    monkeypatch.setattr("conicsvm.tables.training._DENSE_ENTRIES", 10**5)
-    header = "".join(f"@attribute w{n} {'{0,1}' if n % 2 else 'real'}\n" for n in range(120))
-    rows = "".join(f"{{{n % 120} 1, 120 {'ab'[n % 2]}}}\n" for n in range(840))
+def test_a_wide_sparse_table_stays_sparse(cli):
+    header = "".join(f"@attribute w{n} {'{0,1}' if n % 2 else 'real'}\n" for n in range(1200))
+    rows = "".join(f"{{{n % 1200} 1, 1200 {'ab'[n % 2]}}}\n" for n in range(8400))
     Path("words.arff").write_text(f"@relation r\n{header}@attribute class {{a,b}}\n@data\n{rows}")
     cli("fit words.arff --out m")
     assert cli("predict m words.arff --json").json["accuracy"] == 1
-    model, X = conicsvm.load("m"), np.eye(2, 120)
+    model, X = conicsvm.load("m"), np.eye(2, 1200)
     assert model[0].transform(X).nnz == 2 and model.predict(X).tolist() == ["a", "b"]
 
 

@@ -65,7 +65,7 @@ def test_published_accuracies_on_dna(their_C, published):
 def test_search_over_a_pipeline_and_calibration():
     X, y = load_wine(return_X_y=True, as_frame=True)
     pipeline = make_pipeline(StandardScaler().set_output(transform="pandas"), GeometricMarginSVC())
-    search = GridSearchCV(pipeline, {"geometricmarginsvc__C": [0.1, 1]}, cv=3).fit(X, y)
+    search = GridSearchCV(pipeline, {"geometricmarginsvc__C": [0.1, 1]}, cv=3, n_jobs=2).fit(X, y)
     assert search.best_score_ > 0.94
     assert search.best_estimator_[-1].feature_names_in_.tolist() == X.columns.tolist()
     calibrated = CalibratedClassifierCV(pipeline, cv=3, ensemble=False).fit(X, y)

@@ -71,7 +71,7 @@ def test_a_preferred_pair_gains_more():
 
 
 @pytest.mark.parametrize("method", ["pareto", "maximin"])
-@pytest.mark.parametrize("floors", [[0.38, 0, 0], [0, 1.1, 0.25], [0.1, 0.1, 0.1]])
+@pytest.mark.parametrize("floors", [[0.38, 0, 0], [0, 1.2, 0], [0, 1.1, 0.25], [0.1, 0.1, 0.1]])
 def test_minimum_margins_hold_at_a_pareto_optimum(method, floors):
     model = on_wine(method=method, min_margins=floors)
     assert (model.margins_ >= floors).all()

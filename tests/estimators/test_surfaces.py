@@ -53,7 +53,7 @@ def test_defaults_do_not_depend_on_units(estimator):
 
 @pytest.mark.parametrize("estimator", SUPERVISED + SEMISUPERVISED, ids=repr)
 def test_raw_wdbc(estimator):
-    X, y = (each[::4] for each in load_breast_cancer(return_X_y=True))
+    X, y = load_breast_cancer(return_X_y=True)
     fitted = clone(estimator).fit(X, hidden(estimator, y))
     assert (fitted.status_, fitted.kkt_.passed) == ("optimal", True)
     assert fitted.score(X, y) > 0.8

@@ -46,15 +46,15 @@ def test_example_3():
     assert len(np.unique(front.margins.round(4), axis=0)) == 50
     assert front.margins.max(axis=0) == pytest.approx(IDEAL_3, abs=1e-3)
     assert front.ideal == pytest.approx(IDEAL_3, abs=1e-5)
-    assert_pareto_optimal(front, *EXAMPLE_3, stepped=list(front)[::5])
+    assert_pareto_optimal(front, *EXAMPLE_3)
 
 
 def test_hard_and_soft_fronts_are_pareto_optimal(wine_front):
     # At a pair's ideal margin the trade-off is so steep that a step's allowed loss buys a gain.
     inner = [point for point in wine_front if (point.margins < 0.999 * wine_front.ideal).all()]
     assert inner
-    assert_pareto_optimal(wine_front, *WINE, stepped=inner[::3])
-    assert_pareto_optimal(pareto_front(*IRIS, C=1.0, n_points=8), *IRIS)
+    assert_pareto_optimal(wine_front, *WINE, stepped=inner)
+    assert_pareto_optimal(pareto_front(*IRIS, C=1.0, n_points=16), *IRIS)
 
 
 def test_a_backend_that_cannot_be_steered_finds_a_front_too():

@@ -1,6 +1,5 @@
 """Optima that were computed independently of this package."""
 
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,6 @@ from conicsvm import (
     EpsilonConstraint,
     NoClassifierError,
     NotSeparableError,
-    available_backends,
     ideal_margins,
     imb,
     maximin,
@@ -63,10 +61,7 @@ def test_all_together_and_epsilon_constraint(name, backend):
         assert wider.objective == pytest.approx(expected, rel=1e-5)
 
 
-@pytest.mark.parametrize(
-    ("name", "backend"),
-    [*product(["example1", "example2", "wine"], available_backends()), ("dna", "auto")],
-)
+@pytest.mark.parametrize("name", IMB_ENDS)
 def test_imb(name, backend):
     result = imb(*DATA[name], backend=backend)
     assert result.status == "optimal"
