@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -9,6 +10,8 @@ from conicsvm import available_backends
 
 # For the workers, which start later. They fill the cores already, so threads would only wait.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# The tests start dozens of processes, and without bytecode each would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 settings.register_profile(
     "seeded",
@@ -19,6 +22,16 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    # Two workers start at the beginning and in the middle. With the surfaces in the middle, the
+    # first has compiled the loops of `coordinate` before the second needs them.
+    items.sort(key=lambda item: item.path.parent.name in ("estimators", "multiclass"))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the libraries and the tests live to the end, so no collection need visit them
 
 
 @pytest.fixture(params=available_backends())

@@ -1,5 +1,4 @@
-import subprocess
-import sys
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -114,10 +113,9 @@ def test_front(cli):
     np.testing.assert_allclose(pd.read_csv("points.csv").iloc[:, 1:], margins)
 
 
-def test_the_benchmark_writes_a_table_and_a_picture():
-    script = Path(__file__).parents[2] / "benchmarks" / "compare_solvers.py"
-    command = [sys.executable, script, "--quick", "--backend", "clarabel", "--out", "results"]
-    subprocess.run(command, check=True, capture_output=True)
+def test_the_benchmark_writes_a_table_and_a_picture(monkeypatch):
+    monkeypatch.setattr("sys.argv", ["", "--quick", "--backend", "clarabel", "--out", "results"])
+    runpy.run_module("compare_solvers", run_name="__main__")
     assert set(pd.read_csv("results/wine.csv")["tol"]) == {1e-3, 1e-6}
     assert Path("results/wine.png").read_bytes().startswith(b"\x89PNG")
     assert "| fast" in Path("results/summary.md").read_text()

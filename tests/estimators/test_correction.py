@@ -25,7 +25,7 @@ def documents(count, seed):
     return sparse.csr_array(normalize(random.multinomial(40, topics[y]).astype(float))), y
 
 
-(X, Y), (NEW_X, NEW_Y) = documents(240, 1), documents(2000, 2)
+(X, Y), (NEW_X, NEW_Y) = documents(180, 1), documents(2000, 2)
 
 
 @cache
