@@ -163,6 +163,20 @@ def bargaining_margins(base, X, y, budgets, weights=1.0):
         W = W.reshape(coef.shape)
         return sigma - floors * np.exp(gains) * np.linalg.norm(W[first] - W[second], axis=1)
 
+    def room_slopes(z):
+        W, _, _, gains, _ = np.split(z, ends)
+        signs = np.eye(len(coef))[first] - np.eye(len(coef))[second]
+        v, margins = signs @ W.reshape(coef.shape), floors * np.exp(gains)
+        norms, slopes = np.linalg.norm(v, axis=1), np.zeros((len(pairs), z.size))
+        on_weights = np.einsum("p,pc,pf->pcf", -margins / norms, signs, v)
+        slopes[:, : ends[0]] = on_weights.reshape(len(pairs), -1)
+        slopes[:, ends[1] : ends[3]] = np.hstack([np.eye(len(pairs)), np.diag(-margins * norms)])
+        return slopes
+
+    def loss_and_slopes(z):
+        shares, gains = weights / (10 * weights.sum()), z[ends[2] : ends[3]] + 1e-4
+        return -shares @ np.log(gains), np.pad(-shares / gains, (ends[2], z.size - ends[3]))
+
     slacks = np.maximum(1 - np.concatenate(leads(coef, intercept)), 0)[soft]
     point = np.r_[coef.ravel(), intercept, np.ones(len(pairs)), np.zeros(len(pairs)), slacks]
     # At σ = 0 a pair's classes would merge, and any gain would seem to hold.
@@ -172,11 +186,12 @@ def bargaining_margins(base, X, y, budgets, weights=1.0):
     unit_scale = LinearConstraint(identity[ends[1] : ends[2]].mean(axis=0), 1.0, 1.0)
     for reach in [0.1, 0.3, 0.3, 1.0, 1.0]:  # a long first step can leave SLSQP stranded
         point = minimize(
-            lambda z: -weights @ np.log(z[ends[2] : ends[3]] + 1e-4) / (10 * weights.sum()),
+            loss_and_slopes,
             point,
             method="SLSQP",
+            jac=True,
             bounds=np.column_stack([np.maximum(point - reach, least), point + reach]),
-            constraints=[surplus, unit_scale, {"type": "ineq", "fun": room}],
+            constraints=[surplus, unit_scale, {"type": "ineq", "fun": room, "jac": room_slopes}],
             options={"maxiter": 100, "ftol": 1e-12},
         ).x
     return floors * np.exp(point[ends[2] : ends[3]])

@@ -54,8 +54,9 @@ def test_a_model_from_the_shell_takes_what_pandas_reads(cli, shop, options):
     )
     model = conicsvm.load("m")
     for name in ("shop.csv", "new.csv"):
+        expected = shell_scores(cli, name)
         for table in (pd.read_csv(name), pd.read_csv(name).convert_dtypes()):
-            np.testing.assert_allclose(model.decision_function(table), shell_scores(cli, name))
+            np.testing.assert_allclose(model.decision_function(table), expected)
     first = model[0].transform(pd.read_csv("new.csv")).iloc[0]
     ones = ["kids=2", "site=N", "member=TRUE", "extras=None"]
     assert cli("predict m new.csv --drop-missing").out.count('""') == 2
@@ -103,12 +104,12 @@ def test_a_file_from_before_gaps_were_filled_asks_about_them(cli, refusal):
 
 
 def test_a_wide_sparse_table_stays_sparse(cli):
-    header = "".join(f"@attribute w{n} {'{0,1}' if n % 2 else 'real'}\n" for n in range(1200))
-    rows = "".join(f"{{{n % 1200} 1, 1200 {'ab'[n % 2]}}}\n" for n in range(8400))
+    header = "".join(f"@attribute w{n} {'{0,1}' if n % 2 else 'real'}\n" for n in range(420))
+    rows = "".join(f"{{{n % 420} 1, 420 {'ab'[n % 2]}}}\n" for n in range(24_000))
     Path("words.arff").write_text(f"@relation r\n{header}@attribute class {{a,b}}\n@data\n{rows}")
     cli("fit words.arff --out m")
     assert cli("predict m words.arff --json").json["accuracy"] == 1
-    model, X = conicsvm.load("m"), np.eye(2, 1200)
+    model, X = conicsvm.load("m"), np.eye(2, 420)
     assert model[0].transform(X).nnz == 2 and model.predict(X).tolist() == ["a", "b"]
 
 

@@ -69,6 +69,8 @@ def test_any_start_leads_to_the_same_optimum(scale):
     cold, warm = (solve(EpsilonConstraint(X, y, start=each, **settings)) for each in (None, start))
     assert warm.status == "optimal" and warm.objective == pytest.approx(cold.objective, rel=1e-4)
 
+
+def test_maximin_reaches_the_same_optimum_from_another_start():
     cold, warm = (
         maximin(*IRIS, C=1.0, start=each) for each in (None, solve(AllTogether(*IRIS, C=9)))
     )
