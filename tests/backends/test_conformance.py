@@ -87,6 +87,16 @@ def test_importing_loads_no_solver_or_large_library(first):
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+def test_a_small_fit_loads_no_numba_and_a_display_no_matplotlib_until_it_draws():
+    code = (
+        "import sys, conicsvm, sklearn.datasets as sets;"
+        "conicsvm.GeometricMarginSVC().fit(*sets.load_wine(return_X_y=True));"
+        "conicsvm.RegionsDisplay;"
+        "assert not {'numba', 'matplotlib'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 def test_clarabel_keeps_the_order_of_a_large_semidefinite_block():
     matrix = np.random.default_rng(0).normal(size=(5, 5))
     matrix += matrix.T

@@ -1,8 +1,6 @@
 """Dual coordinate ascent against CVXPY and the other backends, and its place in "auto"."""
 
 import _thread
-import subprocess
-import sys
 import threading
 import tracemalloc
 from types import SimpleNamespace
@@ -194,7 +192,7 @@ def test_auto_sweeps_on_text_and_never_forms_the_pairs_vectors():
 
 
 def test_auto_changes_method_where_sweeps_prove_slow():
-    X, y = make_classification(1500, 120, n_informative=30, n_classes=8, random_state=0)
+    X, y = make_classification(300, 120, n_informative=30, n_classes=8, random_state=0)
     result = solve(AllTogether(X * np.logspace(0, 3, 120), y, C=1.0))
     first, last = result.attempts[0], result.attempts[-1]
     assert (first.backend, first.message) == ("coordinate", "sweeps too slow")
@@ -212,12 +210,3 @@ def test_a_widening_that_no_route_can_finish_keeps_its_classifier(monkeypatch):
     with pytest.warns(match="did not reach the bargaining point"):
         model = GeometricMarginSVC().fit(X, y)
     assert model.status_ == "inaccurate" and (model.margins_ > model.baseline_margins_).all()
-
-
-def test_a_small_fit_does_not_import_numba():
-    script = (
-        "import sys, conicsvm, sklearn.datasets as sets;"
-        "conicsvm.GeometricMarginSVC().fit(*sets.load_wine(return_X_y=True));"
-        "sys.exit('numba' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

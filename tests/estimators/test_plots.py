@@ -1,7 +1,5 @@
 """The displays draw what was computed."""
 
-import subprocess
-import sys
 from itertools import pairwise
 
 import numpy as np
@@ -105,11 +103,6 @@ def test_a_front_is_drawn_in_space_or_in_parallel_coordinates():
     )
     four = pareto_front(np.vstack([X, [[6, 7]]]), np.append(y, 3), n_points=3)
     assert len(ParetoFrontDisplay.from_front(four).ax_.get_xticklabels()) == 6
-
-
-def test_matplotlib_loads_only_for_a_plot():
-    code = "import sys, conicsvm; conicsvm.RegionsDisplay; print('matplotlib' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 
 def test_class_names_stay_text():

@@ -76,7 +76,9 @@ def test_the_other_models_obey_it_too(wine):
 
     ideal = ideal_margins(without(X), y)
     assert ideal_margins(data, extend=forbid) == pytest.approx(ideal, rel=1e-4)
-    front = pareto_front(data, n_points=5, extend=lambda m: forbid(m), n_jobs=2)
+    front = pareto_front(
+        data, n_points=5, extend=lambda m: m.require_zero(m.coef[:, FORBIDDEN]), n_jobs=2
+    )
     assert front.status == "optimal" and front.ideal == pytest.approx(ideal, rel=1e-4)
     for each in front.classifiers:
         assert each.coef[:, FORBIDDEN] == pytest.approx(0, abs=1e-6 * np.abs(each.coef).max())
