@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -27,6 +28,10 @@ def pytest_collection_modifyitems(items):
     # Two workers start at the beginning and in the middle. With the surfaces in the middle, the
     # first has compiled the loops of `coordinate` before the second needs them.
     items.sort(key=lambda item: item.path.parent.name in ("estimators", "multiclass"))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the libraries and the tests live to the end, so no collection need visit them
 
 
 @pytest.fixture(params=available_backends())

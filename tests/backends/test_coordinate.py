@@ -128,7 +128,8 @@ def test_it_takes_a_users_hinge_model_with_shared_slacks():
 )
 def test_it_reaches_the_default_point_of_the_other_backends(settings):
     ours, theirs = (
-        GeometricMarginSVC(backend=name, **settings).fit(*WINE) for name in ("coordinate", "ecos")
+        GeometricMarginSVC(backend=name, **settings).fit(*WINE)
+        for name in ("coordinate", "clarabel")
     )
     assert ours.status_ == theirs.status_ == "optimal"
     assert ours.margins_ == pytest.approx(theirs.margins_, rel=1e-2)

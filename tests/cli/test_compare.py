@@ -114,9 +114,11 @@ def test_front(cli):
 
 
 def test_the_benchmark_writes_a_table_and_a_picture(monkeypatch):
-    monkeypatch.setattr("sys.argv", ["", "--quick", "--backend", "clarabel", "--out", "results"])
+    monkeypatch.setattr(
+        "sys.argv", ["", "iris", "--quick", "--backend", "clarabel", "--out", "results"]
+    )
     runpy.run_module("compare_solvers", run_name="__main__")
-    assert set(pd.read_csv("results/wine.csv")["tol"]) == {1e-3, 1e-6}
-    assert Path("results/wine.png").read_bytes().startswith(b"\x89PNG")
+    assert set(pd.read_csv("results/iris.csv")["tol"]) == {1e-3, 1e-6}
+    assert Path("results/iris.png").read_bytes().startswith(b"\x89PNG")
     assert "| fast" in Path("results/summary.md").read_text()
     assert Path("results/profile.png").exists()

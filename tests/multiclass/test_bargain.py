@@ -6,12 +6,12 @@ from oracles import bargaining_margins, best_gain
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.preprocessing import normalize
 
-from conicsvm import Classifier, GeometricMarginSVC
+from conicsvm import Classifier, GeometricMarginSVC, available_backends
 from conicsvm.multiclass.widening.certificate import Certificate, is_certified, pareto_error
 from conicsvm.multiclass.widening.floor_program import FloorProgram
 from conicsvm_backends.native import NativeBackend
 
-BACKENDS = ["auto", "clarabel", "ecos"]
+BACKENDS = ["auto", *(name for name in ("clarabel", "ecos") if name in available_backends())]
 APART = make_blobs(24, 3, centers=4, cluster_std=1.5, random_state=4)
 OVERLAPPING = make_blobs(24, 2, centers=3, cluster_std=3.0, random_state=1)
 

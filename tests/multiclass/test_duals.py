@@ -49,7 +49,7 @@ def test_multipliers_survive_working_sets_spans_and_weights(shape):
 
 
 @pytest.mark.parametrize("C", [None, 0.05])
-def test_sensitivities_match_finite_differences(wine, C):
+def test_sensitivities_match_finite_differences_on_every_backend(wine, C):
     X, y = 7 * scale(wine[0]), wine[1]
     wide = imb(X, y, C=C and C / 49)
     epsilon, step = 0.99 * wide.margins, 1e-3
