@@ -45,6 +45,7 @@ SECTIONS = [
     "gaps",
     "growth",
     "interfaces",
+    "compiling",
 ]
 NOISY = ["vehicle", "segment", "dna", "digits", "letter", "shuttle"]
 BINARY = ["breast_cancer", "wdbc", "heart", "pima", "ionosphere", "sonar"]
@@ -116,6 +117,7 @@ def measure(args):
         "gaps": speed_surfaces.gaps(args.data, args.only, args.quick),
         "growth": speed_interfaces.growth([1000] if args.quick else [10**4, 10**5, 10**6]),
         "interfaces": speed_interfaces.estimators([100] if args.quick else [500, 20_000]),
+        "compiling": speed_interfaces.compiling(),
     }
     for section in args.sections:
         yield from whole_sections.get(section, [])

@@ -1,5 +1,6 @@
-"""The sections of speed.py for estimators, fronts, growth and the command line."""
+"""The sections of speed.py for estimators, fronts, growth, compiling and the command line."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -129,3 +130,19 @@ def estimators(sizes):
                     "what": f"conicsvm {command.split()[0]}",
                     "seconds": seconds,
                 }
+
+
+def compiling():
+    """The default fit on `coordinate` in a new process, with an empty cache and then a full one."""
+    script = (
+        "import time, conicsvm, sklearn.datasets as sets;"
+        "model = conicsvm.GeometricMarginSVC(backend='coordinate');"
+        "X, y = sets.load_wine(return_X_y=True);"
+        "started = time.perf_counter(); model.fit(X / X.std(axis=0), y);"
+        "print(time.perf_counter() - started)"
+    )
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+        for what in ("first process", "later process"):
+            seconds = subprocess.check_output([sys.executable, "-c", script], env=environment)
+            yield {"table": "compiling", "data": "wine", "what": what, "seconds": float(seconds)}

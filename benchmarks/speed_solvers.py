@@ -45,28 +45,33 @@ def _screen(build, is_right, cap, in_full=()):
         rivals = [best.get(solver)] if solver in in_full else best.values()
         limit = min([cap, *(1.2 * entry.seconds + 0.2 for entry in rivals if entry and entry.job)])
         entry = _through_cvxpy(build, route, is_right, limit)
-        if solver not in best or (entry.job and entry.seconds < best[solver].seconds):
+        if solver not in best:
             best[solver] = entry if entry.job else Entry(route, cap)
+        elif entry.job:
+            best[solver] = _fastest([best[solver], entry])
     return best
 
 
+def _times(entries):
+    """Each entry's seconds. One run cannot rank quick ones, so they are re-timed side by side."""
+    quick = [entry for entry in entries if entry.job and entry.seconds < _REPEATABLE]
+    again = side_by_side(*(entry.job for entry in quick))
+    return {entry: entry.seconds for entry in entries} | dict(zip(quick, again, strict=True))
+
+
 def _fastest(entries):
-    entry = min(entries, key=lambda each: (not each.job, each.seconds))
+    times = _times(entries)
+    entry = min(entries, key=lambda each: (not each.job, times[each]))
     return entry if entry.job else Entry("every route", entry.seconds)
 
 
 def _race(ours, peer):
-    """A row comparing two entries, re-timed side by side where they are quick."""
-    quick = [entry for entry in (ours, peer) if entry.job and entry.seconds < _REPEATABLE]
-    times = (
-        dict(zip(quick, side_by_side(*(entry.job for entry in quick)), strict=True))
-        if quick
-        else {}
-    )
+    """A row comparing two entries."""
+    times = _times([ours, peer])
     return {
-        "seconds": times.get(ours, ours.seconds),
+        "seconds": times[ours],
         "against": peer.name + ("" if peer.job else " (failed or capped)"),
-        "peer_seconds": times.get(peer, peer.seconds),
+        "peer_seconds": times[peer],
     }
 
 
