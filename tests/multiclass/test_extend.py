@@ -76,6 +76,7 @@ def test_the_other_models_obey_it_too(wine):
 
     ideal = ideal_margins(without(X), y)
     assert ideal_margins(data, extend=forbid) == pytest.approx(ideal, rel=1e-4)
+    # Not `forbid`, for which each worker would import this module and CVXPY.
     front = pareto_front(
         data, n_points=5, extend=lambda m: m.require_zero(m.coef[:, FORBIDDEN]), n_jobs=2
     )
